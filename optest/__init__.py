@@ -1,0 +1,28 @@
+"""Op-conformance testing: one YAML spec for each op, checked on any backend."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from optest.backend import Backend
+    from optest.errors import Unsupported
+    from optest.harness.op_test import OpTest
+    from optest.ragged import Ragged
+    from optest.runner.api import run
+
+__all__ = ["Backend", "OpTest", "Ragged", "Unsupported", "run"]
+
+# Imported on first use: the pytest plugin loads this package in every pytest run of the environment.
+_HOMES = {
+    "Backend": "optest.backend",
+    "OpTest": "optest.harness.op_test",
+    "Ragged": "optest.ragged",
+    "Unsupported": "optest.errors",
+    "run": "optest.runner.api",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'optest' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

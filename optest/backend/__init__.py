@@ -1,0 +1,5 @@
+"""Backends: their kernels, how they are found, and the arrays that they take."""
+
+from optest.backend.registry import Backend
+
+__all__ = ["Backend"]

@@ -1,0 +1,15 @@
+"""The options of a run that can change a verdict."""
+
+from dataclasses import dataclass
+
+from optest.spec.limits import MAX_ELEMENTS
+
+
+@dataclass(frozen=True)
+class Settings:
+    seed: int = 0
+    strict: bool = False
+    """Conventions fail, where otherwise they are noted."""
+    all_cases: bool = False
+    """The backend's stated limits are ignored."""
+    max_elements: int = MAX_ELEMENTS

@@ -1,0 +1,139 @@
+"""What a run found: the contents of results.json."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+FORMAT = 1
+
+Check = Literal["output", "grad", "error"]
+CHECKS: tuple[Check, ...] = ("output", "grad", "error")
+
+Status = Literal["passed", "failed", "crashed", "known", "unsupported", "not_run", "spec_error"]
+
+REASONS = {
+    "value": "values outside the budget",
+    "nan": "a NaN that should not be there, or one that is missing",
+    "inf": "an infinity that should not be there, or one that is missing",
+    "shape": "the wrong shape",
+    "dtype": "the wrong dtype",
+    "lod": "the wrong sequence lengths",
+    "structure": "the wrong number or kind of results",
+    "subgradient": "gradients of tied inputs that add up to no valid subgradient",
+    "exception": "the kernel raised",
+    "no_error": "bad arguments were accepted",
+    "wrong_error": "bad arguments raised the wrong exception",
+    "input_modified": "the kernel wrote to an input",
+    "result_overwritten": "a later call changed an earlier result",
+    "not_repeatable": "a repeated call gave a wrong result",
+    "convention": "a convention that --strict does not allow",
+    "crash": "the process died",
+    "timeout": "the check ran past its time limit",
+    "unexpected_pass": "a known failure that does not fail",
+}
+
+
+class Element(Struct, omit_defaults=True):
+    """One wrong element. Values are text, because strict JSON has no NaN or infinity."""
+
+    index: list[int]
+    got: str
+    expected: str
+    budget_used: float | None = None
+    inputs: str = ""
+    """The inputs at this position, where the op is elementwise."""
+
+
+class Evidence(Struct, omit_defaults=True):
+    """Where the errors of one failing case lie."""
+
+    tensor: str
+    shape: list[int]
+    wrong: int
+    worst: list[Element]
+    error_map: list[str] = []
+    """The tensor as rows (leading axes) by columns (last axis), in at most 16 by 64 cells.
+
+    Each cell is a digit: 0 where no element is wrong, else 1 to 9 for the share that is.
+    """
+    by_value: list[tuple[float, float, int, int]] = []
+    """Elementwise ops: (low, high, wrong, total) for ranges of the first input's finite values."""
+
+
+class Failure(Struct, omit_defaults=True):
+    id: str
+    reason: str
+    """A key of REASONS."""
+    message: str
+    inputs: str = ""
+    budget_used: float | None = None
+    """The worst error over its budget. None where that is no finite number."""
+    evidence: Evidence | None = None
+    known: str = ""
+    """The kind and reason of the known-failures entry that covers this case."""
+
+
+class Record(Struct):
+    """The verdict on one backend, op, dtype and check."""
+
+    backend: str
+    op: str
+    dtype: str
+    check: Check
+    status: Status
+    cases_run: int = 0
+    budget_used: float | None = None
+    failures: list[Failure] = []
+    family: str = ""
+    device: str = ""
+    message: str = ""
+    """Why the status is unsupported, not_run, crashed or spec_error, or why some cases were declined."""
+    cases_dropped: int = 0
+    """Generated cases that the reference rejects, or that the spec turns off."""
+    cases_left_out: int = 0
+    """Cases past the backend's stated limits."""
+    cases_unsupported: int = 0
+    elements_checked: int = 0
+    elements_undecided: int = 0
+    elements_projected: int = 0
+    """Of those checked: gradient elements on long dense axes, checked along random directions."""
+    conventions: dict[str, int] = {}
+    """Each convention that the kernel relied on, with its number of cases."""
+    lengths: dict[str, list[tuple[int, bool]]] = {}
+    """Where some size cases fail: for each axis, the lengths tried and whether each passed."""
+
+    @property
+    def id(self) -> str:
+        return f"{self.backend}/{self.op}/{self.dtype}/{self.check}"
+
+
+class BackendInfo(Struct, omit_defaults=True):
+    source: str = ""
+    """What to give to --backend to load it again."""
+    device: str = ""
+    versions: dict[str, str] = {}
+    limits: str = ""
+
+
+class Environment(Struct, omit_defaults=True):
+    seed: int = 0
+    command: str = ""
+    started: str = ""
+    platform: str = ""
+    versions: dict[str, str] = {}
+    backends: dict[str, BackendInfo] = {}
+    spec_sources: dict[str, str] = {}
+    """For each op whose spec is not bundled, the file, as `optest repro --spec` takes it."""
+    shards: list[tuple[int, int]] = []
+    """The shards (I, N) that these results hold. Empty for a whole run."""
+    options: dict[str, Any] = {}
+    """Options that change verdicts, such as strict, where they were given."""
+
+
+class Results(Struct, kw_only=True):
+    format: int = FORMAT
+    environment: Environment
+    results: list[Record]
+    errors: list[str] = []
+    """Bad specs, backends and options: each makes the exit status 2."""
+    warnings: list[str] = []
