@@ -1,0 +1,49 @@
+"""How a backend's results were made, and the command that makes one of them again."""
+
+import shlex
+from dataclasses import dataclass
+from typing import Any
+
+from optest.results import BackendInfo, Environment, Failure, Record
+
+
+@dataclass(frozen=True)
+class Origin:
+    seed: int
+    options: dict[str, Any]
+    shards: list[tuple[int, int]]
+
+
+def backend_info(environment: Environment, backend: str) -> BackendInfo:
+    return environment.backends.get(backend) or BackendInfo()
+
+
+def origin_of(environment: Environment, backend: str) -> Origin:
+    return Origin(environment.seed, environment.options, environment.shards)
+
+
+def repro_options(environment: Environment, record: Record, failure: Failure) -> list[str]:
+    origin = origin_of(environment, record.backend)
+    source = backend_info(environment, record.backend).source
+    words = []
+    if source and source != failure.id.partition("/")[0]:
+        words += ["--backend", source]
+    if record.op in environment.spec_sources:
+        words += ["--spec", environment.spec_sources[record.op]]
+    if origin.seed:
+        words += ["--seed", str(origin.seed)]
+    if origin.options.get("strict"):
+        words.append("--strict")
+    return words
+
+
+def repro_command(environment: Environment, record: Record, failure: Failure) -> str:
+    """The command that reruns one failing case. Empty where the failure belongs to no one case."""
+    if not case_name(failure):
+        return ""
+    return shlex.join(["optest", "repro", failure.id, *repro_options(environment, record, failure)])
+
+
+def case_name(failure: Failure) -> str:
+    """What follows backend/op/dtype/check in the id."""
+    return "/".join(failure.id.split("/")[4:])
