@@ -1,0 +1,17 @@
+op: gelu
+summary: x times the standard normal distribution function at x. This is the exact (erf) form.
+inputs: [x]
+reference: np.maximum(x, -40) * special.ndtr(x)
+grad: [x]
+floor:
+  scale: np.minimum(np.abs(x), 8)
+  reason: The usual 0.5 * x * (1 + erf(x / sqrt(2))) cancels for negative x.
+grad_floor:
+  scale: "1"
+  reason: The derivative holds the same 1 + erf.
+conventions:
+  NaN at -inf, where the usual formula is -inf * 0: np.where(x == -np.inf, np.nan, expected)
+cases:
+  worked_example:
+    inputs: {x: [0, 1, inf, -inf]}
+    expect: [0, 0.8413447460685429, inf, -0.0]

@@ -1,0 +1,21 @@
+op: fmod
+summary: x - trunc(x / y) * y, computed exactly. It has the sign of x. An integer y is never 0.
+inputs:
+  x: {}
+  y:
+    constrain: |
+      if y.dtype.kind == "f":
+          return y
+      overflows = (y == -1) & np.any(x == np.iinfo(x.dtype).min)
+      return np.where((y == 0) | overflows, 3, y)
+reference: np.fmod(x, y)
+dtypes: [float16, bfloat16, float32, float64, int32, int64]
+tolerance: exact
+grad: [x, y]
+cases:
+  worked_example:
+    inputs: {x: [7, -7, 7, -7], y: [2, 2, -2, -2]}
+    expect: [1, -1, 1, -1]
+  shapes_do_not_broadcast:
+    inputs: {x: {shape: [2, 3]}, y: {shape: [2]}}
+    raises: ValueError

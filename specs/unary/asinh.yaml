@@ -1,0 +1,5 @@
+op: asinh
+summary: The inverse hyperbolic sine.
+inputs: [x]
+reference: np.arcsinh(x)
+grad: [x]

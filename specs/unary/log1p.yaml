@@ -1,0 +1,12 @@
+op: log1p
+summary: log(1 + x), accurate near 0.
+inputs: [x]
+reference: np.log1p(x)
+grad: [x]
+cases:
+  where_it_is_real:
+    inputs: {x: {shape: [8, 33], uniform: [-0.99, 3]}}
+    generate: false
+  worked_example:
+    inputs: {x: [0, -1, -2, inf]}
+    expect: [0, -inf, nan, inf]
