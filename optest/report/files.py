@@ -7,6 +7,7 @@ from uuid import uuid4
 import msgspec
 
 from optest.errors import UsageError
+from optest.report import page
 from optest.report.order import in_order
 from optest.results import FORMAT, Results
 
@@ -25,6 +26,7 @@ def write(results: Results, folder: Path | str) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         _replace(folder / RESULTS_FILE, msgspec.json.encode(results) + b"\n")
+        _replace(folder / PAGE_FILE, page.render(results).encode())
     except OSError as error:
         raise UsageError(f"Cannot write the report to {folder}: {error.strerror}.") from None
 
