@@ -1,0 +1,36 @@
+op: min
+summary: The smallest element over some axes. NaN propagates.
+inputs: [x]
+attrs: {axis: null, keepdims: false}
+reference: x.min(None if axis is None else tuple(np.ravel(axis)), keepdims=keepdims)
+dtypes: [float16, bfloat16, float32, float64, int32, int64]
+tolerance: exact
+grad: [x]
+cases:
+  rows:
+    inputs: {x: {shape: [3, 7]}}
+    attrs: {axis: -1}
+  columns:
+    inputs: {x: {shape: [5, 3]}}
+    attrs: {axis: 0}
+  everything:
+    inputs: {x: {shape: [3, 5]}}
+  axes:
+    inputs: {x: {shape: [2, 3, 4]}}
+    sweep: {axis: [null, 1, [2, 0]], keepdims: [false, true]}
+  mixed_sign_axes:
+    inputs: {x: {shape: [2, 3, 4, 5]}}
+    attrs: {axis: [-1, 0, -3]}
+  worked_example:
+    inputs: {x: [[1, 7, 7], [3, nan, inf], [-2, -inf, -5]]}
+    attrs: {axis: 1}
+    dtypes: [float16, bfloat16, float32, float64]
+    expect: [1, nan, -inf]
+  empty_slice:
+    inputs: {x: {shape: [2, 0]}}
+    attrs: {axis: 1}
+    raises: ValueError
+  bad_axis:
+    inputs: {x: {shape: [2, 3]}}
+    sweep: {axis: [2, -3, [1, -1]]}
+    raises: ValueError

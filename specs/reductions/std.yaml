@@ -1,0 +1,46 @@
+op: std
+summary: The standard deviation over some axes, which is the square root of var.
+inputs: [x]
+attrs: {axis: null, keepdims: false, correction: 0}
+reference: |
+  axes = None if axis is None else tuple(np.ravel(axis))
+  total = x.sum(axes, keepdims=True)
+  n = x.size // max(total.size, 1)
+  deviation = x - total / n
+  deviation -= deviation.sum(axes, keepdims=True) / n  # takes out the rounding of the mean
+  return np.sqrt((deviation**2).sum(axes, keepdims=keepdims) / max(n - correction, 0))
+grad: [x]
+undefined:
+  reason: No degree of freedom is left, or the squares leave the accumulator's range.
+  where: |
+    over = dict(axis=None if axis is None else tuple(np.ravel(axis)), keepdims=keepdims)
+    squares, limits = (x * x).sum(where=~np.isinf(x), **over), np.finfo("float64" if dtype == "float64" else "float32")
+    n = x.size // max(squares.size, 1)
+    spread = x.max(initial=-np.inf, **over) - x.min(initial=np.inf, **over)
+    underflow = (spread > 0) & (spread**2 < n * limits.tiny / limits.eps)
+    return (n <= correction) | (squares > limits.max) | underflow
+cases:
+  rows:
+    inputs: {x: {shape: [3, 7]}}
+    attrs: {axis: -1}
+  columns:
+    inputs: {x: {shape: [5, 3]}}
+    attrs: {axis: 0, correction: 1}
+  everything:
+    inputs: {x: {shape: [3, 5]}}
+  axes:
+    inputs: {x: {shape: [2, 3, 4]}}
+    attrs: {correction: 1}
+    sweep: {axis: [null, 1, [2, 0]], keepdims: [false, true]}
+  corrections:
+    inputs: {x: {shape: [2, 3, 4, 5]}}
+    attrs: {axis: [-1, 0, -3]}
+    sweep: {correction: [0, 1.5, 2]}
+  worked_example:
+    inputs: {x: [1, 3, 5]}
+    attrs: {correction: 1}
+    expect: 2
+  bad_axis:
+    inputs: {x: {shape: [2, 3]}}
+    sweep: {axis: [2, -3, [1, -1]]}
+    raises: ValueError
