@@ -31,6 +31,15 @@ def write(results: Results, folder: Path | str) -> None:
         raise UsageError(f"Cannot write the report to {folder}: {error.strerror}.") from None
 
 
+def export(path: Path, content: bytes) -> None:
+    """Writes in place, because a CI job's summary file may be one that cannot be replaced."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    except OSError as error:
+        raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
+
+
 def read(path: Path | str) -> Results:
     """The results in a file, or in a report's folder."""
     path = Path(path)

@@ -5,8 +5,8 @@ from itertools import groupby
 from pathlib import Path
 from xml.etree import ElementTree
 
-from optest.errors import UsageError
 from optest.report.causes import describe, findings_of
+from optest.report.files import export
 from optest.report.order import in_order
 from optest.report.status import NOTHING_CHECKED, exit_status, missing_shards
 from optest.report.tally import caveats, device_of
@@ -38,11 +38,7 @@ def write(results: Results, path: Path | str) -> None:
         _suite(root, "optest", map(_problem, problems))
     _count(root)
     ElementTree.indent(root)
-    try:
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        ElementTree.ElementTree(root).write(path, encoding="utf-8", xml_declaration=True)
-    except OSError as error:
-        raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
+    export(Path(path), ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))
 
 
 def _element(tag: str, text: str = "", **attributes: str) -> ElementTree.Element:
