@@ -22,10 +22,13 @@ def origin_of(environment: Environment, backend: str) -> Origin:
     return Origin(environment.seed, environment.options, environment.shards)
 
 
-def repro_options(environment: Environment, record: Record, failure: Failure) -> list[str]:
+def repro_command(environment: Environment, record: Record, failure: Failure) -> str:
+    """The command that reruns one failing case. Empty where the failure belongs to no one case."""
+    if not case_name(failure):
+        return ""
     origin = origin_of(environment, record.backend)
     source = backend_info(environment, record.backend).source
-    words = []
+    words = ["optest", "repro", failure.id]
     if source and source != failure.id.partition("/")[0]:
         words += ["--backend", source]
     if record.op in environment.spec_sources:
@@ -34,14 +37,7 @@ def repro_options(environment: Environment, record: Record, failure: Failure) ->
         words += ["--seed", str(origin.seed)]
     if origin.options.get("strict"):
         words.append("--strict")
-    return words
-
-
-def repro_command(environment: Environment, record: Record, failure: Failure) -> str:
-    """The command that reruns one failing case. Empty where the failure belongs to no one case."""
-    if not case_name(failure):
-        return ""
-    return shlex.join(["optest", "repro", failure.id, *repro_options(environment, record, failure)])
+    return shlex.join(words)
 
 
 def case_name(failure: Failure) -> str:
