@@ -7,9 +7,16 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from optest_backends.numba_cuda.runtime import device, libdevice
+
+
+def _lgamma(x: Any) -> Any:
+    try:
+        return type(x)(math.lgamma(x))
+    except (ValueError, OverflowError):  # A pole, or too large.
+        return type(x)(math.inf)
+
 
 acos = libdevice("acos", np.arccos)
 acosh = libdevice("acosh", np.arccosh)
@@ -22,7 +29,7 @@ ceil = libdevice("ceil", np.ceil)
 copysign = libdevice("copysign", np.copysign)
 cos = libdevice("cos", np.cos)
 cosh = libdevice("cosh", np.cosh)
-erf = libdevice("erf", special.erf)
+erf = libdevice("erf", lambda x: type(x)(math.erf(x)))
 erfc = libdevice("erfc", lambda x: type(x)(math.erfc(x)))
 exp = libdevice("exp", np.exp)
 exp2 = libdevice("exp2", np.exp2)
@@ -31,13 +38,13 @@ fabs = libdevice("fabs", abs)
 floor = libdevice("floor", np.floor)
 fmod = libdevice("fmod", np.fmod)
 hypot = libdevice("hypot", np.hypot)
-lgamma = libdevice("lgamma", lambda x: abs(x) if math.isinf(x) else special.gammaln(x))
+lgamma = libdevice("lgamma", _lgamma)
 log = libdevice("log", np.log)
 log10 = libdevice("log10", np.log10)
 log1p = libdevice("log1p", np.log1p)
 log2 = libdevice("log2", np.log2)
 nextafter = libdevice("nextafter", np.nextafter)
-power = libdevice("pow", np.power)
+power = libdevice("pow", lambda x, y: type(x)(np.float_power(x, y)))  # np.power(-inf, 0.5) can be NaN.
 rint = libdevice("rint", np.rint)
 rsqrt = libdevice("rsqrt", lambda x: 1 / np.sqrt(x))
 sin = libdevice("sin", np.sin)
@@ -114,3 +121,15 @@ def softplus(x: Any) -> Any:
 def logaddexp(x: Any, y: Any) -> Any:
     gap = like(x, 0) if x == y else fabs(x - y)  # Equal infinities have no difference.
     return maximum(x, y) + log1p(exp(-gap))
+
+
+@device
+def sign(x: Any) -> Any:
+    """For integers too. Zeros and NaN are their own sign."""
+    return like(x, 1) if x > 0 else like(x, -1) if x < 0 else x
+
+
+@device
+def exp_below(x: Any, peak: Any) -> Any:
+    """exp(x - peak), which is 1 where they are equal, infinities too."""
+    return like(x, 1) if x == peak else exp(x - peak)

@@ -1,9 +1,11 @@
 """Strided addressing, by which kernels broadcast, transpose and slice without copying."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from optest_backends.numba_cuda.memory import Shape, Tensor, load
+from optest_backends.numba_cuda.memory import Shape, Tensor, widen
 from optest_backends.numba_cuda.runtime import device, for_each
 
 Layout = tuple[int, ...]
@@ -44,11 +46,48 @@ def layout(shape: Sequence[int], strides: Sequence[int], start: int = 0) -> Layo
 @device
 def offset(view: Any, index: Any) -> Any:
     """Where the view's element number `index`, counted in C order, lies."""
+    if view[0] == 3:
+        return view[1] + index * view[2]
     at = view[1]
     for axis in range(3, view[0], 2):
         at += index % view[axis] * view[axis + 1]
         index //= view[axis]
     return at + index * view[2]
+
+
+@dataclass(frozen=True)
+class Rows:
+    """An array seen as rows: each is what some of its axes hold, at one place along the others."""
+
+    shape: Shape
+    axes: tuple[int, ...]
+
+    @property
+    def kept(self) -> tuple[int, ...]:
+        return tuple(axis for axis in range(len(self.shape)) if axis not in self.axes)
+
+    @property
+    def order(self) -> tuple[int, ...]:
+        """The order of the axes in which element `k` of a row is number `row * length + k`."""
+        return (*self.kept, *sorted(self.axes))
+
+    @property
+    def count(self) -> int:
+        return math.prod(self.shape[axis] for axis in self.kept)
+
+    @property
+    def length(self) -> int:
+        return math.prod(self.shape[axis] for axis in self.axes)
+
+    def reduced(self, keepdims: bool = True) -> Shape:
+        """The shape with one element for each row."""
+        if keepdims:
+            return tuple(1 if axis in self.axes else size for axis, size in enumerate(self.shape))
+        return tuple(self.shape[axis] for axis in self.kept)
+
+    def view(self) -> Layout:
+        strides = strides_of(self.shape)
+        return layout([self.shape[axis] for axis in self.order], [strides[axis] for axis in self.order])
 
 
 def operands(tensors: Sequence[Tensor], shape: Shape, order: Sequence[int] | None = None) -> tuple[Any, ...]:
@@ -64,7 +103,7 @@ def operands(tensors: Sequence[Tensor], shape: Shape, order: Sequence[int] | Non
 
 @device
 def _read_one(operand: Any, index: Any) -> Any:
-    return load(operand[0], offset(operand[1], index))
+    return widen(operand[0][offset(operand[1], index)])
 
 
 read = for_each(_read_one)

@@ -60,6 +60,8 @@ class Tensor:
 
 def compute_type(dtype: Any) -> Any:
     """The NumPy scalar type in which `load` gives the elements of `dtype`."""
+    if np.dtype(dtype) not in _COMPUTED_AS:
+        raise Unsupported(f"no kernels for {dtype}")
     return _COMPUTED_AS[np.dtype(dtype)]
 
 
@@ -67,16 +69,20 @@ def is_float(dtype: Any) -> bool:
     return compute_type(dtype) in (np.float32, np.float64)
 
 
+def total_dtype(dtype: DType) -> DType:
+    """The dtype of a sum or a product: integers give int64."""
+    return dtype if is_float(dtype) else np.dtype(np.int64)
+
+
 def _stored_as(dtype: DType) -> DType:
-    if dtype not in _COMPUTED_AS:
-        raise Unsupported(f"no kernels for {dtype}")
+    compute_type(dtype)  # Declines what the kernels cannot load.
     return np.dtype(np.uint16) if dtype == BFLOAT16 else dtype
 
 
 def upload(array: Array | Tensor) -> Tensor:
     if isinstance(array, Tensor):
         return array
-    flat = np.array(array, order="C").reshape(-1)
+    flat = np.ascontiguousarray(array).reshape(-1)
     return Tensor(runtime.to_device(flat.view(_stored_as(flat.dtype))), array.shape, flat.dtype)
 
 
@@ -86,13 +92,12 @@ def empty(shape: Shape, dtype: Any) -> Tensor:
 
 
 def download(tensor: Tensor) -> Array:
-    array: Array = tensor.data.copy_to_host()
-    return array.view(tensor.dtype).reshape(tensor.shape)
+    return runtime.to_host(tensor.data).view(tensor.dtype).reshape(tensor.shape)
 
 
 @device
 def _from_bfloat16(bits: Any) -> Any:
-    return bits_to_float(np.uint32(int(bits) << 16))
+    return bits_to_float(int(bits) << 16)
 
 
 @device

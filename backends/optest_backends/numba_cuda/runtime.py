@@ -66,7 +66,7 @@ _LONG_ROW = 256 if SIMULATED else 32
 
 # The simulator's main thread polls without sleeping, and keeps the interpreter for one switch interval each time it
 # gets it. So threads without barriers should never be interrupted, and threads with barriers should get it back soon.
-_SECONDS_BETWEEN_SWITCHES = {False: 0.05, True: 5e-5}
+_SECONDS_BETWEEN_SWITCHES = {False: 0.05, True: 2e-5}
 
 if not SIMULATED and not hasattr(np, "row_stack"):
     vars(np)["row_stack"] = np.vstack  # numba-cuda 0.30's compiler refers to it, and NumPy 2.5 has none.
@@ -85,11 +85,20 @@ def healthy() -> bool:
     return True
 
 
+# The simulator's device arrays only wrap NumPy's and slow each access, so it gets NumPy's.
 def to_device(array: Array) -> Any:
-    return cuda.to_device(array)
+    return array.copy() if SIMULATED else cuda.to_device(array)
+
+
+def to_host(data: Any) -> Array:
+    array: Array = data.copy() if SIMULATED else data.copy_to_host()
+    return array
 
 
 def allocate(size: int, dtype: np.dtype[Any]) -> Any:
+    """Uninitialised memory. The simulator's has every bit set, so that an unwritten float is NaN."""
+    if SIMULATED:
+        return np.full(size * dtype.itemsize, 0xFF, np.uint8).view(dtype)
     return cuda.device_array(size, dtype)
 
 
@@ -120,7 +129,7 @@ def _scalar_type(numba_type: Any) -> type:
 def by_type(bodies: Mapping[type, DeviceFunction]) -> DeviceFunction:
     """A device function with one body for each NumPy type of its first argument, like overloads in C++."""
     if SIMULATED:
-        return lambda first, *rest: bodies[type(first)](first, *rest)
+        return lambda *arguments: bodies[type(arguments[0])](*arguments)
 
     def choose(*types: Any) -> DeviceFunction:
         body = bodies[_scalar_type(types[0])]
@@ -132,7 +141,7 @@ def by_type(bodies: Mapping[type, DeviceFunction]) -> DeviceFunction:
 def by_element_type(bodies: Mapping[type, DeviceFunction]) -> DeviceFunction:
     """A device function of (array, index, value) with one body for each type of the array's elements."""
     if SIMULATED:
-        return lambda array, index, value: bodies[type(array[index])](array, index, value)
+        return lambda array, index, value: bodies[array.dtype.type](array, index, value)
 
     def choose(array: Any, index: Any, value: Any) -> DeviceFunction:
         body = bodies[_scalar_type(array.dtype)]
@@ -203,7 +212,7 @@ class Kernel:
     def __init__(self, function: DeviceFunction, name: str | None = None) -> None:
         self.function = function
         self.name = name or name_of(function)
-        self._jitted = cuda.jit(_without_warnings(function) if SIMULATED else function)
+        self._jitted = cuda.jit(_simulated_thread(function) if SIMULATED else function)
         KERNELS.append(self)
 
     def over(self, count: int, *arguments: Any) -> None:
@@ -231,16 +240,28 @@ class Kernel:
         usual = sys.getswitchinterval()
         sys.setswitchinterval(_SECONDS_BETWEEN_SWITCHES[barriers])
         try:
-            configured(*arguments)
+            configured(arguments, _SharedMemory())
         finally:
             sys.setswitchinterval(usual)
 
 
-def _without_warnings(function: DeviceFunction) -> DeviceFunction:
-    # Overflow and NaN are results here. NumPy's error state is per thread, so each simulated thread sets its own.
+class _SharedMemory:
+    """`cuda.shared` for one simulated launch. The simulator's own has a race that can give two threads two arrays."""
+
+    def __init__(self) -> None:
+        self._arrays: dict[object, Array] = {}
+
+    def array(self, shape: Any, dtype: Any) -> Array:
+        caller = sys._getframe(1)
+        return self._arrays.setdefault((caller.f_code, caller.f_lasti), np.empty(shape, dtype))
+
+
+def _simulated_thread(function: DeviceFunction) -> DeviceFunction:
     body = cuda.jit(function, device=True)
 
-    def thread(*arguments: Any) -> None:
+    def thread(arguments: tuple[Any, ...], shared: _SharedMemory) -> None:
+        cuda._shared = shared
+        # Overflow and NaN are results here, and NumPy's error state is per thread.
         with np.errstate(all="ignore"):
             body(*arguments)
 

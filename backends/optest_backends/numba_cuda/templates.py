@@ -1,6 +1,5 @@
 """Kernel templates: each turns device functions of single elements into kernels over broadcast tensors."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from optest_backends.arguments import Array
 from optest_backends.numba_cuda.devmath import add, identity, maximum
-from optest_backends.numba_cuda.layouts import operands, read
+from optest_backends.numba_cuda.layouts import Rows, operands, read
 from optest_backends.numba_cuda.memory import Shape, Tensor, compute_type, empty, store, upload
 from optest_backends.numba_cuda.runtime import BLOCK, DeviceFunction, Kernel, cuda, device, name_of, wants_a_block
 
@@ -24,12 +23,12 @@ def common_shape(inputs: Sequence[Operand]) -> Shape:
 class Elementwise:
     """out = function(*inputs, *scalars), with the inputs broadcast together."""
 
-    def __init__(self, function: DeviceFunction) -> None:
+    def __init__(self, function: DeviceFunction, name: str | None = None) -> None:
         def apply(out: Any, count: Any, inputs: Any, scalars: Any) -> None:
             for index in range(cuda.grid(1), count, cuda.gridsize(1)):
                 store(out, index, function(*(read(inputs, index) + scalars)))
 
-        self._kernel = Kernel(apply, f"{name_of(function)}[elementwise]")
+        self._kernel = Kernel(apply, f"{name or name_of(function)}[elementwise]")
 
     def __call__(
         self, *inputs: Operand, dtype: Any = None, scalars: Scalars = (), shape: Shape | None = None
@@ -74,7 +73,7 @@ class Reduction:
     A long row gets a block and a tree in shared memory. A short one gets a thread.
     """
 
-    def __init__(self, term: DeviceFunction = identity, combine: DeviceFunction = add) -> None:
+    def __init__(self, term: DeviceFunction = identity, combine: DeviceFunction = add, name: str | None = None) -> None:
         reduce_block = block_reducer(combine)
 
         @device
@@ -96,7 +95,7 @@ class Reduction:
                 if cuda.threadIdx.x == 0:
                     store(out, row, total)
 
-        name = f"{name_of(term)}[{combine.__name__}"
+        name = f"{name or name_of(term)}[{combine.__name__}"
         self._by_thread = Kernel(by_thread, f"{name} by thread]")
         self._by_block = Kernel(by_block, f"{name} by block]")
 
@@ -107,14 +106,12 @@ class Reduction:
 
         It has the first input's dtype unless one is given, and is accumulated in that dtype's compute type.
         """
-        shape = common_shape(inputs)
-        kept = [axis for axis in range(len(shape)) if axis not in axes]
-        reduced = tuple(1 if axis in axes else size for axis, size in enumerate(shape))
-        out = empty(reduced, inputs[0].dtype if dtype is None else dtype)
-        rows, length = out.size, math.prod(shape[axis] for axis in axes)
-        described = operands(list(map(upload, inputs)), shape, [*kept, *sorted(axes)])
-        launch = self._by_block.blocks if wants_a_block(rows, length) else self._by_thread.over
-        launch(rows, out.data, rows, length, described, scalars, compute_type(out.dtype)(start))
+        rows = Rows(common_shape(inputs), tuple(axes))
+        out = empty(rows.reduced(), inputs[0].dtype if dtype is None else dtype)
+        count, length = out.size, rows.length
+        described = operands(list(map(upload, inputs)), rows.shape, rows.order)
+        launch = self._by_block.blocks if wants_a_block(count, length) else self._by_thread.over
+        launch(count, out.data, count, length, described, scalars, compute_type(out.dtype)(start))
         return out
 
     def onto(self, target: Operand, *inputs: Operand, scalars: Scalars = ()) -> Tensor:
