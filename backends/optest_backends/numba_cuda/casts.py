@@ -12,9 +12,7 @@ from optest_backends.numba_cuda.memory import DType, Tensor, compute_type, is_fl
 from optest_backends.numba_cuda.runtime import bits_to_float, device, float_to_bits
 from optest_backends.numba_cuda.templates import Elementwise, convert
 
-_EXACT_IN_FLOAT64 = 2**53
-_DROPPED_BITS = 2**11 - 1
-"""Without these, any int64 fits float64's significand."""
+_EXACT_IN_FLOAT32 = 2**24
 
 
 @device
@@ -29,9 +27,11 @@ def _float_to_odd(x: Any) -> Any:
 
 @device
 def _integer_to_odd(x: Any) -> Any:
-    if x & _DROPPED_BITS and not -_EXACT_IN_FLOAT64 <= x <= _EXACT_IN_FLOAT64:
-        x = (x & ~_DROPPED_BITS) | (_DROPPED_BITS + 1)
-    return _float_to_odd(np.float64(x))
+    dropped = 0
+    while not -_EXACT_IN_FLOAT32 <= x >> dropped < _EXACT_IN_FLOAT32:
+        dropped += 1
+    kept = x >> dropped << dropped
+    return np.float32(x if kept == x else kept | 1 << dropped)
 
 
 @device

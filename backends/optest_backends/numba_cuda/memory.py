@@ -82,7 +82,7 @@ def _stored_as(dtype: DType) -> DType:
 def upload(array: Array | Tensor) -> Tensor:
     if isinstance(array, Tensor):
         return array
-    flat = np.ascontiguousarray(array).reshape(-1)
+    flat = array.flatten()  # A copy: one element counts as contiguous whatever its stride.
     return Tensor(runtime.to_device(flat.view(_stored_as(flat.dtype))), array.shape, flat.dtype)
 
 
