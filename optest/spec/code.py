@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from importlib.machinery import SourceFileLoader
 from importlib.util import module_from_spec, spec_from_loader
-from inspect import signature
+from inspect import isgeneratorfunction, signature
 from pathlib import Path
 from traceback import extract_tb
 from types import CodeType, ModuleType
@@ -30,6 +30,7 @@ _FILE_AND_FUNCTION = re.compile(r"([^\n]+\.py) *::? *(\w+)")
 _PROVIDED = ("np", "special", "Ragged")
 _BUILTINS = frozenset(vars(builtins))
 _ARGUMENT = "_optest_values"
+_NO_RESULT = "This code gives no result. Write an expression, or end the block with `return`."
 
 
 @dataclass(frozen=True)
@@ -118,7 +119,7 @@ def _compile(node: Node, tree: ast.Module, scope: Scope, line: int) -> Callable[
     if body and isinstance(body[-1], ast.Expr) and not _returns(body):
         body[-1] = ast.copy_location(ast.Return(body[-1].value), body[-1])
     if not _returns(body):
-        raise node.error("This code gives no result. Write an expression, or end the block with `return`.")
+        raise node.error(_NO_RESULT)
     used = {part.id for part in ast.walk(tree) if isinstance(part, ast.Name)}
     visible = {as_python_reads(name): name for name in scope.names}
     unpack = "".join(f"{name} = {_ARGUMENT}[{key!r}]; " for name, key in visible.items() if name in used)
@@ -142,6 +143,8 @@ def _compile(node: Node, tree: ast.Module, scope: Scope, line: int) -> Callable[
     namespace["special"] = _Special(namespace)
     exec(code, namespace)
     function: Callable[[Mapping[str, Any]], Any] = namespace.pop("spec")
+    if isgeneratorfunction(function):
+        raise node.error(_NO_RESULT)
     return function
 
 

@@ -101,7 +101,7 @@ _ARRAY = _any_of(mapping_of(DATA), {"type": ["number", "boolean", "string", "nul
 CASE: Table = {
     "inputs": _key(
         "For each input, a literal or how to draw it. An input that is left out is drawn.",
-        _by_name(_one_or_many(_any_of(_ARRAY, {"type": "array"}))),
+        _by_name(_any_of(_ARRAY, {"type": "array", "items": _any_of(_ARRAY, {"type": "array"})})),
     ),
     "attrs": _key("Attrs that differ from their defaults.", {"type": "object"}),
     "sizes": _key("Sizes by name, for inputs whose shape the case does not give.", _by_name(_SIZES)),

@@ -5,6 +5,7 @@ PyYAML's own reading (YAML 1.1) makes text of `1e-5`, eight of `010` and false o
 
 import math
 import re
+from decimal import Decimal
 
 NULLS = frozenset({"", "~", "null", "Null", "NULL", "None"})
 BOOLS = {"true": True, "false": False}
@@ -14,21 +15,17 @@ SWITCHES = {**BOOLS, "yes": True, "no": False, "on": True, "off": False}
 _DIGITS = r"[0-9]+(?:_[0-9]+)*"
 _INTEGER = re.compile(rf"[-+]?{_DIGITS}")
 _HEXADECIMAL = re.compile(r"[-+]?0x[0-9a-f]+", re.IGNORECASE)
-_FLOAT = re.compile(rf"[-+]?(?:{_DIGITS}\.?(?:{_DIGITS})?|\.{_DIGITS})(?:e[-+]?[0-9]+)?", re.IGNORECASE)
+_FLOAT = re.compile(rf"[-+]?(?:{_DIGITS}(?:\.(?:{_DIGITS})?)?|\.{_DIGITS})(?:e[-+]?[0-9]+)?", re.IGNORECASE)
 _NOT_FINITE = re.compile(r"([-+]?)(?:\.|np\.|math\.)?(nan|inf|infinity)", re.IGNORECASE)
-_LONGEST_NUMBER = 1_100
-"""Characters. Any float64 written out in full is shorter."""
 
 
 def number(word: str) -> int | float | None:
     """The number that `word` spells, if any. Raises OverflowError for one beyond float64."""
     word = word.replace("\N{MINUS SIGN}", "-")
-    if len(word) > _LONGEST_NUMBER:
-        return None
-    if _INTEGER.fullmatch(word):
-        return _within_float64(int(word))
     if _FLOAT.fullmatch(word):
-        return _within_float64(float(word))
+        value = _within_float64(float(word))
+        # Decimal, unlike int, takes any number of leading zeros.
+        return int(Decimal(word)) if _INTEGER.fullmatch(word) else value
     if _HEXADECIMAL.fullmatch(word):
         return _within_float64(int(word, 16))
     match = _NOT_FINITE.fullmatch(word)

@@ -13,6 +13,8 @@ from optest.spec.model import BATCH, Code, Dim, Formula, InputSpec, OutputSpec
 from optest.spec.node import Node
 from optest.spec.scalars import SWITCHES
 
+_ALTERNATIVES = re.compile(r"\s+(?:or|if\s.*?\selse)\s+")
+
 
 def described(node: Node) -> list[tuple[Node, Node]]:
     """(name, description) pairs from a mapping, or from a list of names and mappings."""
@@ -120,9 +122,9 @@ def _output_dtype(node: Node, scope: Scope) -> str | Code:
 
 
 def dtype_attrs(attrs: tuple[str, ...], outputs: tuple[OutputSpec, ...]) -> frozenset[str]:
-    """The attrs whose values are dtypes."""
+    """The attrs whose values are dtypes: by their names, or because an output's dtype can be their value."""
     code = [output.dtype.source for output in outputs if isinstance(output.dtype, Code)]
-    words = {word for source in code for word in re.findall(r"\w+", source)}
+    words = {word for source in code for word in _ALTERNATIVES.split(source)}
     return frozenset(name for name in attrs if name in words or name.lower().endswith("dtype"))
 
 

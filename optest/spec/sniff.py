@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 
 import yaml
@@ -13,6 +14,8 @@ SUFFIXES = (".yaml", ".yml")
 
 _TELLING_KEYS = frozenset({"op", "inputs", "reference", "attrs", "grad", "dtypes", "tolerance", "cases"})
 _UNINDENTED_KEY = re.compile(rb"""^(?:\xef\xbb\xbf)?(\w+) *:[ \t]*["']?([^\r\n#"']*)""", re.MULTILINE)
+_SLIP = 0.85
+"""How alike a key must be to count as a misspelt one: a letter dropped, added or swapped in `reference`."""
 _EVENTS = 5_000
 """How far the parser reads: through most specs, and a few milliseconds into another tool's large file."""
 
@@ -45,6 +48,8 @@ def sniff(path: Path) -> Sniffed:
 
 def _is_spec(top: dict[str, str]) -> bool:
     telling = top.keys() & _TELLING_KEYS
+    if telling and not {"op", "inputs"} <= telling:
+        telling |= {meant for key in top for meant in get_close_matches(key, _TELLING_KEYS, 1, _SLIP)}
     if "op" in top:
         return bool(telling & {"inputs", "reference"}) or len(telling) > 2 or len(top) == 1
     return "reference" in telling and ("inputs" in telling or len(telling) > 2)

@@ -55,6 +55,8 @@ def _syntax_error(file: Path, data: bytes, error: yaml.MarkedYAMLError) -> SpecE
     indentation = lines[at][: len(lines[at]) - len(lines[at].lstrip(b" \t-"))]
     if b"\t" in indentation or "tab character" in problem:
         return SpecError(file, at + 1, "This line is indented with a tab. YAML takes only spaces.")
+    if "nesting depth" in problem:
+        return SpecError(file, at + 1, TOO_DEEP)
     if "flow" in context:
         hint = " Close each bracket, and put quotes round code that has [ ] or { } in it."
     elif "mapping values" in problem:
