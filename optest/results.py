@@ -113,6 +113,12 @@ class BackendInfo(Struct, omit_defaults=True):
     device: str = ""
     versions: dict[str, str] = {}
     limits: str = ""
+    seed: int | None = None
+    """Set by a merge, where this backend ran with another seed than the environment's."""
+    options: dict[str, Any] | None = None
+    """Set by a merge, where this backend ran with other options than the environment's."""
+    shards: list[tuple[int, int]] = []
+    """Set by a merge: the shards held of this backend, where some are missing."""
 
 
 class Environment(Struct, omit_defaults=True):

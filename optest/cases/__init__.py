@@ -1,0 +1,1 @@
+"""Seeded inputs: the cases that a spec declares, and those generated from it."""

@@ -1,0 +1,231 @@
+"""Turns a recipe into a case: draws the values, and keeps them inside each input's domain."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from optest.cases.case import Case, seeded
+from optest.cases.layouts import repeat_first
+from optest.cases.patterns import Draw, patterns_for
+from optest.cases.reference import Rejected, run
+from optest.cases.template import LONGEST_SEQUENCE, Sizes, Slot, Template
+from optest.dtypes import FORMATS, Array, round_to, widen
+from optest.errors import describe_exception
+from optest.ragged import Ragged
+from optest.spec.model import Code, Data, OpSpec
+from optest.values import Raw, leaves, map_leaves
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """A case before its values are drawn. Inputs are numbered as the template's slots are."""
+
+    name: str
+    template: Template
+    sizes: Sizes
+    declared: bool = False
+    base: str = "ordinary"
+    """The pattern of the inputs that `patterns` leaves out."""
+    patterns: Mapping[int, str | float] = field(default_factory=dict)
+    """A pattern's name, or the one value that fills the input."""
+    layouts: Mapping[int, str] = field(default_factory=dict)
+    along: str = ""
+    """The size that the case stretches, or that its pattern runs along."""
+    measures_length: bool = False
+    """It differs from its siblings in the size `along` alone."""
+    sequences: str = "mixed"
+    elementwise: bool = False
+    exhaustive: bool = False
+    positive_cotangent: bool = False
+    cotangent_layout: str = ""
+
+
+def literal(data: Data, dtype: str) -> Array:
+    values = np.array(data.values, dtype=np.float64 if dtype in FORMATS else dtype)
+    return round_to(values if data.shape is None else values.reshape(data.shape), dtype)
+
+
+def build(spec: OpSpec, recipe: Recipe, dtype: str, seed: int) -> Case:
+    """Raises Rejected where the spec's domains or constraints cannot be met."""
+    template = recipe.template
+    rng = seeded(seed, spec.op, recipe.name)
+    attrs = template.source.attrs
+    scope: dict[str, Any] = {"dtype": dtype, **attrs}
+    inputs: dict[str, Any] = {}
+    lods: dict[object, list[list[int]]] = {}
+    with np.errstate(all="ignore"):
+        for each in spec.inputs:
+            try:
+                values = [
+                    _build_slot(recipe, position, dtype, rng, scope, lods)
+                    for position, slot in enumerate(template.slots)
+                    if slot.input is each
+                ]
+            except (ValueError, OverflowError, IndexError, TypeError) as error:
+                raise Rejected(f"{each.name} cannot be drawn: {describe_exception(error)}") from error
+            given = template.source.inputs.get(each.name)
+            inputs[each.name] = given if isinstance(given, Raw) else values if each.is_list else (values or [None])[0]
+            if spec.inputs[-1] is not each:
+                scope[each.name] = map_leaves(widen, inputs[each.name])
+    return Case(
+        recipe.name,
+        dtype,
+        inputs,
+        attrs,
+        seed,
+        recipe.layouts,
+        generated=not recipe.declared,
+        elementwise=recipe.elementwise,
+        exhaustive=recipe.declared or recipe.exhaustive,
+        positive_cotangent=recipe.positive_cotangent,
+        cotangent_layout=recipe.cotangent_layout,
+    )
+
+
+def _build_slot(
+    recipe: Recipe,
+    position: int,
+    under_test: str,
+    rng: np.random.Generator,
+    scope: Mapping[str, Any],
+    lods: dict[object, list[list[int]]],
+) -> Any:
+    slot = recipe.template.slots[position]
+    dtype = slot.fixed_dtype or under_test
+    shape = recipe.template.shape(slot, recipe.sizes)
+    lod = None
+    if slot.ragged:
+        if recipe.declared and slot.data.lod is not None:
+            lods[slot.dims[0]] = [list(level) for level in slot.data.lod]
+        lod = lods.setdefault(slot.dims[0], _draw_lod(recipe, slot, shape[0], rng))
+        shape = (sum(lod[-1]), *shape[1:])
+        if recipe.declared and slot.data.lod is not None and slot.data.shape is not None:
+            shape = slot.data.shape
+
+    def finish(array: Array) -> Any:
+        return array if lod is None else Ragged(array, lod)
+
+    if recipe.declared and slot.data.values is not None:
+        return finish(literal(slot.data, dtype))
+    values = round_to(np.asarray(_draw(recipe, position, _request(recipe, position, rng, shape, dtype), scope)), dtype)
+    if recipe.layouts.get(position) == "broadcast":
+        values = repeat_first(values)
+    if slot.input.constrain is not None:
+        repaired = run(slot.input.constrain, {**scope, slot.input.name: finish(widen(values))})
+        values = round_to(leaves(repaired)[0], dtype)
+    values = np.array(values, order="C", copy=None if values.flags.owndata else True)
+    for index, value in slot.data.put if recipe.declared else ():
+        values[index] = value
+    return finish(values)
+
+
+def _request(recipe: Recipe, position: int, rng: np.random.Generator, shape: tuple[int, ...], dtype: str) -> Draw:
+    if position not in recipe.patterns:
+        return Draw(rng, shape, dtype)
+    slot = recipe.template.slots[position]
+    along = slot.dims[0] if slot.ragged and recipe.along == LONGEST_SEQUENCE else recipe.along
+    numbers = [value for value in recipe.template.source.attrs.values() if type(value) in (int, float)]
+    place = (list(recipe.patterns).index(position), len(recipe.patterns))
+    return Draw(rng, shape, dtype, slot.dims.index(along) if along in slot.dims else -1, place, tuple(numbers))
+
+
+def _draw(recipe: Recipe, position: int, draw: Draw, scope: Mapping[str, Any]) -> Array:
+    slot = recipe.template.slots[position]
+    pattern = recipe.patterns.get(position, recipe.base)
+    domain = slot.input.domain and [_bound(each, scope) for each in slot.input.domain]
+    if recipe.declared and slot.data.draw:
+        values = _as_declared(slot.data, draw)
+    elif holds_indices(slot):
+        return _indices(slot, str(pattern), draw, domain, scope, recipe.template.slots[0])
+    elif isinstance(pattern, str):
+        patterns = patterns_for(draw.dtype)
+        values = patterns.get(pattern, patterns["ordinary"])(draw)
+    else:
+        values = np.full(draw.shape, pattern)
+    return _inside(round_to(np.asarray(values), draw.dtype), domain[0], domain[1], draw) if domain else values
+
+
+def holds_indices(slot: Slot) -> bool:
+    return "int" in (slot.input.dtype or "")
+
+
+def _bound(bound: float | Code, scope: Mapping[str, Any]) -> Array:
+    return np.asarray(run(bound, scope) if isinstance(bound, Code) else bound)
+
+
+def _as_declared(data: Data, draw: Draw) -> Array:
+    first, second = data.parameters
+    if data.draw == "integers":
+        return draw.integers(int(first), int(second))
+    values = draw.uniform(first, second) if data.draw == "uniform" else first + second * draw.normal()
+    return values if draw.dtype in FORMATS else np.rint(values)
+
+
+def _inside(values: Array, low: Array, high: Array, draw: Draw) -> Array:
+    """`values`, with each that lies outside [low, high] mirrored, or failing that drawn again."""
+
+    def keep(candidate: Array, otherwise: Array) -> Array:
+        wide = widen(round_to(np.asarray(candidate), draw.dtype))
+        return np.asarray(np.where((wide >= low) & (wide <= high), wide, otherwise))
+
+    if draw.dtype in FORMATS:
+        start = np.where(np.isfinite(low), low, np.minimum(high, 2) - 4)
+        span = np.where(np.isfinite(high), high - start, 4)
+        fresh = keep(start + span * draw.uniform(0, 1), widen(round_to(np.asarray(start + span / 2), draw.dtype)))
+    else:
+        fresh = _between(low, high, draw).astype(draw.dtype)
+    return keep(values, fresh if draw.dtype == "bool" else keep(-values, fresh))
+
+
+_OPEN_RANGE = 9
+
+
+def _between(low: Array, high: Array, draw: Draw) -> Array:
+    """Integers in [low, high], both ends often among them."""
+    if 0 in draw.shape:
+        return np.zeros(draw.shape, np.int64)
+    first = np.ceil(np.where(np.isfinite(low), low, np.minimum(high, 0) - _OPEN_RANGE)).astype(np.int64)
+    last = np.floor(np.where(np.isfinite(high), high, np.maximum(first, 0) + _OPEN_RANGE)).astype(np.int64)
+    values, luck = draw.rng.integers(first, last, draw.shape, endpoint=True), draw.uniform(0, 1)
+    return np.asarray(np.where(luck < 0.1, first, np.where(luck > 0.9, last, values)))
+
+
+def _indices(
+    slot: Slot, pattern: str, draw: Draw, domain: list[Array] | None, scope: Mapping[str, Any], first: Slot
+) -> Array:
+    if not domain and slot.data.values is not None:
+        # Nothing says which values are valid, so the declared ones are used again.
+        return np.resize(literal(slot.data, draw.dtype), draw.shape)
+    if not domain and slot.data.draw:
+        return _as_declared(slot.data, draw)
+    if not domain:
+        indexed = leaves(scope.get(first.input.name))
+        domain = [np.array(0), np.array(min(indexed[0].shape, default=1) - 1 if indexed else _OPEN_RANGE)]
+    low, high = domain
+    values = _between(low, high, draw)
+    if pattern == "all-equal" and values.size:
+        return np.asarray(np.clip(np.full(draw.shape, values.flat[0]), low, high))
+    ends = {"lowest": low, "largest": high}
+    return np.where(np.isfinite(ends[pattern]), ends[pattern], values) if pattern in ends else values
+
+
+def _draw_lod(recipe: Recipe, slot: Slot, count: int, rng: np.random.Generator) -> list[list[int]]:
+    if slot.data.lod is not None and (len(slot.data.lod) > 1 or _has_opaque_indices(recipe.template)):
+        declared = [list(level) for level in slot.data.lod]
+        return declared if len(declared) > 1 else [np.resize(declared[0], count).tolist()]
+    longest = recipe.sizes[LONGEST_SEQUENCE]
+    lengths = rng.integers(min(1, longest), longest, count, endpoint=True)
+    lengths[count // 2 : count // 2 + 1] = longest
+    if recipe.sequences == "mixed" and count > 2:
+        lengths[rng.choice([place for place in range(min(count, 8)) if place != count // 2])] = 0
+    elif recipe.sequences == "empty-ends" and count > 2:
+        lengths[[0, -1]] = 0
+    elif recipe.sequences == "equal":
+        lengths[:] = longest
+    return [lengths.tolist()]
+
+
+def _has_opaque_indices(template: Template) -> bool:
+    return any(holds_indices(slot) and slot.input.domain is None for slot in template.slots)

@@ -1,0 +1,293 @@
+"""Which cases a check runs: the declared ones, then values, sizes, layouts and their crossings."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import cycle, islice
+from typing import Any
+
+from optest.cases import menus
+from optest.cases.build import Recipe, holds_indices
+from optest.cases.layouts import LAYOUTS
+from optest.cases.patterns import patterns_for
+from optest.cases.survey import LEADS, Survey, surveys
+from optest.cases.template import LONGEST_SEQUENCE, Sizes, Template, make_template
+from optest.dtypes import FORMATS, is_float
+from optest.results import Check
+from optest.spec.model import OpSpec, Tolerance
+
+_MOST_ELEMENTS = 280_000
+_LONGEST_QUADRATIC = 1025
+_MOST_AXES = 4
+
+
+def declared_recipes(spec: OpSpec, dtype: str, check: Check) -> list[Recipe]:
+    cases = [case for case in spec.cases if dtype in case.dtypes and check in case.checks]
+    templates = [make_template(spec, case) for case in cases]
+    return [Recipe(template.source.name, template, template.sizes, declared=True) for template in templates]
+
+
+def plan(spec: OpSpec, dtype: str, check: Check) -> list[Recipe]:
+    """The recipes in order of worth, since a slow backend takes the first ones. No seed has a say in them."""
+    declared = declared_recipes(spec, dtype, check)
+    found = surveys(spec, dtype, check) if check != "error" else ()
+    elementwise = bool(found) and all(survey.elementwise for survey in found[:LEADS])
+    if check == "grad":
+        found = tuple(survey for survey in found if any(map(is_float, survey.outputs)))
+    menu = menus.choose(check, elementwise)
+    planners = [_Planner(spec, dtype, survey, rank, menu, elementwise) for rank, survey in enumerate(found)]
+    stages = (_Planner.values, _Planner.layouts, _Planner.long, _Planner.shapes, _Planner.crossed, _Planner.sizes)
+    recipes = {recipe.name: replace(recipe, elementwise=elementwise) for recipe in declared}
+    generated: dict[str, Recipe] = {}
+    for recipe in (recipe for stage in stages for planner in planners for recipe in stage(planner)):
+        if recipe.template.elements(recipe.sizes) <= _MOST_ELEMENTS:
+            name = recipe.name if recipe.name not in recipes else f"generated-{recipe.name}"
+            generated.setdefault(name, recipe if name == recipe.name else replace(recipe, name=name))
+    return [*recipes.values(), *generated.values()]
+
+
+@dataclass(frozen=True)
+class _Planner:
+    """The generated cases that start from one template."""
+
+    spec: OpSpec
+    dtype: str
+    survey: Survey
+    rank: int
+    menu: menus.Menu
+    elementwise: bool
+
+    @property
+    def template(self) -> Template:
+        return self.survey.template
+
+    @property
+    def leading(self) -> bool:
+        return self.rank < (1 if self.elementwise else LEADS)
+
+    @property
+    def working(self) -> tuple[str, ...]:
+        return self.survey.working_sizes if self.leading else tuple(self.survey.sizes)[-1:]
+
+    @property
+    def numeric(self) -> list[int]:
+        """The slots that hold the op's data: those in the dtype under test."""
+        return [position for position, slot in enumerate(self.template.slots) if not slot.fixed_dtype]
+
+    def slot_name(self, position: int) -> str:
+        slots = self.template.slots
+        each = slots[position].input
+        return each.name + (str(sum(slot.input is each for slot in slots[:position])) if each.is_list else "")
+
+    def recipe(self, name: str, sizes: Sizes | None = None, template: Template | None = None, **rest: Any) -> Recipe:
+        return Recipe(
+            f"{self.template.source.name}+{name}" if self.rank else name,
+            template or self.template,
+            self.survey.sizes if sizes is None else sizes,
+            base=self.survey.base,
+            elementwise=self.elementwise,
+            **{"along": self.working[0] if self.working else "", **rest},
+        )
+
+    def usable(self, names: Iterable[str]) -> list[str]:
+        """Those of the patterns that exist in this dtype, and that sound kernels can be held to."""
+        exact = self.spec.tolerance.get(self.dtype, Tolerance()).kind == "exact"
+        # Sums of the largest floats overflow or not by their order, unless the accumulator is wider.
+        whole_range = self.elementwise or exact or self.dtype == "float16" or self.dtype not in FORMATS
+        known = patterns_for(self.dtype)
+        return [name for name in names if name in known and (whole_range or name not in menus.WHOLE_RANGE)]
+
+    def patterned(self, name: str, pattern: str, sizes: Sizes | None = None, **rest: Any) -> Recipe:
+        targets = self.numeric if self.elementwise else self.numeric[:1]
+        if self.template.slots and self.template.slots[0].input.is_list:
+            targets = self.numeric
+        exhaustive = pattern in menus.TIED
+        return self.recipe(name, sizes, patterns=dict.fromkeys(targets, pattern), exhaustive=exhaustive, **rest)
+
+    def stretched(self, name: str, length: int) -> Sizes | None:
+        if length > _LONGEST_QUADRATIC and self.survey.grows_quadratically(name):
+            return None
+        others = self.survey.sizes if length < 30 else self.survey.narrowed(name, 2 if length < 10_000 else 1)
+        return {**others, name: length}
+
+    def values(self) -> Iterator[Recipe]:
+        if not self.numeric:
+            return
+        if self.elementwise:
+            yield from self._elementwise_values()
+            return
+        everything = self.usable(self.menu.values)
+        if self.rank == 0:
+            names = everything
+        else:
+            # The later templates share out the patterns that they do not all take.
+            start = self.menu.rotating * self.rank
+            extra = islice(cycle(everything), start, start + self.menu.rotating)
+            names = [*self.usable(self.menu.lead_values if self.leading else self.menu.other_values), *extra]
+        yield from (self.patterned(name, name) for name in names)
+        if self.leading:
+            yield from self._other_inputs()
+
+    def _elementwise_values(self) -> Iterator[Recipe]:
+        template = self._unbroadcast()
+        along = self.working[0] if self.working else ""
+        inputs = min(len(self.numeric), 2)
+        for name in self.usable(self.menu.values if self.leading else self.menu.other_values):
+            length = menus.DENSE_LENGTHS.get(name, menus.PLAIN_LENGTHS)[inputs - 1]
+            if length and along:
+                sizes = {**self.survey.narrowed(along, 1), along: length}
+                yield self.patterned(name, name, sizes, template=template)
+        if self.leading:
+            yield from self._other_inputs()
+
+    def _unbroadcast(self) -> Template:
+        template = self.template
+        shapeless = [position for position, slot in enumerate(template.slots) if slot.input.shape is None]
+        return template.with_dims(dict.fromkeys(shapeless, template.free)) if template.broadcasts else template
+
+    def _other_inputs(self) -> Iterator[Recipe]:
+        """Hard values in each input on its own, and in all at once."""
+        for position, slot in enumerate(self.template.slots):
+            names: Iterable[str] = ()
+            if holds_indices(slot):
+                names = menus.INDEX_VALUES
+            elif slot.fixed_dtype == "bool":
+                names = menus.MASK_VALUES
+            elif self.rank == 0 and len(self.template.slots) > 1 and (position or self.elementwise):
+                names = self.usable(self.menu.single_values)
+            for name in names:
+                yield self.recipe(f"{self.slot_name(position)}-{name}", patterns={position: name})
+        if len(self.numeric) > 1 and not self.elementwise and self.rank == 0:
+            for name in self.usable(self.menu.joint_values):
+                yield self.recipe(f"all-inputs-{name}", patterns=dict.fromkeys(self.numeric, name), exhaustive=True)
+        if LONGEST_SEQUENCE in self.survey.sizes:
+            yield from (self.recipe(f"sequences-{kind}", sequences=kind) for kind in ("empty-ends", "equal", "filled"))
+
+    def layouts(self) -> Iterator[Recipe]:
+        if not self.template.slots:
+            return
+        names = list(LAYOUTS)
+        turn = names[self.rank % 3 : self.rank % 3 + 1]
+        for layout in names if self.leading else turn:
+            template = self.template
+            lowest = LAYOUTS[layout][0]
+            missing = lowest + (layout == "channels-last") - max(len(slot.dims) for slot in template.slots)
+            if missing > 0 and template.free and self.rank == 0:
+                template = template.with_free_rank(len(template.free) + missing)
+            sizes = {**dict.fromkeys(template.sizes, 2), **self.survey.sizes}
+            able = [position for position, slot in enumerate(template.slots) if len(slot.dims) >= lowest]
+            if able and (len(able) == 1 or self.rank or layout not in self.menu.single_layouts or layout == names[0]):
+                yield self.recipe(layout, sizes, template, layouts=dict.fromkeys(able, layout))
+            if len(able) > 1 and self.rank == 0 and layout in self.menu.single_layouts:
+                for position in able:
+                    name = f"{self.slot_name(position)}-{layout}"
+                    yield self.recipe(name, sizes, template, layouts={position: layout})
+        for layout in self.menu.cotangent_layouts if self.rank == 0 else ():
+            yield self.recipe(f"cotangent-{layout}", cotangent_layout=layout)
+
+    def _length(self, name: str, length: int) -> Iterator[Recipe]:
+        if (sizes := self.stretched(name, length)) is not None:
+            pattern = "marked-ends" if self.survey.base == "ordinary" else self.survey.base
+            label = "empty" if length == 0 else "long" if length > menus.LONG else "size"
+            title = f"{label}-{name}" + (f"-{length}" if length else "")
+            yield self.patterned(title, pattern, sizes, along=name, measures_length=True)
+
+    def _axes(self) -> list[str]:
+        return list(dict.fromkeys((*self.working, *reversed(self.survey.sizes))))[: 2 * _MOST_AXES]
+
+    def long(self) -> Iterator[Recipe]:
+        if not self.leading:
+            return
+        for number, name in enumerate(self._axes()):
+            if self.rank == 0 or number < 2:
+                yield from self._length(name, menus.PAST_4096)
+            if number < (self.menu.longest_axes if self.rank == 0 else self.menu.longest_axes - 1):
+                yield from self._length(name, menus.PAST_65536)
+
+    def sizes(self) -> Iterator[Recipe]:
+        for number, name in enumerate(self._axes()):
+            if not self.leading:
+                lengths = (1, 33)[self.rank % 2 :][: 2 - number] if number < 2 and not self.elementwise else ()
+            elif self.rank == 0 and number == 0:
+                lengths = self.menu.lengths
+            else:
+                lengths = self.menu.fewer_lengths if name in self.working or self.rank == 0 else (0, 1)
+            for length in lengths:
+                yield from self._length(name, length)
+
+    def shapes(self) -> Iterator[Recipe]:
+        """Other ranks, all sizes at once, and broadcasting."""
+        if not self.leading:
+            return
+        template, sizes = self.template, self.survey.sizes
+        if len(sizes) > 1:
+            for size in self.menu.equal_sizes:
+                # Tiles and blocks only meet their edges on every axis at once when all are long together.
+                grown = {**self.survey.narrowed("", 2), **dict.fromkeys(self._axes()[:3], size)}
+                if template.elements(grown) < menus.MOST_IN_A_BLOCK:
+                    yield self.recipe(f"all-sizes-{size}", grown)
+        for rank in (0, 1, 3, 5) if template.free else ():
+            other = template.with_free_rank(rank)
+            if rank != len(template.free) and (all(slot.dims for slot in other.slots[:1]) or self._takes_scalars()):
+                name = f"rank-{len(other.slots[0].dims)}"
+                yield self.recipe(name, {**other.sizes, **{n: sizes[n] for n in other.sizes if n in sizes}}, other)
+        if template.broadcasts and self.rank == 0:
+            yield from self._broadcasts()
+
+    def _takes_scalars(self) -> bool:
+        # NumPy lets a 0-d array be reduced along axis 0 or -1, which no kernel should be held to.
+        names_axes = any(type(value) in (int, list) for value in self.template.source.attrs.values())
+        return self.elementwise or (not names_axes and all(output.ndim == 0 for output in self.survey.outputs))
+
+    def _broadcasts(self) -> Iterator[Recipe]:
+        whole = self._unbroadcast().with_free_rank(3) if self.template.free else self.template
+        slots = whole.slots
+        members = [place for place, slot in enumerate(slots) if slot.input.shape is None and not slot.input.is_list]
+        if len(members) < 2 or not whole.free:
+            return
+        first, middle, last = whole.free
+        sizes = {first: 2, middle: 3, last: 5}
+        forms: Mapping[str, tuple[Any, ...]] = {
+            "row": (last,),
+            "column": (first, middle, 1),
+            "middle-1": (first, 1, last),
+            **({"scalar": ()} if self.elementwise else {}),
+        }
+
+        def reshaped(name: str, dims: Mapping[int, tuple[Any, ...]], length: int = 5, **rest: Any) -> Recipe:
+            return self.recipe(name, {**whole.sizes, **sizes, last: length}, whole.with_dims(dims), **rest)
+
+        for position in members:
+            yield from (reshaped(f"{self.slot_name(position)}-{form}", {position: forms[form]}) for form in forms)
+        yield reshaped("outer-broadcast", {members[-2]: (first, 1, 1), members[-1]: (middle, last)})
+        yield reshaped("empty-broadcast", {members[-1]: forms["column"]}, 0)
+        if self.elementwise and members[-1] in self.numeric:
+            final, name = members[-1], self.slot_name(members[-1])
+            long = {**whole.sizes, first: 1, middle: 1, last: menus.PAST_4096}
+            yield self.recipe(f"long-{name}-scalar", long, whole.with_dims({final: ()}), positive_cotangent=True)
+            # Kernels often have a path of their own for each common scalar.
+            for value in self.menu.scalars if self.dtype in FORMATS else ():
+                patterns = {**dict.fromkeys(self.numeric[:-1], self.menu.values[0]), final: value}
+                yield reshaped(f"{name}-scalar-{value}", {final: ()}, patterns=patterns)
+
+    def crossed(self) -> Iterator[Recipe]:
+        if not self.leading or not self.working or not self.numeric:
+            return
+        along = self.working[0]
+        for length, names in (self.menu.crossings if self.rank == 0 else self.menu.lead_crossings).items():
+            if (sizes := self.stretched(along, length)) is not None:
+                for name in self.usable(names):
+                    positive = name == "positive"
+                    yield self.patterned(f"{name}-{along}-{length}", name, sizes, positive_cotangent=positive)
+        if self.rank == 0:
+            yield from self._long_crossings(along)
+
+    def _long_crossings(self, along: str) -> Iterator[Recipe]:
+        """Long sums of one sign, which a narrow accumulator cannot follow, and long strided rows."""
+        for name in self._axes()[:_MOST_AXES] if not self.elementwise and self.usable(["positive"]) else ():
+            if (sizes := self.stretched(name, menus.PAST_4096)) and (name in self.working or self.menu.differentiates):
+                patterns = dict.fromkeys(self.numeric, "positive")
+                yield self.recipe(f"long-positive-{name}", sizes, patterns=patterns, positive_cotangent=True)
+        every = range(len(self.template.slots))
+        for layout in ("strided", "transposed"):
+            if sizes := self.stretched(along, 131):
+                yield self.recipe(f"{layout}-{along}-131", sizes, layouts=dict.fromkeys(every, layout))

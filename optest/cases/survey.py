@@ -1,0 +1,225 @@
+"""Learns how an op behaves by trying its reference, so that no op needs to be known by name."""
+
+import tracemalloc
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from optest.cases.build import Recipe, build
+from optest.cases.case import Case
+from optest.cases.reference import Rejected, evaluate, quietly, scope_with, try_arrays
+from optest.cases.template import LONGEST_SEQUENCE, Sizes, Template, make_template
+from optest.dtypes import FORMATS, Array, is_float
+from optest.spec.model import CaseSpec, Formula, OpSpec
+from optest.values import leaves
+
+LEADS = 3
+"""How many templates are crossed with everything."""
+_ROOMY_ELEMENTS = 400
+_PROBE_LENGTH = 256
+_AXIS_NAMES = ("axis", "axes", "dim", "dims")
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """One template, tried in one dtype. The probes use a fixed seed: a case's id must not depend on the run's."""
+
+    spec: OpSpec
+    template: Template
+    dtype: str
+
+    def sample(self, sizes: Sizes, base: str = "ordinary", seed: int = 0) -> tuple[Case, list[Array]] | None:
+        try:
+            case = build(self.spec, Recipe("survey", self.template, sizes, base=base), self.dtype, seed)
+            return case, leaves(evaluate(self.spec, case).value)
+        except Rejected:
+            return None
+
+    @cached_property
+    def sizes(self) -> Sizes:
+        """The template's sizes, cut down where the reference allows, so that many cases cost little."""
+        sizes = dict(self.template.sizes)
+        for limit in (7, 5, 3):
+            for name in sorted(sizes, key=lambda name: -sizes[name]):
+                trial = {**sizes, name: limit}
+                if self.template.elements(sizes) > _ROOMY_ELEMENTS and sizes[name] > limit and self.sample(trial):
+                    sizes = trial
+        return sizes
+
+    @cached_property
+    def base(self) -> str:
+        """Everyday values for this op: those on which its result is not NaN."""
+        for pattern in ("ordinary", "fractions", "above-one", "positive"):
+            sample = self.sample(self.sizes, pattern)
+            if sample and not any(is_float(output) and np.isnan(output).any() for output in sample[1]):
+                return pattern
+        return "ordinary"
+
+    @cached_property
+    def outputs(self) -> list[Array]:
+        sample = self.sample(self.sizes, self.base)
+        return sample[1] if sample else []
+
+    @cached_property
+    def elementwise(self) -> bool:
+        """Whether mixing two sets of inputs position by position mixes their results in the same way."""
+        first, second = (self.sample(self.sizes, self.base, seed) for seed in (0, 1))
+        if not first or not second or not first[1] or LONGEST_SEQUENCE in self.sizes:
+            return False
+        (case, outputs), shape = first, first[1][0].shape
+        whole = [array.shape == shape for array in case.arrays]
+        if outputs[0].size < 2 or not any(whole) or any(output.shape != shape for output in outputs):
+            return False
+        mask = (np.arange(outputs[0].size) % 3 == 0).reshape(shape)
+
+        def mixed(where: Array) -> list[Array] | None:
+            pairs = zip(case.wide_arrays, second[0].wide_arrays, whole, strict=True)
+            arrays = [np.where(where, mine, theirs) if full else mine for mine, theirs, full in pairs]
+            return try_arrays(self.spec, scope_with(case, arrays), outputs)
+
+        with quietly():
+            others, mixture = mixed(np.zeros(shape, bool)), mixed(mask)
+        if others is None or mixture is None:
+            return False
+        return all(_close(c, np.where(mask, a, b)) for a, b, c in zip(outputs, others, mixture, strict=True))
+
+    @cached_property
+    def working_sizes(self) -> tuple[str, ...]:
+        """The sizes along which the op combines or moves elements, the last first; else the last size."""
+        sample = self.sample(self.sizes, self.base)
+        names = list(reversed(self.sizes))
+        working = [name for name in names if sample and not self._is_batch(name, *sample)]
+        return tuple(working or names[:1])
+
+    def _is_batch(self, name: str, case: Case, outputs: list[Array]) -> bool:
+        """Whether leaving out the first entry along `name` just leaves it out of the result."""
+        dims = [slot.dims for slot in self.template.slots]
+        in_formula = any(isinstance(dim, Formula) and name in dim.names for each in dims for dim in each)
+        if in_formula or LONGEST_SEQUENCE in self.sizes:
+            return not in_formula and name != LONGEST_SEQUENCE
+        cut = [
+            array[(*(slice(int(dim == name), None) for dim in each), ...)]
+            for array, each in zip(case.wide_arrays, dims, strict=True)
+        ]
+        with quietly():
+            results = try_arrays(self.spec, scope_with(case, cut))
+        return results is not None and all(
+            part.ndim == whole.ndim
+            and part.size < whole.size
+            and _close(part, whole[tuple(slice(a - b, None) for a, b in zip(whole.shape, part.shape, strict=True))])
+            for part, whole in zip(results, outputs, strict=False)
+        )
+
+    @lru_cache(maxsize=256)  # noqa: B019 - bounded, and surveys are small
+    def narrowed(self, name: str, to: int) -> Sizes:
+        """The sizes with all but `name` cut to `to`, as far as the reference allows."""
+        sizes = {other: size if other == name else min(size, to) for other, size in self.sizes.items()}
+        if sizes == self.sizes or self.sample(sizes):
+            return sizes
+        sizes = dict(self.sizes)
+        for other in self.sizes:
+            if other != name and sizes[other] > to and self.sample({**sizes, other: to}):
+                sizes[other] = to
+        return sizes
+
+    @lru_cache(maxsize=256)  # noqa: B019 - as above
+    def grows_quadratically(self, name: str) -> bool:
+        """Whether the reference's memory grows with the square of a size, which rules out the longest cases."""
+        sizes = {**self.narrowed(name, 1), name: _PROBE_LENGTH}
+        already = tracemalloc.is_tracing()
+        tracemalloc.start()
+        tracemalloc.reset_peak()
+        before = tracemalloc.get_traced_memory()[0]
+        self.sample(sizes)
+        peak = tracemalloc.get_traced_memory()[1] - before
+        if not already:
+            tracemalloc.stop()
+        return peak > 8 * _PROBE_LENGTH**2
+
+
+def _close(first: Array, second: Array) -> bool:
+    return first.shape == second.shape and bool(np.allclose(first, second, rtol=1e-9, atol=0, equal_nan=True))
+
+
+def _other_values(name: str, default: Any) -> list[Any]:
+    """Values worth trying for an attr that no declared case varies."""
+    if name in _AXIS_NAMES and (default is None or type(default) is int):
+        return [axis for axis in (-1, 0, 1) if axis != default]
+    if isinstance(default, bool):
+        return [not default]
+    if isinstance(default, int):
+        return [default + 1]
+    return [default / 2 or 0.5] if isinstance(default, float) and np.isfinite(default) else []
+
+
+def _from_signature(spec: OpSpec, dtype: str, name: str, attrs: dict[str, Any]) -> Survey | None:
+    """The first shapes, of a few likely ones, that the reference accepts."""
+    for free_shape, size in (((3, 7), 0), ((4, 8), 8), ((2, 4, 6), 0), ((2, 4, 6, 8), 12), ((4, 4), 4), ((8,), 0)):
+        case = CaseSpec(name, attrs=attrs)
+        template = make_template(spec, case, free_shape)
+        if size:
+            named = {each: size for each in template.sizes if not each.startswith(("axis", "batch"))}
+            template = make_template(spec, replace(case, sizes=named), free_shape)
+        survey = Survey(spec, template, dtype)
+        if survey.outputs:
+            return survey
+    return None
+
+
+def _suits(case: CaseSpec, dtype: str) -> bool:
+    """A case lends its shapes and attrs to other dtypes than its own, but not float attrs to integers."""
+    same_kind = any((each in FORMATS) == (dtype in FORMATS) for each in case.dtypes)
+    return same_kind or not any(isinstance(value, float) for value in case.attrs.values())
+
+
+def _candidates(spec: OpSpec, dtype: str, check: str) -> Iterator[Survey | None]:
+    usable = [case for case in spec.cases if case.generate and check in case.checks and _suits(case, dtype)]
+    declared = [Survey(spec, make_template(spec, case), dtype) for case in usable]
+    drawn = [survey for survey in declared if all(slot.data.values is None for slot in survey.template.slots[:1])]
+    yield from drawn
+    if not spec.required and not any(survey.template.source.attrs == spec.attrs for survey in drawn):
+        defaults = CaseSpec("defaults", attrs=spec.attrs)
+        borrowed = (Survey(spec, replace(each.template, source=_with_attrs(each, defaults)), dtype) for each in drawn)
+        yield next((survey for survey in borrowed if survey.outputs), None) or _from_signature(
+            spec, dtype, "defaults", dict(spec.attrs)
+        )
+    for survey in declared:
+        if survey not in drawn:
+            source = survey.template.source
+            # Literals are often too small to vary, so roomier shapes with the same attrs come first.
+            roomier = survey.template.broadcasts and len(survey.template.free) < 2 and not drawn
+            yield _from_signature(spec, dtype, source.name, dict(source.attrs)) if roomier else survey
+
+
+def _with_attrs(survey: Survey, other: CaseSpec) -> CaseSpec:
+    return replace(survey.template.source, name=other.name, attrs=other.attrs)
+
+
+def _varied(spec: OpSpec, first: Survey) -> Iterator[Survey]:
+    for name, default in spec.attrs.items():
+        if all(case.attrs.get(name) == default for case in spec.cases if not case.raises):
+            for value in _other_values(name, default):
+                other = CaseSpec(f"{name}={value}".lower(), attrs={**first.template.source.attrs, name: value})
+                yield Survey(spec, replace(first.template, source=_with_attrs(first, other)), first.dtype)
+
+
+def _form(template: Template) -> object:
+    return repr(template.source.attrs), tuple((slot.input.name, len(slot.dims)) for slot in template.slots)
+
+
+@lru_cache(maxsize=8)
+def surveys(spec: OpSpec, dtype: str, check: str) -> tuple[Survey, ...]:
+    """The distinct templates that generated cases start from, the leading ones first."""
+    if dtype in FORMATS and dtype != "float64":
+        return surveys(spec, "float64", check)
+    if check != "output" and all(check in case.checks for case in spec.cases if case.generate and not case.raises):
+        return surveys(spec, dtype, "output")
+    found = [survey for survey in _candidates(spec, dtype, check) if survey]
+    distinct: dict[object, Survey] = {}
+    for survey in (*found, *(_varied(spec, found[0]) if found else ())):
+        if _form(survey.template) not in distinct and survey.outputs:
+            distinct[_form(survey.template)] = survey
+    return tuple(distinct.values())

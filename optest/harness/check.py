@@ -1,0 +1,146 @@
+"""Runs one check: every case of one spec, in one dtype, on one backend."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+from optest.backend import Backend
+from optest.backend.registry import Limits
+from optest.cases.build import Recipe
+from optest.cases.case import Case
+from optest.dtypes import Array
+from optest.errors import SpecError, Unsupported
+from optest.harness.calls import Call, missing_kernel, same_bits
+from optest.harness.settings import Settings
+from optest.harness.suite import Suite, spec_errors, suite_for
+from optest.harness.tally import add_failure, add_verdict, conclude
+from optest.harness.trial import Trial
+from optest.oracle.verdict import Mismatch, Verdict
+from optest.results import Check, Record
+from optest.spec.model import OpSpec
+from optest.values import leaves
+
+_REPEATED_CASES = 2
+# One call back would miss a kernel that takes turns between a few buffers.
+_RESULTS_WATCHED = 3
+
+
+def run_check(
+    spec: OpSpec,
+    backend: Backend,
+    dtype: str,
+    check: Check,
+    settings: Settings,
+    *,
+    only: str | None = None,
+    on_case: Callable[[str], None] | None = None,
+) -> Record:
+    """`only` is a glob over case names. `on_case` is told each case's name just before its kernel runs."""
+    record = Record(backend.name, spec.op, dtype, check, "unsupported", family=spec.family)
+    record.device = backend._arrays.device
+    record.message = missing_kernel(backend, spec.op, dtype, backward=check == "grad")
+    if record.message:
+        return record
+    try:
+        _Run(backend, record, settings, on_case).all(suite_for(spec, dtype, check, settings), only)
+    except SpecError as error:
+        record.status, record.message = "spec_error", str(error)
+        return record
+    return conclude(record)
+
+
+def lint(spec: OpSpec, settings: Settings) -> list[SpecError]:
+    """The first fault on each line."""
+    by_line: dict[int, SpecError] = {}
+    for error in spec_errors(spec, settings):
+        by_line.setdefault(error.line, error)
+    return list(by_line.values())
+
+
+@dataclass
+class _Quota:
+    """Holds a run to a backend's stated limits. Declared and generated cases each have their own count."""
+
+    limits: Limits
+    seen: dict[bool, set[object]] = field(default_factory=lambda: {True: set(), False: set()})
+
+    def too_large(self, recipe: Recipe, elements: int) -> bool:
+        return not recipe.declared and self.limits.max_elements is not None and elements > self.limits.max_elements
+
+    def admits(self, recipe: Recipe, trial: Trial) -> bool:
+        if self.too_large(recipe, trial.elements):
+            return False
+        if self.limits.max_signatures is None or trial.check == "error":
+            return True
+        signature = (repr(trial.case.attrs), *((array.shape, array.dtype) for array in trial.case.arrays))
+        own = self.seen[recipe.declared]
+        if signature not in self.seen[True] and len(own) < self.limits.max_signatures:
+            own.add(signature)
+        return signature in own or signature in self.seen[True]
+
+
+@dataclass
+class _Run:
+    backend: Backend
+    record: Record
+    settings: Settings
+    on_case: Callable[[str], None] | None
+    watched: list[tuple[Case, Call, list[Array]]] = field(default_factory=list)
+
+    def all(self, suite: Suite, only: str | None) -> None:
+        record = self.record
+        quota = _Quota(Limits() if self.settings.all_cases else self.backend._limits)
+        lengths: dict[str, list[tuple[int, bool]]] = {}
+        for recipe in suite.recipes:
+            if only is not None and recipe.name != only and not fnmatchcase(recipe.name, only):
+                continue
+            if quota.too_large(recipe, recipe.template.elements(recipe.sizes) // 2):
+                record.cases_left_out += 1
+            elif (trial := suite.trial(recipe)) is None:
+                record.cases_dropped += 1
+            elif record.check == "grad" and not trial.gradient.differentiable:
+                continue
+            elif not quota.admits(recipe, trial):
+                record.cases_left_out += 1
+            elif (verdict := self._one(trial)) and recipe.measures_length and "+" not in recipe.name:
+                lengths.setdefault(recipe.along, []).append((recipe.sizes[recipe.along], not verdict.mismatch))
+        record.lengths = {name: sorted(tried) for name, tried in lengths.items() if not all(ok for _, ok in tried)}
+
+    def _one(self, trial: Trial) -> Verdict | None:
+        record, case = self.record, trial.case
+        if self.on_case:
+            self.on_case(case.name)
+        try:
+            verdict, call = trial.attempt(self.backend)
+            self._watch(case, call)
+            # The first few cases, and each long one, where a race has the most room.
+            repeated = record.cases_run < _REPEATED_CASES or case.name.startswith("long-") and trial.elements < 20_000
+            if call and repeated and not verdict.mismatch:
+                verdict.mismatch = self._repeat(trial)
+        except Unsupported as refusal:
+            record.cases_unsupported += 1
+            record.message = record.message or str(refusal) or "the kernel declined"
+            return None
+        add_verdict(record, case, verdict, self.settings.strict)
+        return verdict
+
+    def _repeat(self, trial: Trial) -> Mismatch | None:
+        again, call = trial.attempt(self.backend)
+        self._watch(trial.case, call)
+        if again.mismatch is None:
+            return None
+        message = f"the first call was right, but not a second: {again.mismatch.message}"
+        return Mismatch("not_repeatable", message, again.mismatch.budget_used, again.mismatch.evidence)
+
+    def _watch(self, case: Case, call: Call | None) -> None:
+        """Checks that this call left earlier results alone, and keeps a copy of its own."""
+        intact = []
+        for earlier, made, copies in self.watched:
+            if all(map(same_bits, made.read_again(), copies)):
+                intact.append((earlier, made, copies))
+            else:
+                message = f"this call changed the result of an earlier one, case {earlier.name}"
+                add_failure(self.record, case, Mismatch("result_overwritten", message))
+        if call:
+            intact.append((case, call, [array.copy() for array in leaves(call.result)]))
+        self.watched = intact[-_RESULTS_WATCHED:]

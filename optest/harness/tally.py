@@ -1,0 +1,62 @@
+"""Adds up the verdicts on cases into one record."""
+
+from optest.cases.case import Case
+from optest.oracle.verdict import Mismatch, Verdict
+from optest.results import Failure, Record
+
+_FAILURES_WITH_EVIDENCE = 4
+
+
+def failure_of(verdict: Verdict, strict: bool) -> Mismatch | None:
+    if verdict.mismatch is None and strict and verdict.conventions:
+        return Mismatch("convention", f"--strict does not allow: {'; '.join(sorted(verdict.conventions))}")
+    return verdict.mismatch
+
+
+def add_verdict(record: Record, case: Case, verdict: Verdict, strict: bool = False) -> None:
+    record.cases_run += 1
+    record.elements_checked += verdict.checked
+    record.elements_undecided += verdict.undecided
+    record.elements_projected += verdict.projected
+    for convention in sorted(verdict.conventions):
+        record.conventions[convention] = record.conventions.get(convention, 0) + 1
+    if record.check != "error":
+        record.budget_used = max(record.budget_used or 0.0, _rounded(verdict.budget_used))
+    if found := failure_of(verdict, strict):
+        add_failure(record, case, found)
+
+
+def add_failure(record: Record, case: Case, found: Mismatch) -> None:
+    identity = f"{record.id}/{case.name}"
+    if any(failure.id == identity for failure in record.failures):
+        return
+    used = None if found.budget_used is None else _rounded(found.budget_used)
+    alike = sum(failure.reason == found.reason for failure in record.failures)
+    evidence = found.evidence if alike < _FAILURES_WITH_EVIDENCE else None
+    record.failures.append(Failure(identity, found.reason, found.message, case.describe(), used, evidence))
+    if used is not None:
+        record.budget_used = max(record.budget_used or 0.0, used)
+
+
+def _rounded(share: float) -> float:
+    """Three digits, but never across the line between a pass and a failure."""
+    rounded = float(f"{min(share, 1e300):.3g}")
+    return share if rounded == 1 else rounded
+
+
+def conclude(record: Record) -> Record:
+    """Sets the status. A record in which nothing was decided is no pass."""
+    if record.failures:
+        record.status = "failed"
+    elif record.elements_checked or (
+        record.cases_run and not record.elements_undecided and not record.cases_unsupported
+    ):
+        record.status = "passed"
+    elif record.cases_unsupported:
+        record.status = "unsupported"
+    elif record.cases_left_out and not record.cases_run:
+        record.status, record.message = "unsupported", "every case is past the backend's stated limits"
+    else:
+        record.status = "not_run"
+        record.message = "no element could be decided" if record.cases_run else "there is no case to run"
+    return record

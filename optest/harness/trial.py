@@ -1,0 +1,141 @@
+"""One case, prepared once and then tried on any number of backends."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from optest.backend import Backend
+from optest.cases.build import literal
+from optest.cases.case import Case
+from optest.dtypes import FORMATS, name_of, widen
+from optest.errors import Unsupported, describe_exception
+from optest.harness.calls import Call, NotAnArray, call_backward, call_forward
+from optest.oracle.expected import Expected
+from optest.oracle.form import form_mismatch
+from optest.oracle.gradient.judge import GradientJudge
+from optest.oracle.outputs import Target, compare, judge_output
+from optest.oracle.verdict import Mismatch, Verdict
+from optest.ragged import Ragged
+from optest.results import Check
+from optest.spec.model import CaseSpec, Data, OpSpec, Tolerance
+from optest.values import leaves, with_leaves
+
+_LONGEST_MESSAGE = 600
+# A literal is typed to a few digits and describes unrounded inputs, so the reference need only come this close.
+_LITERAL_DIGITS = 1e-4
+_LITERAL_ROUNDINGS = 16
+
+
+class Trial:
+    """Raises Rejected where the reference does not take the case."""
+
+    def __init__(self, spec: OpSpec, case: Case, check: Check, raises: type[Exception] | None = None) -> None:
+        self.spec, self.case, self.check, self.raises = spec, case, check, raises
+        self._expected = None if check == "error" else Expected(spec, case)
+
+    @property
+    def expected(self) -> Expected:
+        assert self._expected is not None
+        return self._expected
+
+    @cached_property
+    def gradient(self) -> GradientJudge:
+        return GradientJudge(self.expected)
+
+    @cached_property
+    def elements(self) -> int:
+        """The size of its inputs or of its outputs, whichever is larger."""
+        outputs = self._expected.arrays if self._expected else []
+        return max(sum(array.size for array in arrays) for arrays in (self.case.arrays, outputs))
+
+    def attempt(self, backend: Backend) -> tuple[Verdict, Call | None]:
+        """Calls the kernel and judges the result. Unsupported passes through."""
+        if self.check == "error":
+            return Verdict(self._judge_error(backend), checked=1), None
+        if self.check == "grad":
+            cotangent = self.gradient.objective.cotangent
+            return attempt(lambda: call_backward(backend, self.spec, self.case, cotangent), self.gradient.judge)
+        return attempt(lambda: call_forward(backend, self.spec.op, self.case), self._judge_output)
+
+    def _judge_output(self, got: Any) -> Verdict:
+        return judge_output(self.expected, got)
+
+    def _judge_error(self, backend: Backend) -> Mismatch | None:
+        assert self.raises is not None
+        wanted = self.raises.__name__
+        try:
+            call_forward(backend, self.spec.op, self.case)
+        except Unsupported:
+            raise
+        except NotAnArray:
+            pass
+        except Exception as error:
+            if isinstance(error, self.raises) or isinstance(error, backend._errors.get(self.raises, ())):
+                return None
+            return Mismatch("wrong_error", f"expected {wanted}, but the kernel raised {_brief(error)}")
+        return Mismatch("no_error", f"expected {wanted}, but the kernel returned a result")
+
+
+def _brief(error: BaseException) -> str:
+    text = describe_exception(error)
+    return text if len(text) <= _LONGEST_MESSAGE else text[:_LONGEST_MESSAGE] + "..."
+
+
+def attempt(call: Callable[[], Call], judge: Callable[[Any], Verdict]) -> tuple[Verdict, Call | None]:
+    """The verdict on one call of a kernel, with the call where it returned."""
+    try:
+        # A kernel may overflow on its way to a right answer; its warnings are not the verdict.
+        with np.errstate(all="ignore"):
+            made = call()
+    except Unsupported:
+        raise
+    except NotAnArray as error:
+        return Verdict(Mismatch("structure", f"the kernel's result cannot be read: {error}")), None
+    except Exception as error:
+        return Verdict(Mismatch("exception", f"the kernel raised {_brief(error)}")), None
+    verdict = judge(made.result)
+    verdict.mismatch = made.misbehaviour or verdict.mismatch
+    return verdict, made
+
+
+def literal_mismatch(source: CaseSpec, expected: Expected) -> Mismatch | None:
+    """How the reference differs from the result that a declared case states."""
+    assert source.expect is not None
+    stated = leaves([list(each) if isinstance(each, tuple) else each for each in source.expect])
+    if len(stated) != len(expected.arrays):
+        return Mismatch("structure", f"it gives {len(expected.arrays)} arrays, and `expect` has {len(stated)}")
+    arrays = [literal(data, dtype) for data, dtype in zip(stated, expected.dtypes, strict=True)]
+    # YAML cannot write the trailing sizes of an empty array.
+    arrays = [
+        mine.reshape(theirs.shape) if mine.size == theirs.size == 0 else mine
+        for mine, theirs in zip(arrays, expected.arrays)
+    ]  # noqa: B905
+    results = _with_lods(expected.value, expected.rounded)
+    wanted = [_ragged_if_stated(array, data) for array, data in zip(arrays, stated, strict=True)]
+    if found := form_mismatch(results, wanted, expected.names, expected.dtypes):
+        return found
+    for got, want, name in zip(expected.rounded, arrays, expected.names, strict=True):
+        dtype, tolerance = name_of(want), Tolerance("exact")
+        if dtype in FORMATS:
+            eps = max(FORMATS[each].eps for each in (dtype, expected.case.dtype) if each in FORMATS)
+            rtol = max(_LITERAL_DIGITS, _LITERAL_ROUNDINGS * eps)
+            scale = np.abs(widen(want)).max(where=np.isfinite(widen(want)), initial=0)
+            tolerance = Tolerance("close", rtol=rtol, atol=eps * min(1.0, float(scale) or 1.0))
+        if found := compare(got, Target(name, want, tolerance)).mismatch:
+            return found
+    return None
+
+
+def _ragged_if_stated(array: Any, data: Data) -> Any:
+    return array if data.lod is None else Ragged(array, data.lod)
+
+
+def _with_lods(value: Any, arrays: list[Any]) -> list[Any]:
+    """The arrays of a result in one flat list, each still Ragged where it was."""
+
+    def flatten(part: Any) -> list[Any]:
+        return [item for each in part for item in flatten(each)] if isinstance(part, list | tuple) else [part]
+
+    return flatten(with_leaves(value, arrays))

@@ -1,0 +1,87 @@
+"""How much error each element may have."""
+
+from collections.abc import Callable, Iterator
+from math import sqrt
+
+import numpy as np
+
+from optest.dtypes import FORMATS, Array, ulp
+from optest.oracle.expected import Expected
+from optest.spec.model import Tolerance
+
+RESULT_ULPS = 4
+"""Roundings of the result itself. Published limits for elementary functions are 2 to 5 ulp."""
+INPUT_ROUNDINGS = 8
+"""Roundings in the dtype under test, before the op's conditioning amplifies them. They do not grow with length."""
+FORMULA_ROUNDINGS = 4
+"""Roundings of each intermediate value in the reference's own formula."""
+FLOOR_ROUNDINGS = 2
+_RANDOM_WALK = 4
+"""A sum of n terms is allowed this many times sqrt(n) roundings in the accumulator."""
+
+Budget = Callable[[Array], Array]
+"""The budget at some flat indices."""
+
+
+def accumulation(dtype: str, terms: float, repetitive: bool = False) -> float:
+    """The relative error allowed for adding up `terms` values."""
+    roundings = max(_RANDOM_WALK * sqrt(terms), terms / 2 if repetitive else 0)
+    return FORMATS[FORMATS[dtype].accumulator].eps * roundings
+
+
+def least_budget(tolerance: Tolerance, want: Array, dtype: str) -> Array:
+    """The whole of a stated tolerance, or the part of a derived one that needs only the expected values."""
+    if tolerance.kind == "close":
+        return np.asarray(tolerance.atol + tolerance.rtol * np.abs(np.nan_to_num(want, posinf=0, neginf=0)))
+    if tolerance.kind == "exact" or dtype not in FORMATS:
+        return np.zeros(want.shape)
+    return (RESULT_ULPS if tolerance.kind == "derived" else tolerance.ulp) * ulp(want, dtype)
+
+
+def derived_budgets(expected: Expected, number: int, dtype: str) -> Iterator[Budget]:
+    """Ever better measured budgets for one array of the result. Most cases pass before they need the last."""
+    sensitivity = expected.sensitivity
+    under_test = expected.case.dtype
+    # A result that is wider than its inputs cannot be asked for more precision than they were computed in.
+    precision = under_test if under_test in FORMATS and FORMATS[under_test].eps > FORMATS[dtype].eps else dtype
+    eps = FORMATS[precision].eps
+
+    def budget(careful: bool) -> Budget:
+        def at(index: Array) -> Array:
+            want = np.asarray(expected.arrays[number].ravel()[index], np.float64)
+            spread = (sensitivity.careful if careful else sensitivity.rough)[number][index]
+            summing = accumulation(precision, sensitivity.terms, careful and sensitivity.repetitive)
+            total = RESULT_ULPS * ulp(want, precision) + summing * np.abs(want)
+            total += (summing + INPUT_ROUNDINGS * eps) * spread
+            if expected.floor:
+                total += FLOOR_ROUNDINGS * eps * np.nan_to_num(np.abs(expected.floor[number][index]))
+            if careful:
+                total += FORMULA_ROUNDINGS * eps * sensitivity.formula[number][index]
+            return np.asarray(total)
+
+        return at
+
+    yield budget(careful=False)
+    yield budget(careful=True)
+
+
+def distance(got: Array, want: Array, dtype: str) -> Array:
+    """|got - want| in float64, infinite where no budget could excuse it.
+
+    An infinite result stands for any value past the dtype's largest, so that it may be the rounding of one near it.
+    """
+    edge = FORMATS[dtype].max
+    overflowed = np.isinf(got) & np.isfinite(want) & (np.sign(got) == np.sign(want))
+    error = np.abs(got - want)
+    if overflowed.any():
+        short = edge - np.abs(want) + ulp(np.array(edge), dtype) / 2
+        # Far from the edge, an infinity is wrong however ill-conditioned the element is.
+        error = np.where(overflowed & (np.abs(want) > edge / 2), np.maximum(short, 0), error)
+    same = (got == want) | (np.isnan(got) & np.isnan(want))
+    return np.asarray(np.where(same, 0, np.where(np.isnan(error), np.inf, error)))
+
+
+def share(error: Array, budget: Array) -> Array:
+    """Each error over its budget: 0 for no error, and infinite for one that no budget covers."""
+    ratio = np.where(error == 0, 0, error / budget)
+    return np.asarray(np.where(np.isnan(ratio), np.inf, ratio))

@@ -1,0 +1,121 @@
+"""Puts wrong elements into words and pictures."""
+
+from dataclasses import dataclass
+from math import prod
+
+import numpy as np
+
+from optest.cases.case import Case
+from optest.dtypes import FORMATS, Array, round_to, widen
+from optest.oracle.verdict import Mismatch
+from optest.results import Element, Evidence
+
+_WORST_SHOWN = 5
+_MAP_ROWS, _MAP_COLUMNS = 16, 64
+_VALUE_RANGES = 12
+
+
+@dataclass(frozen=True)
+class Wrong:
+    """The elements of one tensor that are outside their budget, by flat index."""
+
+    tensor: str
+    shape: tuple[int, ...]
+    dtype: str
+    index: Array
+    got: Array
+    want: Array
+    used: Array
+    tolerance: str
+    at_least: bool = False
+    """Others may be wrong too: the search stopped once these were certain."""
+
+
+def show(value: object, dtype: str) -> str:
+    """The shortest text that tells `value` from its neighbours in `dtype`."""
+    if dtype not in FORMATS:
+        return str(value)
+    rounded = round_to(np.array(value, np.float64), dtype)
+    return str(rounded.astype(np.float32)[()] if dtype == "bfloat16" else rounded[()])
+
+
+def mismatch(wrong: Wrong, case: Case | None) -> Mismatch:
+    order = np.argsort(-wrong.used, kind="stable")[:_WORST_SHOWN]
+    worst = [_element(wrong, place, case) for place in order]
+    first, count, total = worst[0], wrong.index.size, prod(wrong.shape)
+    what = "differ" if wrong.tolerance == "exact" else "are outside the budget"
+    subject = "" if wrong.tensor == "output" else f"{wrong.tensor}: "
+    times = "" if first.budget_used is None else f", {_times(first.budget_used)} times the budget"
+    message = (
+        f"{subject}{'at least ' * wrong.at_least}{count:,} of {total:,} elements {what}\n"
+        f"worst at {first.index}: got {first.got}, expected {first.expected}{times} ({wrong.tolerance})"
+        + (f", where {first.inputs}" if first.inputs else "")
+    )
+    evidence = Evidence(wrong.tensor, list(wrong.shape), count, worst, _error_map(wrong), _by_value(wrong, case))
+    return Mismatch(_reason(wrong), message, first.budget_used, evidence)
+
+
+def _times(ratio: float) -> str:
+    return f"{ratio:.3g}" if ratio < 100 or ratio > 1e7 else f"{ratio:,.0f}"
+
+
+def _reason(wrong: Wrong) -> str:
+    if wrong.dtype not in FORMATS:
+        return "value"
+    if (np.isnan(wrong.got) | np.isnan(wrong.want)).any():
+        return "nan"
+    return "inf" if (np.isinf(wrong.got) | np.isinf(round_to(wrong.want, wrong.dtype))).any() else "value"
+
+
+def _aligned_inputs(wrong: Wrong, case: Case | None) -> list[tuple[str, Array]]:
+    if case is None or not case.elementwise:
+        return []
+    pairs = zip(case.owners, case.arrays, strict=True)
+    return [(name, np.broadcast_to(array, wrong.shape)) for name, array in pairs if _fits(array.shape, wrong.shape)]
+
+
+def _fits(shape: tuple[int, ...], whole: tuple[int, ...]) -> bool:
+    return len(shape) <= len(whole) and all(a in (1, b) for a, b in zip(shape[::-1], whole[::-1], strict=False))
+
+
+def _element(wrong: Wrong, place: int, case: Case | None) -> Element:
+    index = tuple(int(each) for each in np.unravel_index(wrong.index[place], wrong.shape))
+    inputs = ", ".join(f"{name} = {array[index]!s}" for name, array in _aligned_inputs(wrong, case))
+    used = float(wrong.used[place])
+    got, want = show(wrong.got[place], wrong.dtype), show(wrong.want[place], wrong.dtype)
+    return Element(list(index), got, want, used if np.isfinite(used) else None, inputs)
+
+
+def _error_map(wrong: Wrong) -> list[str]:
+    columns = wrong.shape[-1] if wrong.shape else 1
+    rows = prod(wrong.shape) // columns
+    height, width = min(rows, _MAP_ROWS), min(columns, _MAP_COLUMNS)
+    cells = wrong.index // columns * height // rows * width + wrong.index % columns * width // columns
+    counts = np.bincount(cells, minlength=height * width).reshape(height, width)
+
+    def spans(length: int, parts: int) -> Array:
+        return np.diff(-(-np.arange(parts + 1) * length // parts))
+
+    levels = np.ceil(9 * counts / np.outer(spans(rows, height), spans(columns, width))).astype(int)
+    return ["".join(map(str, row)) for row in levels.tolist()]
+
+
+def _by_value(wrong: Wrong, case: Case | None) -> list[tuple[float, float, int, int]]:
+    inputs = [array for _, array in _aligned_inputs(wrong, case) if array.dtype != bool]
+    if not inputs:
+        return []
+    values = widen(inputs[0]).astype(np.float64).ravel()
+    finite, failing = np.sort(values[np.isfinite(values)]), values[wrong.index]
+    failing = failing[np.isfinite(failing)]
+    if not failing.size:
+        return []
+    # Ranges of equal population, cut also where the wrong values begin and end.
+    starts = finite[np.linspace(0, finite.size, _VALUE_RANGES, endpoint=False).astype(int)]
+    starts = np.unique([*starts, failing.min(), *finite[finite > failing.max()][:1]])
+    firsts = np.searchsorted(finite, starts)
+    lasts = [*firsts[1:], finite.size]
+    counts = np.bincount(np.searchsorted(starts, failing, side="right") - 1, minlength=starts.size)
+    return [
+        (float(finite[first]), float(finite[last - 1]), int(count), int(last - first))
+        for first, last, count in zip(firsts, lasts, counts, strict=True)
+    ]

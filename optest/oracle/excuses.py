@@ -1,0 +1,121 @@
+"""Reasons why an element that is outside its budget is still no fault of the kernel's."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from optest.cases.patterns import LARGE, TINY
+from optest.cases.reference import scope_with, try_arrays
+from optest.dtypes import FORMATS, Array, is_float, name_of, round_to, widen
+from optest.oracle.expected import Expected
+from optest.oracle.verdict import FLUSHED, ROUNDED_TWICE
+
+# x * sigmoid(x) is still normal where sigmoid(x) has underflowed, by a factor of up to |x|, which is under 2**10.
+UNDERFLOW_MARGIN = 2.0**10
+# No product or exponential of a few numbers under this size leaves float64's range.
+_HARMLESS = 30.0
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Elements of one array that are outside their budget."""
+
+    expected: Expected
+    number: int
+    index: Array
+    got: Array
+    derived: bool
+    matches: Callable[[Array], Array]
+    """Which of `got` are within their budget of other values."""
+
+    @property
+    def want(self) -> Array:
+        return np.asarray(self.expected.arrays[self.number].ravel()[self.index])
+
+    @property
+    def dtype(self) -> str:
+        return self.expected.dtypes[self.number]
+
+    def result_on(self, arrays: list[Array]) -> Array | None:
+        expected = self.expected
+        results = try_arrays(expected.spec, scope_with(expected.case, arrays), expected.arrays)
+        return None if results is None else np.asarray(widen(results[self.number]).ravel()[self.index])
+
+    def touches(self, test: Callable[[Array], Array]) -> Array:
+        """Which elements have an input that meets `test`. Unless the op is elementwise, all or none do."""
+        case, shape = self.expected.case, self.expected.arrays[self.number].shape
+        touched = np.zeros(self.index.size, bool)
+        for array in filter(is_float, case.wide_arrays):
+            met = test(np.abs(array))
+            aligned = case.elementwise and array.shape == shape
+            touched |= met.ravel()[self.index] if aligned else met.any()
+        return touched
+
+
+def conventions(doubt: Doubt) -> Iterator[tuple[str, Array]]:
+    """Each convention, with the elements that it explains."""
+    expected = doubt.expected
+    for reason, code in expected.spec.conventions.items():
+        others = expected.per_element(code, extra={"expected": expected.value})
+        assert others is not None
+        yield reason, doubt.matches(widen(others[doubt.number][doubt.index]))
+    if doubt.dtype in FORMATS:
+        if FORMATS[doubt.dtype].accumulator != doubt.dtype:
+            yield ROUNDED_TWICE, doubt.got == widen(round_to(round_to(doubt.want, "float32"), doubt.dtype))
+        yield FLUSHED, _underflowed(doubt, doubt.want)
+    flushed = [_flush(wide, name_of(array)) for wide, array in zip(expected.case.wide_arrays, expected.case.arrays)]  # noqa: B905
+    changed = [position for position, array in enumerate(flushed) if array is not expected.case.wide_arrays[position]]
+    if changed and (other := doubt.result_on(flushed)) is not None:
+        yield FLUSHED, doubt.matches(other)
+        if doubt.dtype in FORMATS:
+            # A selection that compares flushed values may return either of two that it saw as zero.
+            tiny = FORMATS[doubt.dtype].tiny
+            yield FLUSHED, (np.abs(other) < tiny) & (np.abs(doubt.got) < tiny) & (np.abs(doubt.want) < tiny)
+
+
+def _flush(wide: Array, dtype: str) -> Array:
+    if dtype not in FORMATS:
+        return wide
+    subnormal = (np.abs(wide) < FORMATS[dtype].tiny) & (wide != 0)
+    return np.where(subnormal, np.copysign(0, wide), wide) if subnormal.any() else wide
+
+
+def _underflowed(doubt: Doubt, want: Array) -> Array:
+    form = FORMATS[doubt.dtype]
+    flushed = (doubt.got == 0) & (np.abs(want) < form.tiny)
+    near = FORMATS[form.accumulator].tiny * UNDERFLOW_MARGIN
+    return np.asarray(flushed | (doubt.derived & (np.abs(want) < near) & (np.abs(doubt.got - want) <= np.abs(want))))
+
+
+def beyond_the_reference(doubt: Doubt) -> Array:
+    """Elements that cannot be decided, because the reference's own formula runs out of range on them."""
+    expected, case = doubt.expected, doubt.expected.case
+    undecided = np.zeros(doubt.index.size, bool)
+    if doubt.dtype not in FORMATS or not case.generated:
+        return undecided
+    # In float64: what the reference gives after an overflow cannot condemn a kernel that has avoided it.
+    if expected.flags & {"overflow", "underflow"}:
+        spoilt = ~np.isfinite(doubt.want) | ((doubt.want == 0) & ("overflow" in expected.flags))
+        large = doubt.touches(lambda size: np.isfinite(size) & ((size > _HARMLESS) | (size < TINY) & (size > 0)))
+        undecided |= spoilt & large & ~np.isnan(doubt.got) & _differs_when_wider(doubt)
+    # In the accumulator: on extreme inputs, no more is asked of a kernel than the formula itself can give there.
+    extreme = doubt.touches(lambda size: np.isfinite(size) & ((size > LARGE) | (size < TINY) & (size > 0)))
+    if doubt.derived and extreme.any():
+        accumulator = FORMATS[doubt.dtype].accumulator
+        narrow = doubt.result_on(
+            [array.astype(accumulator) if is_float(array) else array for array in case.wide_arrays]
+        )
+        if narrow is not None:
+            undecided |= extreme & doubt.matches(narrow)
+    return undecided
+
+
+def _differs_when_wider(doubt: Doubt) -> Array:
+    """False where extended precision, which has more range on most machines, confirms the reference's value."""
+    case = doubt.expected.case
+    wider = doubt.result_on([array.astype(np.longdouble) if is_float(array) else array for array in case.wide_arrays])
+    if wider is None:
+        return np.ones(doubt.index.size, bool)
+    in_range = np.isfinite(wider) & (wider != 0)
+    return np.asarray(~in_range | doubt.matches(wider.astype(np.float64)))

@@ -1,0 +1,79 @@
+"""The expected result of a case, and what the spec says about its elements."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from optest.cases.case import Case
+from optest.cases.reference import Rejected, evaluate, quietly, run
+from optest.dtypes import FORMATS, Array, canonical, name_of, round_to, widen
+from optest.errors import SpecError, describe_exception
+from optest.oracle.sensitivity import Sensitivity
+from optest.spec.model import Code, OpSpec
+from optest.values import leaves
+
+
+class Expected:
+    """Lists run over the result's arrays, in order. Raises Rejected where the reference does not take the case."""
+
+    def __init__(self, spec: OpSpec, case: Case) -> None:
+        self.spec, self.case = spec, case
+        evaluation = evaluate(spec, case)
+        self.value, self.flags = evaluation.value, evaluation.flags
+        outputs = self.value if isinstance(self.value, tuple) else (self.value,)
+        if spec.outputs and len(outputs) != len(spec.outputs):
+            raise Rejected(f"it gives {len(outputs)} results where the spec names {len(spec.outputs)}")
+        self.names: list[str] = []
+        self.dtypes: list[str] = []
+        self._positions: list[int] = []
+        for position, output in enumerate(outputs):
+            name = spec.outputs[position].name if spec.outputs else f"output {position}" if outputs[1:] else "output"
+            for number, array in enumerate(leaves(output)):
+                self.names.append(f"{name}[{number}]" if isinstance(output, list) else name)
+                self.dtypes.append(self._dtype(position, array))
+                self._positions.append(position)
+        self.arrays: list[Array] = [widen(np.asarray(array)) for array in leaves(self.value)]
+
+    def _dtype(self, position: int, array: Array) -> str:
+        stated = self.spec.outputs[position].dtype if self.spec.outputs else None
+        if isinstance(stated, Code):
+            named = stated.function(self.case.scope)
+            stated = canonical(named if isinstance(named, str) else np.dtype(named).name)
+            if stated is None:
+                raise Rejected(f"the output's dtype, {named!r}, is not one that optest knows")
+        follows = array.dtype == np.float64 and self.case.dtype in FORMATS
+        return stated or (self.case.dtype if follows else name_of(array))
+
+    @cached_property
+    def rounded(self) -> list[Array]:
+        return [round_to(array, dtype) for array, dtype in zip(self.arrays, self.dtypes, strict=True)]
+
+    @cached_property
+    def sensitivity(self) -> Sensitivity:
+        return Sensitivity(self.spec, self.case, self.arrays)
+
+    @cached_property
+    def undefined(self) -> list[Array] | None:
+        return self.per_element(self.spec.undefined, bool)
+
+    @cached_property
+    def floor(self) -> list[Array] | None:
+        return self.per_element(self.spec.floor, np.float64)
+
+    def per_element(self, code: Code | None, dtype: Any = None, extra: Mapping[str, Any] = {}) -> list[Array] | None:
+        """The value of the spec's `code` at each element of each array, flat."""
+        if code is None:
+            return None
+        try:
+            with quietly():
+                value = run(code, {**self.case.scope, **extra})
+                parts = leaves(value)
+                if len(parts) != len(self.arrays):
+                    parts = [value[position] if isinstance(value, tuple) else value for position in self._positions]
+                pairs = zip(parts, self.arrays, strict=True)
+                return [np.broadcast_to(np.asarray(part, dtype), array.shape).ravel() for part, array in pairs]
+        except (Rejected, ValueError, TypeError, IndexError) as error:
+            cause = f"this code fails on case {self.case.name!r}: {describe_exception(error.__cause__ or error)}"
+            raise SpecError(self.spec.path, code.line, cause) from error

@@ -1,0 +1,119 @@
+"""How much error each element of a gradient may have."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from optest.dtypes import FORMATS, Array, is_float
+from optest.oracle.budget import FLOOR_ROUNDINGS, INPUT_ROUNDINGS, accumulation, least_budget
+from optest.oracle.excuses import UNDERFLOW_MARGIN
+from optest.oracle.gradient.differences import Differences, Slopes, norm
+from optest.oracle.sensitivity import attr_precision, nudge_attrs
+from optest.spec.model import Tolerance
+
+RESOLUTION = 2.0**-30
+"""What finite differences in float64 can resolve, as a share of a gradient's size."""
+KINK = 1e-3
+"""One-sided slopes further apart than this share of the gradient's size mark a kink."""
+
+# The logarithmic slope of tanh's derivative, the steepest of the usual saturating functions.
+_STEEPEST_SATURATION = 2.0
+_JITTER = 2.0**-20
+_JITTER_DRAWS = 4
+
+
+@dataclass(frozen=True)
+class Allowance:
+    differences: Differences
+    dtype: str
+    tolerance: Tolerance
+
+    @property
+    def eps(self) -> float:
+        return FORMATS[self.dtype].eps
+
+    def least(self, slopes: Slopes) -> Array:
+        """The part of the budget that needs nothing more measured."""
+        budget = least_budget(self.tolerance, slopes.middle, self.dtype) + RESOLUTION * slopes.size
+        if self.tolerance.kind != "derived":
+            return np.asarray(budget)
+        fan_out = self.differences.weights.shape[1] if self.differences.objective.case.elementwise else 1
+        summing = accumulation(self.dtype, fan_out)
+        return np.asarray(budget + (INPUT_ROUNDINGS * self.eps + summing) * slopes.size + summing * abs(slopes.middle))
+
+    def usual(self, elements: Array, slopes: Slopes, careful: bool = False) -> Array:
+        """The least budget, with long sums, the spec's floor, and backward formulas that use the output."""
+        budget = self.least(slopes)
+        if self.tolerance.kind != "derived":
+            return budget
+        differences, objective = self.differences, self.differences.objective
+        budget += self._summing(careful) * (slopes.size + np.abs(slopes.middle))
+        budget += FORMATS[FORMATS[self.dtype].accumulator].tiny * UNDERFLOW_MARGIN
+        floor = self.saturation(elements, slopes, careful)
+        if objective.floor is not None:
+            stated = norm(differences.weights * differences.groups.split(objective.floor))
+            floor = floor + stated[differences.groups.group_of[elements]]
+        return np.asarray(budget + FLOOR_ROUNDINGS * self.eps * floor)
+
+    def _summing(self, careful: bool) -> float:
+        differences = self.differences
+        if differences.objective.case.elementwise:
+            return 0.0
+        sensitivity = differences.objective.expected.sensitivity
+        fan_out = sensitivity.terms * differences.objective.value.size / differences.x.size
+        terms = max(sensitivity.terms, min(fan_out, differences.weights.shape[1]))
+        return accumulation(self.dtype, terms, careful and sensitivity.repetitive)
+
+    def saturation(self, elements: Array, slopes: Slopes, careful: bool = False) -> Array:
+        """The size of what cancels in a backward such as y * (1 - y), which starts from a rounded output.
+
+        Rounding the output y moves the derivative by eps * y * |f''/f'|.
+        """
+        differences, objective = self.differences, self.differences.objective
+        groups = differences.groups.group_of[elements]
+        outputs = np.abs(differences.weighted)
+        if careful:
+            outputs = outputs + np.abs(differences.weights * differences.groups.split(objective.formula_spread))
+        # An op that normalises varies on the scale of its input, however small that is.
+        limit = _STEEPEST_SATURATION * (1 if objective.case.elementwise else max(1, 2 / differences.typical))
+        steepness = np.fmin(slopes.bend / np.sqrt(max(1, outputs.shape[1])) / slopes.size, limit)
+        return np.asarray(np.fmin(outputs.max(axis=1, initial=0)[groups] * steepness, 2 * limit))
+
+    def conditioning(self, elements: Array, slopes: Slopes) -> Array:
+        """What rounding the inputs can do to the gradient: the dearest part, measured last."""
+        differences, case = self.differences, self.differences.objective.case
+        if self.tolerance.kind != "derived":
+            return np.zeros(elements.size)
+        total = np.zeros(elements.size)
+        for draw in range(_JITTER_DRAWS):
+            rng = case.rng(f"jitter {draw // 2}")
+            jitter = _JITTER if draw % 2 else -_JITTER
+            around = {
+                position: np.asarray(array * (1 + jitter * rng.standard_normal(array.shape)))
+                for position, array in enumerate(case.wide_arrays)
+                if is_float(array)
+            }
+            attrs = nudge_attrs(case.attrs, jitter * attr_precision(case.dtype), rng)
+            moved = differences.measure(elements, slopes.step, around=around, attrs=attrs)
+            change = np.abs(moved.middle - slopes.middle) - 2 * slopes.noise
+            total = np.fmax(total, np.where(np.isfinite(change), change, 0) / _JITTER)
+        # Jitter breaks a tie, which says nothing about rounding.
+        total[slopes.width > KINK * slopes.size + slopes.noise] = 0
+        if self.tolerance.max_condition is not None:
+            total = np.fmin(total, self.tolerance.max_condition * slopes.size)
+        return np.asarray((INPUT_ROUNDINGS * self.eps + accumulation(self.dtype, 1) + self._summing(True)) * total)
+
+    def neighbours(self, elements: Array, slopes: Slopes) -> tuple[Array, Array]:
+        """The range of slopes within one rounding of each element.
+
+        A kernel holds a bound such as 0.1 in its own dtype, so it may see a kink where float64 sees none.
+        """
+        low, high = slopes.middle - slopes.width, slopes.middle + slopes.width
+        if self.dtype == "float64" or self.tolerance.max_condition is not None:
+            return low, high
+        reach = self.eps * self.differences.magnitude[elements]
+        steps = np.where(reach > 0, np.fmin(slopes.step, reach / 4), slopes.step)
+        for shift in (reach, -reach):
+            near = self.differences.measure(elements, steps, shift=shift, careful=True)
+            low, high = np.fmin(low, near.middle + near.noise), np.fmax(high, near.middle - near.noise)
+        return low, high

@@ -1,0 +1,199 @@
+"""Judges the gradient of one input, element by element, spending more only on those still in doubt."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from optest.dtypes import FORMATS, Array
+from optest.oracle.budget import distance, share
+from optest.oracle.gradient.allowance import KINK, Allowance
+from optest.oracle.gradient.differences import Differences, Slopes
+from optest.oracle.gradient.projection import suspects
+
+# A step whose noise is under this share of the gradient needs no better one.
+_SHARP = 2.0**-26
+# Past this share, the finite difference says too little to call the element checked.
+_BLURRED = 2.0**-7
+_SAME_KINK = 0.01
+# Elements of one group that get a difference each, in any case; and the work allowed where a case asks for more.
+_ALWAYS_EXHAUSTIVE = 16
+_EXHAUSTIVE_WORK = 4_000_000
+_CALL_COST = 3000
+_DOUBTS_A_ROUND = 8
+_CROWD = 3
+
+
+@dataclass
+class Findings:
+    """Arrays over the input's elements."""
+
+    got: Array
+    want: Array
+    budget: Array
+    used: Array
+    settled: Array
+    """Measured, and found valid."""
+    kinked: Array
+    undecided: Array
+    wrong: Array
+    projected: bool = False
+    stopped_early: bool = False
+    flushed: bool = False
+
+
+class ElementJudge:
+    def __init__(self, allowance: Allowance, got: Array) -> None:
+        self.allowance, self.differences, self.got = allowance, allowance.differences, got
+        numbers, flags = np.zeros((3, got.size)), np.zeros((3, got.size), bool)
+        self.findings = Findings(got, *numbers, flags[0], flags[1], ~self.differences.decidable, flags[2])
+
+    def judge(self) -> Findings:
+        doubts = self._quick_look(self._elements())
+        if doubts.size:
+            doubts = self._without_crowded_ties(doubts)
+        groups = self.differences.groups.group_of
+        while doubts.size and not self.findings.wrong.any():
+            # The worst few of each group first: a wrong kernel is then convicted without measuring them all.
+            doubts = doubts[np.lexsort((-self.findings.used[doubts], groups[doubts]))]
+            turn = np.arange(doubts.size) - np.searchsorted(groups[doubts], groups[doubts])
+            self._close_look(np.sort(doubts[turn < _DOUBTS_A_ROUND]))
+            doubts = doubts[turn >= _DOUBTS_A_ROUND]
+        self.findings.stopped_early = bool(doubts.size) or self.findings.projected
+        return self.findings
+
+    def _elements(self) -> Array:
+        differences = self.differences
+        members, objective = differences.groups.members, differences.objective
+        length = members.shape[1]
+        work = length * (sum(array.size for array in objective.case.arrays) + objective.value.size + _CALL_COST)
+        if length <= _ALWAYS_EXHAUSTIVE or (objective.case.exhaustive and work <= _EXHAUSTIVE_WORK):
+            elements = members.T.ravel()
+        else:
+            self.findings.projected = True
+            elements = suspects(differences, self.got, self.allowance.dtype)
+        return np.asarray(elements[differences.decidable[elements]])
+
+    def _record(self, elements: Array, want: Array, budget: Array) -> Array:
+        """Notes how `elements` stand against `want`, and gives the share of `budget` that each uses."""
+        findings = self.findings
+        used = share(distance(self.got[elements], want, self.allowance.dtype), budget)
+        findings.want[elements], findings.budget[elements], findings.used[elements] = want, budget, used
+        return used
+
+    def _natural_size(self, elements: Array, slopes: Slopes) -> Array:
+        """What a gradient's error is small against, even where the gradient itself is zero."""
+        outputs = self.differences.output_size[self.differences.groups.group_of[elements]]
+        return np.asarray(
+            np.maximum(slopes.size, np.fmin(outputs / np.maximum(1, abs(self.differences.x[elements])), 1))
+        )
+
+    def _accept_central(self, elements: Array, slopes: Slopes, budget: Array) -> Array:
+        """Settles the elements that match the central difference, and gives a mask of the others."""
+        sharp = slopes.noise <= budget
+        if not sharp.all():
+            sharp |= slopes.noise <= _SHARP * self._natural_size(elements, slopes)
+        accepted = sharp & (self._record(elements, slopes.middle, budget + slopes.noise) <= 1) & np.isfinite(budget)
+        self.findings.settled[elements] = accepted
+        self.findings.kinked[elements] = self._at_kink(slopes)
+        return np.asarray(~accepted)
+
+    def _at_kink(self, slopes: Slopes) -> Array:
+        return np.asarray(slopes.width > KINK * slopes.size + slopes.noise * self.differences.weights.shape[1])
+
+    def _quick_look(self, elements: Array) -> Array:
+        if not elements.size:
+            return elements
+        first = self.differences.first(elements)
+        left = self._accept_central(elements, first, self.allowance.least(first))
+        if left.any():
+            elements, first = elements[left], first.take(left)
+            left = self._accept_central(elements, first, self.allowance.usual(elements, first))
+        if not left.any():
+            return elements[:0]
+        elements, first = elements[left], first.take(left)
+        second = self.differences.second(elements)
+        budget = self.allowance.usual(elements, second)
+        left = self._accept_central(elements, second, budget)
+        # A kink looks the same at both steps, and any slope between its two sides is valid.
+        same = np.abs(first.width - second.width) + np.abs(first.middle - second.middle) <= _SAME_KINK * second.width
+        kinks = np.flatnonzero(left & same & self._at_kink(second))
+        if kinks.size:
+            slopes = second.take(kinks)
+            nearest = self._nearest(elements[kinks], slopes.middle - slopes.width, slopes.middle + slopes.width)
+            valid = self._record(elements[kinks], nearest, budget[kinks] + slopes.noise) <= 1
+            self.findings.settled[elements[kinks]] = valid
+            left[kinks[valid]] = False
+        return np.asarray(elements[left])
+
+    def _nearest(self, elements: Array, low: Array, high: Array) -> Array:
+        got = self.got[elements]
+        return np.asarray(np.where(np.isnan(got), (low + high) / 2, np.clip(got, low, high)))
+
+    def _without_crowded_ties(self, doubts: Array) -> Array:
+        """Leaves out elements tied with two or more others where the op has a kink.
+
+        The median of three equal values does not move with any one of them, so one-sided slopes do not bound a
+        valid gradient there. Only their sum can be judged, and `ties` does that.
+        """
+        differences, groups = self.differences, self.differences.groups
+        keys = groups.group_of + 1j * np.nan_to_num(differences.x)
+        _, classes, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        crowded = (counts[classes[doubts]] >= _CROWD) & np.isfinite(self.got[doubts] + differences.x[doubts])
+        if not crowded.any():
+            return doubts
+        crowded &= _has_kink(differences)[groups.group_of[doubts]]
+        # No tie rule gives one element more than all the outputs' cotangents together.
+        ceiling = np.abs(differences.weights).sum(axis=1)[groups.group_of[doubts]]
+        tied = doubts[crowded]
+        findings = self.findings
+        findings.kinked[tied] = findings.settled[tied] = True
+        findings.budget[tied] += self.allowance.eps * 8 * np.fmin(np.abs(self.got[tied]), ceiling[crowded])
+        findings.used[tied] = 0
+        return np.asarray(doubts[~crowded])
+
+    def _close_look(self, elements: Array) -> None:
+        allowance, findings = self.allowance, self.findings
+        slopes, trusted = self.differences.best(elements)
+        form = FORMATS[allowance.dtype]
+        # Terms past the dtype's range may overflow before they cancel.
+        trusted = trusted & ~((slopes.size > form.max) & ~np.isfinite(self.got[elements]))
+        findings.undecided[elements[~trusted]] = True
+        elements, slopes = elements[trusted], slopes.take(trusted)
+        if not elements.size:
+            return
+        budget = allowance.usual(elements, slopes, careful=True) + slopes.noise
+        nearest = self._nearest(elements, slopes.middle - slopes.width, slopes.middle + slopes.width)
+        left = self._record(elements, nearest, budget) > 1
+        flushed = left & (self.got[elements] == 0) & (np.abs(nearest) < form.tiny)
+        findings.flushed |= bool(flushed.any())
+        findings.used[elements[flushed]] = 0
+        left &= ~flushed
+        if (retry := np.flatnonzero(left & np.isfinite(self.got[elements]))).size:
+            again, some = elements[retry], slopes.take(retry)
+            wider = budget[retry] + allowance.conditioning(again, some)
+            left[retry] = self._record(again, self._nearest(again, *allowance.neighbours(again, some)), wider) > 1
+            findings.want[again] = nearest[retry]
+        blurred = slopes.noise > np.maximum(_BLURRED * self._natural_size(elements, slopes), budget - slopes.noise)
+        findings.kinked[elements] = self._at_kink(slopes)
+        findings.wrong[elements] = left
+        findings.undecided[elements] = ~left & blurred
+        findings.settled[elements] = ~left & ~blurred
+
+
+def _has_kink(differences: Differences) -> Array:
+    """For each group: whether the effects of two small random moves fail to add up."""
+    objective, shape = differences.objective, differences.array.shape
+    steps = differences.first_steps(np.arange(differences.x.size)) / 64
+    rng = objective.case.rng("kink")
+
+    def change(move: Array) -> Array:
+        moved = objective.at(objective.scope({differences.position: (differences.x + move).reshape(shape)}))
+        return differences.groups.split(moved - objective.value)
+
+    kinked = np.zeros(len(differences.weights), bool)
+    for _ in range(6):
+        first, second = rng.standard_normal((2, steps.size)) * steps
+        one, other, both = change(first), change(second), change(first + second)
+        noise = 64 * np.finfo(np.float64).eps * differences.output_size
+        kinked |= np.abs(one + other - both).sum(axis=1) > KINK * (np.abs(one) + np.abs(other)).sum(axis=1) + noise
+    return kinked

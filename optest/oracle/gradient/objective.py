@@ -1,0 +1,82 @@
+"""The function that is differentiated: the reference's float outputs, weighted by a cotangent."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from optest.cases.case import read_only
+from optest.cases.layouts import repeat_first
+from optest.cases.reference import scope_with
+from optest.dtypes import FORMATS, Array, round_to, widen
+from optest.oracle.expected import Expected
+from optest.values import leaves, with_leaves
+
+
+class Objective:
+    """The float outputs are seen as one flat vector."""
+
+    def __init__(self, expected: Expected) -> None:
+        self.expected, self.spec, self.case = expected, expected.spec, expected.case
+        self.floats = [number for number, dtype in enumerate(expected.dtypes) if dtype in FORMATS]
+        self.shapes = [expected.arrays[number].shape for number in self.floats]
+        self.value = self.flatten(expected.arrays).copy()
+        rng = self.case.rng("cotangent")
+        pairs = zip(expected.arrays, expected.dtypes, strict=True)
+        arrays = [self._draw(array.shape, dtype, rng) if dtype in FORMATS else None for array, dtype in pairs]
+        self.cotangent: Any = with_leaves(expected.value, arrays)
+        self.weights = self.flatten(arrays)
+
+    def _draw(self, shape: tuple[int, ...], dtype: str, rng: np.random.Generator) -> Array:
+        # Signed, or a softmax's gradient would be zero; and away from zero, or it would hide an element.
+        values = np.asarray(rng.uniform(-1, 1, shape))
+        values = np.abs(values) + 0.5 if self.case.positive_cotangent else values + np.copysign(0.5, values)
+        if self.case.cotangent_layout == "broadcast" and shape:
+            values = repeat_first(values)
+        return round_to(np.asarray(values), dtype)
+
+    def flatten(self, arrays: list[Any]) -> Array:
+        if len(self.floats) == 1:
+            return np.asarray(arrays[self.floats[0]], np.float64).reshape(-1)
+        parts = [np.asarray(arrays[number], np.float64).reshape(-1) for number in self.floats]
+        return np.concatenate(parts) if parts else np.empty(0)
+
+    def scope(self, arrays: Mapping[int, Array], attrs: Mapping[str, Any] = {}) -> dict[str, Any]:
+        """A scope that holds views of `arrays`, so that it follows changes to them."""
+        case = self.case
+        views = [read_only(arrays[place]) if place in arrays else array for place, array in enumerate(case.wide_arrays)]
+        return {**scope_with(case, views), **attrs}
+
+    def at(self, scope: Mapping[str, Any]) -> Array:
+        """The outputs in `scope`, which may be a view of its inputs; all NaN where the reference rejects it."""
+        try:
+            result = self.spec.reference.function(scope)
+            value = self.flatten([result] if type(result) is np.ndarray else leaves(result))
+        except Exception:
+            return np.full(self.value.size, np.nan)
+        return value if value.size == self.value.size else np.full(self.value.size, np.nan)
+
+    @cached_property
+    def unusable(self) -> Array:
+        """Outputs from which no gradient can be decided: undefined, or not finite in their own dtype."""
+        expected = self.expected
+        mask = ~np.isfinite(self.flatten([widen(array) for array in expected.rounded]))
+        for masks in (expected.undefined, expected.per_element(self.spec.grad_undefined, bool)):
+            if masks:
+                mask |= self.flatten(masks) != 0
+        return mask
+
+    @cached_property
+    def floor(self) -> Array | None:
+        floors = self.expected.per_element(self.spec.grad_floor, np.float64)
+        return np.nan_to_num(np.abs(self.flatten(floors))) if floors else None
+
+    @cached_property
+    def formula_spread(self) -> Array:
+        return self.flatten(self.expected.sensitivity.formula)
+
+    @cached_property
+    def spread(self) -> Array:
+        """The size of the values behind each output, which sets the reference's own rounding error."""
+        return np.asarray(self.flatten(self.expected.sensitivity.rough) + self.formula_spread)

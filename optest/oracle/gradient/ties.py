@@ -1,0 +1,88 @@
+"""Checks that the gradients of tied inputs add up.
+
+Each of them alone may lie between its one-sided slopes, as (1, 1) and (0, 0) do for maximum(x, x). Moving them all
+together leaves the tie in place, and shows what their sum must be.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from optest.dtypes import Array
+from optest.oracle.gradient.allowance import KINK
+from optest.oracle.gradient.differences import REFERENCE_NOISE, power_of_two
+from optest.oracle.gradient.elements import Findings
+from optest.oracle.gradient.objective import Objective
+from optest.oracle.verdict import Mismatch
+
+_MOST_VALUES = 5
+_STEPS = (2.0**-24, 2.0**-32)
+_SAME_SLOPE = 0.01
+
+
+def tie_mismatch(objective: Objective, findings: Mapping[int, Findings]) -> Mismatch | None:
+    """`findings` is by position among the case's arrays."""
+    if any(each.projected for each in findings.values()):
+        return None
+    for value in _tied_values(objective, findings):
+        if found := _judge_value(objective, findings, value):
+            return found
+    return None
+
+
+def _tied_values(objective: Objective, findings: Mapping[int, Findings]) -> list[float]:
+    """The most repeated values among those at a kink. A zero gradient may hide one, as in a median of equal values."""
+    wide = objective.case.wide_arrays
+    flat = not objective.case.elementwise and objective.case.exhaustive
+    doubtful = [
+        wide[position].ravel()[each.settled & (each.kinked | (flat & (each.want == 0)))]
+        for position, each in findings.items()
+    ]
+    if sum(each.size for each in doubtful) < 2:
+        return []
+    values, counts = np.unique(np.concatenate(doubtful), return_counts=True)
+    order = [place for place in np.argsort(-counts, kind="stable") if counts[place] > 1 and np.isfinite(values[place])]
+    return [float(values[place]) for place in order[:_MOST_VALUES]]
+
+
+def _judge_value(objective: Objective, findings: Mapping[int, Findings], value: float) -> Mismatch | None:
+    wide = objective.case.wide_arrays
+    tied = {position: (wide[position].ravel() == value) for position in findings}
+    if any((members & ~findings[position].settled).any() for position, members in tied.items()):
+        return None
+    total = allowed = 0.0
+    for position, members in tied.items():
+        each = findings[position]
+        total += float(each.got[members].sum())
+        allowed += float(np.where(each.kinked, each.budget, np.abs(each.got - each.want))[members].sum())
+        allowed += KINK * float(np.abs(each.got[members]).sum())
+    scale = float(power_of_two(np.array(abs(value) or 1.0)))
+    (middle, width, noise), (closer, narrower, finer_noise) = (_slope(objective, tied, scale * step) for step in _STEPS)
+    steady = abs(middle - closer) + abs(width - narrower) <= _SAME_SLOPE * (abs(middle) + width) + noise + finer_noise
+    error = abs(total - middle) - width
+    allowed += noise + finer_noise + KINK * abs(middle)
+    if not (steady and error > allowed):
+        return None
+    position = next(place for place, members in tied.items() if members.any())
+    kinks = tied[position] & findings[position].kinked
+    index = np.unravel_index(np.argmax(kinks if kinks.any() else tied[position]), wide[position].shape)
+    count = sum(int(members.sum()) for members in tied.values())
+    valid = f"{middle:.6g}" if width <= allowed else f"{middle - width:.6g} to {middle + width:.6g}"
+    message = (
+        f"the gradients of {count} inputs tied at {value:g} are no valid subgradient\n"
+        f"worst at {[int(each) for each in index]} of {objective.case.owners[position]} and its ties: "
+        f"they add up to {total:.6g}, expected {valid}"
+    )
+    return Mismatch("subgradient", message, error / allowed if allowed else None)
+
+
+def _slope(objective: Objective, tied: Mapping[int, Array], step: float) -> tuple[float, float, float]:
+    wide, usable = objective.case.wide_arrays, ~objective.unusable
+
+    def change(by: float) -> Array:
+        moved = {place: np.asarray(wide[place] + by * mask.reshape(wide[place].shape)) for place, mask in tied.items()}
+        return np.asarray(((objective.at(objective.scope(moved)) - objective.value) * objective.weights)[usable] / by)
+
+    rise, fall = change(step), change(-step)
+    sizes = ((np.abs(objective.value) + objective.spread) * np.abs(objective.weights))[usable]
+    return float((rise + fall).sum() / 2), float(np.abs(rise - fall).sum() / 2), REFERENCE_NOISE * sizes.sum() / step

@@ -1,0 +1,142 @@
+"""Judges a kernel's outputs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from optest.cases.reference import quietly
+from optest.dtypes import FORMATS, Array, name_of, round_to, widen
+from optest.oracle import excuses
+from optest.oracle.budget import derived_budgets, distance, least_budget, share
+from optest.oracle.evidence import Wrong, mismatch
+from optest.oracle.expected import Expected
+from optest.oracle.form import form_mismatch
+from optest.oracle.verdict import SIGNED_ZERO, Verdict
+from optest.spec.model import Tolerance
+from optest.values import leaves
+
+# Small enough for the temporaries to stay in cache, so that a large comparison needs next to no memory.
+_CHUNK = 1 << 16
+COMFORTABLE = 0.25
+"""A share of the budget that is good enough to report as an upper bound, without measuring the budget further."""
+
+
+def describe(tolerance: Tolerance) -> str:
+    stated = {"ulp": f"{tolerance.ulp:g} ulp", "close": f"rtol={tolerance.rtol:g}, atol={tolerance.atol:g}"}
+    return stated.get(tolerance.kind, tolerance.kind)
+
+
+def judge_output(expected: Expected, got: Any) -> Verdict:
+    if found := form_mismatch(got, expected.value, expected.names, expected.dtypes):
+        return Verdict(found)
+    tolerance = expected.spec.tolerance.get(expected.case.dtype, Tolerance())
+    verdict = Verdict()
+    for number, array in enumerate(leaves(got)):
+        target = Target(expected.names[number], expected.rounded[number], tolerance, lambda: expected, number)
+        undefined = expected.undefined[number] if expected.undefined else None
+        verdict.add(compare(array, target, undefined))
+    return verdict
+
+
+@dataclass(frozen=True)
+class Target:
+    """What one array should hold."""
+
+    name: str
+    values: Array
+    """In the array's own dtype."""
+    tolerance: Tolerance
+    expected: Callable[[], Expected | None] = lambda: None
+    """The reference's view of the case, asked for only where the values alone do not settle it."""
+    number: int = 0
+
+
+def compare(got: Array, target: Target, undefined: Array | None = None) -> Verdict:
+    """Compares two arrays of one shape and dtype."""
+    undecided = 0 if undefined is None else int(np.count_nonzero(undefined))
+    verdict = Verdict(checked=got.size - undecided, undecided=undecided)
+    mine, theirs = got.reshape(-1), target.values.reshape(-1)
+    if got.size <= _CHUNK and mine.tobytes() == theirs.tobytes():
+        return verdict
+    with quietly():
+        parts = [_screen(mine, theirs, start, target, undefined, verdict) for start in range(0, got.size, _CHUNK)]
+        index = np.concatenate(parts)
+        if index.size:
+            _settle(index, widen(mine[index]), widen(theirs[index]), target, verdict)
+    return verdict
+
+
+def _errors(got: Array, want: Array, dtype: str) -> Array:
+    if dtype in FORMATS:
+        return distance(got, want, dtype)
+    # float64 cannot tell neighbouring large integers apart.
+    return np.asarray(np.maximum(np.abs(got.astype(np.float64) - want.astype(np.float64)), got != want))
+
+
+def _screen(got: Array, want: Array, start: int, target: Target, undefined: Array | None, verdict: Verdict) -> Array:
+    """The flat indices, in one chunk, that the cheapest budget does not settle."""
+    got, want, dtype = got[start : start + _CHUNK], want[start : start + _CHUNK], name_of(want)
+    bits = f"uint{8 * got.itemsize}"
+    differs = got.view(bits) != want.view(bits)
+    if undefined is not None:
+        differs &= ~undefined[start : start + _CHUNK]
+    index = np.flatnonzero(differs)
+    if not index.size:
+        return index
+    got, want = widen(got[index]), widen(want[index])
+    if dtype in FORMATS and ((got == 0) & (want == 0)).any():
+        verdict.conventions.add(SIGNED_ZERO)
+    used = share(_errors(got, want, dtype), least_budget(target.tolerance, want, dtype))
+    open_ = used > (COMFORTABLE if target.tolerance.kind == "derived" else 1)
+    verdict.budget_used = max(verdict.budget_used, float(used.max(where=~open_, initial=0)))
+    return np.asarray(start + index[open_])
+
+
+def _settle(index: Array, got: Array, want: Array, target: Target, verdict: Verdict) -> None:
+    dtype, tolerance, expected = name_of(target.values), target.tolerance, target.expected()
+    derived = tolerance.kind == "derived" and dtype in FORMATS
+    if expected is not None and dtype in FORMATS:
+        # A result just past the dtype's range rounds to infinity, and its largest value may still be close enough.
+        exact = np.asarray(expected.arrays[target.number].ravel()[index], np.float64)
+        want = np.where(np.isinf(want) & np.isinf(round_to(exact, dtype)), exact, want)
+    errors, budget = _errors(got, want, dtype), least_budget(tolerance, want, dtype)
+    if derived and expected is not None and np.isfinite(errors).any():
+        for measured in derived_budgets(expected, target.number, dtype):
+            budget = np.fmax(budget, measured(index))
+            if share(errors, budget).max(where=np.isfinite(errors), initial=0) <= 1:
+                break
+    used = share(errors, budget)
+    verdict.budget_used = max(verdict.budget_used, float(used.max(where=used <= 1, initial=0)))
+    wrong = np.flatnonzero(used > 1)
+    if wrong.size and expected is not None:
+        wrong = wrong[~_excused(expected, target, index[wrong], got[wrong], budget[wrong], verdict)]
+    if wrong.size:
+        label = describe(tolerance) if dtype in FORMATS or tolerance.kind == "close" else "exact"
+        found = Wrong(
+            target.name, target.values.shape, dtype, index[wrong], got[wrong], want[wrong], used[wrong], label
+        )
+        verdict.mismatch = mismatch(found, expected and expected.case)
+
+
+def _excused(expected: Expected, target: Target, index: Array, got: Array, budget: Array, verdict: Verdict) -> Array:
+    dtype = name_of(target.values)
+
+    def matches(other: Array) -> Array:
+        other = widen(round_to(other, dtype))
+        allowed = np.fmax(np.where(np.isfinite(budget), budget, 0), least_budget(target.tolerance, other, dtype))
+        return np.asarray(share(_errors(got, other, dtype), allowed) <= 1)
+
+    doubt = excuses.Doubt(expected, target.number, index, got, target.tolerance.kind == "derived", matches)
+    excused = np.zeros(index.size, bool)
+    for convention, explained in excuses.conventions(doubt):
+        if (explained & ~excused).any():
+            verdict.conventions.add(convention)
+            excused |= explained
+        if excused.all():
+            return excused
+    undecided = excuses.beyond_the_reference(doubt) & ~excused
+    verdict.undecided += int(np.count_nonzero(undecided))
+    verdict.checked -= int(np.count_nonzero(undecided))
+    return np.asarray(excused | undecided)

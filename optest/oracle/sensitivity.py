@@ -1,0 +1,151 @@
+"""Measures how far rounding can move a reference's result: the raw material of a derived budget."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from optest.cases.case import Case
+from optest.cases.reference import quietly, scope_with, try_arrays
+from optest.dtypes import FORMATS, Array, is_float
+from optest.oracle.noisy import noisy_arrays
+from optest.spec.model import OpSpec
+
+# Half of float64's digits: small enough to be linear, large enough to stand above the reference's own rounding.
+_STEP = 2.0**-26
+# A second, smaller step in the other direction tells a slope from a jump, whose height does not shrink with it.
+_BACK_STEP = -_STEP / 16
+_JUMP_RATIO = 4
+_FIRST_DRAWS = 3
+_MORE_DRAWS = 12
+_FORMULA_DRAWS = 4
+
+Perturbed = Callable[[float], list[Array] | None]
+
+
+def nudge_attrs(attrs: Mapping[str, Any], step: float, rng: np.random.Generator) -> dict[str, Any]:
+    """The attrs with each fractional float moved a little, as rounding it to a kernel's precision would."""
+
+    def nudged(value: Any) -> Any:
+        if isinstance(value, list):
+            return [nudged(item) for item in value]
+        inexact = isinstance(value, float) and np.isfinite(value) and not value.is_integer()
+        return value * (1 + step * rng.choice((-1.0, 1.0))) if inexact else value
+
+    return {name: nudged(value) for name, value in attrs.items()}
+
+
+def attr_precision(dtype: str) -> float:
+    """Attrs are held in the accumulator's precision: its eps as a share of the dtype's."""
+    form = FORMATS.get(dtype, FORMATS["float64"])
+    return FORMATS[form.accumulator].eps / form.eps
+
+
+class Sensitivity:
+    """Each measure is a list of flat arrays, one for each of the result's, and is taken on first use."""
+
+    def __init__(self, spec: OpSpec, case: Case, outputs: list[Array]) -> None:
+        self._spec, self._case, self._outputs = spec, case, outputs
+
+    @cached_property
+    def rough(self) -> list[Array]:
+        """The change in each element for each unit of relative change in the inputs."""
+        return self._rms([self._moved_inputs(draw) for draw in range(_FIRST_DRAWS)])
+
+    @cached_property
+    def careful(self) -> list[Array]:
+        """The same from more draws, since a few can all miss the direction that matters."""
+        more = self._rms([self._moved_inputs(_FIRST_DRAWS + draw) for draw in range(_MORE_DRAWS)])
+        return [np.maximum(first, second) for first, second in zip(self.rough, more, strict=True)]
+
+    @cached_property
+    def formula(self) -> list[Array]:
+        """The same for each unit of relative change in the reference's own intermediate values."""
+        return self._rms([self._moved_steps(draw) for draw in range(_FORMULA_DRAWS)])
+
+    def _moved_inputs(self, draw: int) -> Perturbed:
+        case = self._case
+        rng = case.rng(f"inputs {draw}")
+        # Random signs with a spread of sizes: near-equal inputs never move as one, and no input stays put.
+        noise = [rng.uniform(-1, 1, array.shape) if is_float(array) else None for array in case.wide_arrays]
+        noise = [None if each is None else each + np.copysign(0.5, each) for each in noise]
+
+        def perturbed(step: float) -> list[Array] | None:
+            pairs = zip(case.wide_arrays, noise, strict=True)
+            arrays = [array if each is None else np.asarray(array * (1 + step * each)) for array, each in pairs]
+            attrs = nudge_attrs(case.attrs, step * attr_precision(case.dtype), case.rng(f"attrs {draw}"))
+            return try_arrays(self._spec, {**scope_with(case, arrays), **attrs}, self._outputs)
+
+        return perturbed
+
+    def _moved_steps(self, draw: int) -> Perturbed:
+        def perturbed(step: float) -> list[Array] | None:
+            arrays = noisy_arrays(self._case.wide_arrays, step, self._case.rng(f"formula {draw}"))
+            return try_arrays(self._spec, scope_with(self._case, arrays), self._outputs)
+
+        return perturbed
+
+    def _rms(self, draws: list[Perturbed]) -> list[Array]:
+        totals = [np.zeros(output.size) for output in self._outputs]
+        with quietly():
+            for perturbed in draws:
+                forth, back = perturbed(_STEP), perturbed(_BACK_STEP)
+                for number, output in enumerate(self._outputs):
+                    if is_float(output):
+                        far = _slope(forth and forth[number], output, _STEP)
+                        near = _slope(back and back[number], output, _BACK_STEP)
+                        slope = np.where(near > _JUMP_RATIO * far, 0, np.fmin(far, near))
+                        totals[number] = np.hypot(totals[number], np.where(np.isfinite(slope), slope, 0))
+        return [total / np.sqrt(len(draws)) for total in totals]
+
+    @cached_property
+    def terms(self) -> float:
+        """About how many input elements one output element depends on: the reduction length."""
+        case = self._case
+        if case.elementwise:
+            return 1.0
+        rng = case.rng("terms")
+        tame = [rng.uniform(0.5, 0.9, array.shape) if is_float(array) else array for array in case.wide_arrays]
+        with quietly():
+            plain = try_arrays(self._spec, scope_with(case, tame))
+            if plain is None:
+                return float(max((size for array in tame for size in array.shape), default=1))
+
+            def reached(position: int, index: Any) -> int:
+                marked = tame[position].copy()
+                marked.flat[index] = np.nan
+                results = try_arrays(
+                    self._spec, scope_with(case, [*tame[:position], marked, *tame[position + 1 :]]), plain
+                )
+                pairs = zip(results or [], plain, strict=False)
+                return sum(int(np.count_nonzero((new != old) & (old == old))) for new, old in pairs)
+
+            counts = [1.0]
+            for position, array in enumerate(tame):
+                if is_float(array) and array.size:
+                    middle = np.ravel_multi_index([size // 2 for size in array.shape], array.shape) if array.ndim else 0
+                    widest = max(reached(position, index) for index in (0, middle, -1))
+                    counts.append(min(array.size, widest * array.size / max(1, reached(position, slice(None)))))
+        return max(counts)
+
+    @cached_property
+    def repetitive(self) -> bool:
+        """Whether an input's values are so alike that the roundings of a long sum all go the same way."""
+        if self._case.dtype not in FORMATS:
+            return False
+        eps = FORMATS[FORMATS[self._case.dtype].accumulator].eps
+        for array in self._case.wide_arrays:
+            finite = array[np.isfinite(array)] if is_float(array) else np.empty(0)
+            if finite.size >= self.terms / 4 and finite.size:
+                few_values = np.unique(finite).size <= finite.size / 64
+                # Once a sum's spacing exceeds the spread of its terms, they are all rounded alike.
+                if few_values or np.std(finite) < 2 * self.terms * eps * np.abs(np.mean(finite)):
+                    return True
+        return False
+
+
+def _slope(moved: Any, output: Array, step: float) -> Array:
+    if moved is None:
+        return np.full(output.size, np.nan)
+    return np.asarray(np.abs(np.asarray(moved, np.float64).ravel() - output.ravel()) / abs(step))
