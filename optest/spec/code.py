@@ -132,13 +132,12 @@ def _compile(node: Node, tree: ast.Module, scope: Scope, line: int) -> Callable[
         raise _bad_python(node, error) from None
     later = set(map(as_python_reads, scope.later))
     if suspects := (used - visible.keys() - _BUILTINS - set(_PROVIDED)) | (used & later):
-        for name, at in _global_reads(code):
+        for name, at in _global_reads(code, suspects):
             if name in later:
                 raise _at(node, at).error(f"{name!r} is not drawn yet here. This code sees only earlier inputs.")
-            if name in suspects:
-                known = [*scope.names, *_PROVIDED]
-                hint = suggestion(name.lower(), known) or f" It sees: {', '.join(dict.fromkeys(known))}."
-                raise _at(node, at).error(f"Unknown name {name!r} in the code.{hint}")
+            known = [*scope.names, *_PROVIDED]
+            hint = suggestion(name.lower(), known) or f" It sees: {', '.join(dict.fromkeys(known))}."
+            raise _at(node, at).error(f"Unknown name {name!r} in the code.{hint}")
     namespace: dict[str, Any] = {"__name__": "optest_spec", "np": np, "Ragged": Ragged}
     namespace["special"] = _Special(namespace)
     exec(code, namespace)
@@ -157,16 +156,16 @@ def _returns(statements: Iterable[ast.AST]) -> bool:
     )
 
 
-def _global_reads(code: CodeType) -> Iterator[tuple[str, int | None]]:
-    """Each name that the code does not bind itself, with its line. The compiler knows Python's scopes."""
-    instructions = list(dis.get_instructions(code))
+def _global_reads(code: CodeType, names: set[str]) -> Iterator[tuple[str, int | None]]:
+    """Each of `names` that the code reads and does not bind, with its line. The compiler knows Python's scopes."""
+    instructions = [] if names.isdisjoint(code.co_names) else list(dis.get_instructions(code))
     bound = {each.argval for each in instructions if each.opname in ("STORE_NAME", "STORE_GLOBAL")}
     for each in instructions:
-        if each.opname in ("LOAD_GLOBAL", "LOAD_NAME") and each.argval not in bound:
+        if each.opname in ("LOAD_GLOBAL", "LOAD_NAME") and each.argval in names - bound:
             yield each.argval, each.positions.lineno if each.positions else None
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _global_reads(constant)
+            yield from _global_reads(constant, names)
 
 
 class _Special:

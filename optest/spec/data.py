@@ -79,7 +79,7 @@ def read_array(node: Node, table: keys.Table, *, max_elements: int) -> Written:
         draw=draw,
         parameters=parameters,
         dtype=read_dtype(fields["dtype"]) if "dtype" in fields else None,
-        lod=_lod(fields["lod"], written.shape) if "lod" in fields else None,
+        lod=_lod(fields["lod"]) if "lod" in fields else None,
         put=tuple(_put(item, written) for item in fields["put"].items()) if "put" in fields else (),
     )
     return written
@@ -150,19 +150,22 @@ def _draw(
     return draw, (first, second)
 
 
-def _lod(node: Node, shape: Shape | None) -> tuple[Shape, ...]:
+def _lod(node: Node) -> tuple[Shape, ...]:
     items = node.words()
     levels = [item.items() for item in items] if items and all(item.is_list for item in items) else [items]
-    lod = tuple(tuple(each.integer("a length (a whole number, 0 or more)", 0) for each in level) for level in levels)
+    return tuple(tuple(each.integer("a length (a whole number, 0 or more)", 0) for each in level) for level in levels)
+
+
+def check_lod(written: Written, node: Node) -> None:
+    lod, shape = written.data.lod or (), written.shape
     for upper, lower in pairwise(lod):
         if sum(upper) != len(lower):
             raise node.error(f"A level of `lod` adds up to {sum(upper)}, but the next has {len(lower)} sequences.")
-    if shape is not None and shape[:1] != (sum(lod[-1]),):
+    if lod and shape is not None and shape[:1] != (sum(lod[-1]),):
         raise node.error(
             f"The lengths in `lod` add up to {sum(lod[-1])} rows, but the array has shape {list(shape)}. "
             "`lod` holds lengths, not offsets."
         )
-    return lod
 
 
 def _put(node: Node, written: Written) -> tuple[Shape, Number]:

@@ -11,7 +11,7 @@ from optest.dtypes import NAMES
 from optest.errors import suggestion
 from optest.results import CHECKS, Check
 from optest.spec import keys, signature
-from optest.spec.data import Written, check_elements, read_array
+from optest.spec.data import Written, check_elements, check_lod, read_array
 from optest.spec.elements import count_elements
 from optest.spec.fields import SIZE, read_dtypes, read_id_part, read_shape
 from optest.spec.limits import MAX_CASES
@@ -98,7 +98,10 @@ class _CaseReader:
             )
 
     def attr(self, name: str, node: Node, is_error: bool) -> Any:
-        value = signature.read_attr(name, node, self.spec.attrs, self.dtype_attrs)
+        if is_error and node.style:
+            # Text in the wrong place may be the very error.
+            return node.plain()
+        value = signature.read_attr(node, self.spec.attrs[name], is_dtype=name in self.dtype_attrs)
         is_output_dtype = any(isinstance(each.dtype, Code) and each.dtype.source == name for each in self.spec.outputs)
         if is_output_dtype and not is_error and value is not None and value not in NAMES:
             raise node.unknown("dtype", NAMES)
@@ -170,9 +173,12 @@ class _CaseReader:
         if not described.is_list and node.is_list and any(item.is_mapping for item in node.items()):
             raise node.error(f"This is a list of tensors, but the input {described.name!r} lacks `list: true`.")
         array = read_array(node, keys.DATA, max_elements=self.max_elements)
-        if not is_error and array.data.lod is not None and not described.ragged:
+        if is_error:
+            return array
+        check_lod(array, node)
+        if array.data.lod is not None and not described.ragged:
             raise node.error(f"This has a `lod`, but the input {described.name!r} lacks `ragged: true`.")
-        if not is_error and described.ragged and array.data.values is not None and array.data.lod is None:
+        if described.ragged and array.data.values is not None and array.data.lod is None:
             raise node.error(f"The input {described.name!r} is ragged: write it as {{values: ..., lod: ...}}.")
         return array
 
@@ -197,6 +203,7 @@ class _CaseReader:
             if item.is_mapping:
                 item.fields(keys.EXPECTED, required=["values"])
             arrays.append(read_array(item, keys.EXPECTED, max_elements=self.max_elements))
+            check_lod(arrays[-1], item)
         return tuple(array.data for array in arrays) if is_list else arrays[0].data, arrays
 
 

@@ -44,7 +44,7 @@ def load_spec(path: Path | str, max_elements: int = MAX_ELEMENTS) -> OpSpec:
         family=family_of(root.file),
         summary=" ".join(fields["summary"].text("a sentence").split()) if "summary" in fields else "",
         attrs={
-            name: None if name in required else signature.read_attr(name, value, {}, dtype_attrs)
+            name: None if name in required else signature.read_attr(value, None, is_dtype=name in dtype_attrs)
             for name, value in defaults.items()
         },
         required=required,

@@ -64,7 +64,9 @@ class Node:
 
     def unknown(self, what: str, choices: Iterable[str]) -> SpecError:
         word, known = str(self.value), list(choices)
-        if word.partition(":")[0] in known:
+        if "\N{NO-BREAK SPACE}" in word:
+            hint = " It has a no-break space where YAML takes only a plain one."
+        elif word.partition(":")[0] in known:
             hint = " Put a space after the colon."
         else:
             likely = suggestion(word.lower(), known) or suggestion(word, known) or suggestion(word.upper(), known)

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Mapping
 from typing import Any
 
 from optest import dtypes
@@ -108,13 +107,14 @@ def read_outputs(node: Node, scope: Scope) -> tuple[OutputSpec, ...]:
     names = read_distinct((key for key, _ in pairs), lambda key: key.text("the name of an output"))
     types = [value.fields(keys.OUTPUT).get("dtype") for _, value in pairs]
     return tuple(
-        OutputSpec(name, dtype and _output_dtype(dtype, scope)) for name, dtype in zip(names, types, strict=True)
+        OutputSpec(name, _output_dtype(dtype, scope) if dtype else None)
+        for name, dtype in zip(names, types, strict=True)
     )
 
 
 def _output_dtype(node: Node, scope: Scope) -> str | Code:
     word = node.text("a dtype, or code that gives one")
-    if word not in scope.names and not (node.style == "|" or dtype_meant(word) is None):
+    if word not in scope.names and dtype_meant(word):
         return read_dtype(node)
     if word not in scope.names and word.isidentifier():
         raise node.unknown("dtype or attr", (*dtypes.NAMES, *scope.attrs))
@@ -128,12 +128,14 @@ def dtype_attrs(attrs: tuple[str, ...], outputs: tuple[OutputSpec, ...]) -> froz
     return frozenset(name for name in attrs if name in words or name.lower().endswith("dtype"))
 
 
-def read_attr(name: str, node: Node, defaults: Mapping[str, Any], dtype_valued: frozenset[str]) -> Any:
+def read_attr(node: Node, default: Any, *, is_dtype: bool) -> Any:
+    """An attr's value. Text is read as a bool or a number where the attr's default is one."""
     value = node.plain()
     if not isinstance(value, str):
         return value
-    if name in dtype_valued:
+    if is_dtype:
         return dtype_meant(value) or value
-    if isinstance(defaults.get(name), bool) and not node.style:
+    if isinstance(default, bool):
         return SWITCHES.get(value.lower(), value)
-    return value
+    number = node.as_number() if isinstance(default, int | float) else None
+    return value if number is None else number

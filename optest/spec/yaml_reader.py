@@ -3,6 +3,7 @@
 The tree is built from the parser's events, so that the limits apply before anything deep or large exists.
 """
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +18,11 @@ __all__ = ["Node", "read"]
 
 _STANDARD_TAG = "tag:yaml.org,2002:"
 _TAGS = {_STANDARD_TAG + name for name in ("str", "int", "float", "bool", "null", "seq", "map", "python/tuple")}
+_PASTED = {
+    rb"^```": "This line is Markdown's code fence, not YAML. Delete it.",
+    rb"^ *([\w-]+:)?\xc2\xa0": "This line has a no-break space where YAML takes only a plain one.",
+}
+"""What text copied from a page brings along. The parser stumbles over it only later."""
 _CHARACTERS_A_VALUE = 32
 """In alias expansion, long text counts as one value for each so many characters."""
 
@@ -55,6 +61,10 @@ def _syntax_error(file: Path, data: bytes, error: yaml.MarkedYAMLError) -> SpecE
     indentation = lines[at][: len(lines[at]) - len(lines[at].lstrip(b" \t-"))]
     if b"\t" in indentation or "tab character" in problem:
         return SpecError(file, at + 1, "This line is indented with a tab. YAML takes only spaces.")
+    for number, line in enumerate(lines[: at + 1], 1):
+        for pattern, cause in _PASTED.items():
+            if re.search(pattern, line):
+                return SpecError(file, number, cause)
     if "nesting depth" in problem:
         return SpecError(file, at + 1, TOO_DEEP)
     if "flow" in context:
@@ -100,7 +110,7 @@ class _Builder:
     def build(self, event: Any, depth: int) -> Node:
         node = Node(self.file, event.start_mark.line + 1, "")
         if type(event) is yaml.AliasEvent:
-            return self.expand(event.anchor, node, depth)
+            return self.expand(str(event.anchor), node, depth)
         if event.tag is not None and event.tag not in _TAGS:
             raise node.error(f"Unknown tag {event.tag!r}. Put quotes round text that starts with '!'.")
         size, deepest = self.size, self.deepest

@@ -77,6 +77,18 @@ def test_switch_words_are_bools_only_where_the_default_is(tmp_path, word, meant)
     assert (case.attrs["keepdims"], case.attrs["mode"], case.generate) == (meant, word, meant)
 
 
+def test_quoted_values_follow_the_default_except_in_an_error_case(tmp_path):
+    defaults, given = "attrs: {k: 1, flag: true, mode: a}", "attrs: {k: '1e-5', flag: 'false', mode: '2'}"
+    assert load_case(tmp_path, f"{{{given}}}", defaults).attrs == {"k": 1e-5, "flag": False, "mode": "2"}
+    wrong = load_case(tmp_path, f"{{{given}, raises: TypeError}}", defaults)
+    assert wrong.attrs == {"k": "1e-5", "flag": "false", "mode": "2"}
+
+
+def test_an_error_case_may_have_lengths_that_do_not_add_up(tmp_path):
+    case = load_case(tmp_path, "{inputs: {x: {shape: [5], lod: [2, 2]}}, raises: ValueError}")
+    assert case.inputs["x"] == Data(shape=(5,), lod=((2, 2),))
+
+
 def test_a_sweep_makes_a_case_of_each_combination(tmp_path):
     cases = load(
         tmp_path, f"{HEAD}{ATTRS}\ncases:\n  a: {{sweep: {{axis: [None, (2, 0)], keepdims: [no, true]}}}}"

@@ -126,6 +126,7 @@ def with_input(description):
         ("- a\n", 1, "a mapping with the keys op"),
         ("op: f\ninputs: [x]\n", 1, "'reference' is missing"),
         (HEAD + "tolerence: exact", 4, "Unknown key 'tolerence'. Did you mean 'tolerance'?"),
+        (HEAD + "attrs:\n\N{NO-BREAK SPACE}k: 1", 5, "no-break space"),
         (HEAD + "Grad: x", 4, "Did you mean 'grad'?"),
         (HEAD + "novelty: 1\nformat: 2", 5, "format 2"),
         ("op: a/b\ninputs: x\nreference: x", 1, "'/'"),

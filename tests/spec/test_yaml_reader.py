@@ -123,6 +123,8 @@ REFUSED = {
     "colon in code": ("a: 1\nb: lambda x: x\n", 2, "quotes"),
     "missing colon": ("a: 1\nb 2\nc: 3\n", 2, "':'"),
     "indentation": ("a:\n    b: 1\n  c: 2\n", 3, "indentation"),
+    "code fence": ("```yaml\na: 1\n```\n", 1, "code fence"),
+    "no-break space": ("a:\N{NO-BREAK SPACE}1\nb: 2\n", 1, "no-break space"),
     "latin-1": (b"a: 1\nb: caf\xe9\n", 2, "UTF-8"),
     "two documents": ("a: 1\n---\nb: 2\n", 3, "second YAML document"),
     "tag": ("a: !!python/name:print x\n", 1, "Unknown tag"),
