@@ -19,7 +19,14 @@ def backend_info(environment: Environment, backend: str) -> BackendInfo:
 
 
 def origin_of(environment: Environment, backend: str) -> Origin:
-    return Origin(environment.seed, environment.options, environment.shards)
+    """The environment's settings, but for those that a merge recorded for this backend."""
+    info = backend_info(environment, backend)
+    merged_shards = any(each.shards for each in environment.backends.values())
+    return Origin(
+        seed=environment.seed if info.seed is None else info.seed,
+        options=environment.options if info.options is None else info.options,
+        shards=info.shards if merged_shards else environment.shards,
+    )
 
 
 def repro_command(environment: Environment, record: Record, failure: Failure) -> str:

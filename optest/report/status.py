@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from optest.report.text import STATUS_LABELS, counted, listed
+from optest.report.text import STATUS_LABELS, counted
 from optest.results import Results
 
 SUCCESS, FAILURE, BAD_INPUT, NOTHING_CHECKED = 0, 1, 2, 5
@@ -30,8 +30,8 @@ def absent(shards: Iterable[tuple[int, int]]) -> list[str]:
 
 def missing_shards(results: Results) -> list[str]:
     """A sentence for each gap in a merge. The run of one shard is all that it was asked to be, and has none."""
-    shards = results.environment.shards
-    return [f"Missing shard {listed(absent(shards))}."] if len(shards) > 1 and absent(shards) else []
+    gaps = {name: absent(info.shards) for name, info in results.environment.backends.items()}
+    return [f"Missing shard {', '.join(shards)} of {name}." for name, shards in gaps.items() if shards]
 
 
 def headline(results: Results) -> str:

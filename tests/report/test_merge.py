@@ -1,0 +1,109 @@
+from itertools import permutations
+
+import pytest
+from msgspec.structs import replace
+
+from optest.report.causes import causes, describe
+from optest.report.merge import merge
+from optest.report.notices import errors
+from optest.report.status import exit_status
+from optest.report.tally import tallies
+from optest.results import BackendInfo
+from tests.report.samples import mixed, record, results
+
+
+def shard(index, total, backend="mine", **environment):
+    return results(record(f"{backend}/op{index}/float32/output"), shards=[(index, total)], **environment)
+
+
+def on(device, *records, **environment):
+    return results(*records, backends={"mine": BackendInfo("mine.py", device)}, **environment)
+
+
+def repro_lines(merged):
+    return [describe(merged.environment, cause.example).splitlines()[-1].strip() for cause in causes(merged)]
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_three_shards_equal_one_whole_run(order):
+    whole = mixed()
+    parts = [
+        replace(whole, results=whole.results[index::3], environment=replace(whole.environment, shards=[(index + 1, 3)]))
+        for index in order
+    ]
+    assert merge(parts) == merge([whole])
+    assert merge([merge(parts[:2]), parts[2]]) == merge([whole])
+    assert {each.id: each.failures for each in merge(parts).results} == {
+        each.id: each.failures for each in whole.results
+    }
+
+
+@pytest.mark.parametrize(
+    ("parts", "expected"),
+    [
+        ([shard(1, 3), shard(3, 3)], "Missing shard 2/3 of mine."),
+        ([shard(1, 3)], "Missing shard 2/3, 3/3 of mine."),
+        ([shard(1, 2), shard(1, 2)], "Missing shard 2/2 of mine."),
+        ([shard(1, 2), shard(2, 2), shard(1, 2, "other")], "Missing shard 2/2 of other."),
+        ([shard(1, 2), shard(2, 3)], "Missing shard 2/2, 1/3, 3/3 of mine."),
+    ],
+)
+def test_a_missing_shard_is_named_and_is_no_success(parts, expected):
+    assert errors(merge(parts)) == [expected]
+    assert exit_status(merge(parts)) == 1
+
+
+def test_shards_of_two_seeds_are_not_one_run():
+    assert exit_status(merge([shard(1, 2), shard(2, 2, seed=1)])) == 1
+
+
+@pytest.mark.parametrize(
+    ("other", "expected"), [("failed", 1), ("crashed", 1), ("spec_error", 2), ("not_run", 0), ("unsupported", 0)]
+)
+def test_a_duplicate_pass_hides_nothing(other, expected):
+    parts = [results(record(cases_run=99)), results(record(status=other))]
+    assert merge(parts) == merge(parts[::-1])
+    assert len(merge(parts).results) == 1
+    assert exit_status(merge(parts)) == expected
+    assert bool(merge(parts).warnings) == (other != "not_run")
+
+
+def test_duplicates_pool_their_failures_and_spec_errors():
+    copies = [record(status="failed", failing="ab"), record(status="failed", failing="bc")]
+    merged = merge([results(each) for each in [*copies, record(status="spec_error", message="a.yaml:1: bad")]])
+    assert [each.id[-1] for each in merged.results[0].failures] == ["a", "b", "c"]
+    assert merged.errors == ["a.yaml:1: bad"]
+
+
+def test_each_backend_keeps_its_seed_and_options():
+    other = results(record("other/clip/float32/output", "failed", ["a"]), seed=5, options={"strict": True})
+    merged = merge([other, results(record(status="failed", failing=["a"]))])
+    assert repro_lines(merged) == [
+        "optest repro mine/clip/float32/output/a",
+        "optest repro other/clip/float32/output/a --seed 5 --strict",
+    ]
+
+
+def test_two_seeds_of_one_backend_stay_apart():
+    merged = merge([on("cpu", record()), on("cpu", record(status="failed", failing=["a"]), seed=4)])
+    assert [(each.backend, each.status) for each in merged.results] == [
+        ("mine@seed=0", "passed"),
+        ("mine@seed=4", "failed"),
+    ]
+    assert repro_lines(merged) == ["optest repro mine/clip/float32/output/a --backend mine.py --seed 4"]
+
+
+def test_one_check_on_two_devices_stays_apart():
+    merged = merge([on("simulator", record()), on("H100", record(status="unsupported"))])
+    assert [(each.backend, each.simulated, each.percent) for each in tallies(merged)] == [
+        ("mine@simulator", True, "100%"),
+        ("mine@H100", False, "0%"),
+    ]
+
+
+def test_shards_on_two_devices_make_one_run_that_names_both():
+    second = record("mine/cast/float32/output")
+    merged = merge([on("simulator", record(), shards=[(1, 2)]), on("H100", second, shards=[(2, 2)])])
+    assert [(each.id, each.device) for each in merged.results] == [(second.id, "H100"), (record().id, "simulator")]
+    assert merged.warnings == ["mine ran on several devices: simulator, H100."]
+    assert exit_status(merged) == 0
