@@ -1,0 +1,86 @@
+"""Loads backends and runs checks in this process."""
+
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from traceback import format_exc
+
+from optest.backend import Backend
+from optest.backend.discovery import load_backend
+from optest.errors import UsageError
+from optest.harness import known, known_files
+from optest.harness.check import run_check
+from optest.results import BackendInfo, Record
+from optest.runner.messages import Checked, Died, Load, Loaded, Refused, Reply, Request, Task
+from optest.spec.loader import load_spec
+from optest.spec.model import OpSpec
+
+_SPECS_KEPT = 4
+"""The checks of one spec come in a row."""
+
+
+class Executor:
+    def __init__(
+        self, backends: Mapping[str, Backend] | None = None, on_case: Callable[[str], None] = lambda name: None
+    ) -> None:
+        self.backends = dict(backends or {})
+        """By source."""
+        self._on_case = on_case
+        self._spec = lru_cache(_SPECS_KEPT)(load_spec)
+
+    def ask(self, request: Request) -> Reply:
+        try:
+            if request.source not in self.backends:
+                self.backends[request.source] = load_backend(request.source)
+            if isinstance(request, Load):
+                return describe(self.backends[request.source], request)
+            return self.check(self._spec(request.spec, request.settings.max_elements), request)
+        except UsageError as error:
+            return Refused(str(error))
+
+    def close(self) -> None:
+        pass
+
+    def check(self, spec: OpSpec, task: Task) -> Checked | Died:
+        backend = self.backends[task.source]
+        cases: dict[str, None] = {}
+
+        def on_case(name: str) -> None:
+            cases[name] = None
+            self._on_case(name)
+
+        try:
+            record = run_check(spec, backend, task.dtype, task.check, task.settings, only=task.only, on_case=on_case)
+        except SystemExit as error:
+            return Died("crash", f"the kernel called exit({error.code!r})", next(reversed(cases), ""), len(cases))
+        except Exception:
+            message = f"optest itself failed:\n{format_exc()}"
+            record = Record(backend.name, spec.op, task.dtype, task.check, "not_run", message=message)
+        return Checked(record, list(cases), record.status in ("passed", "unsupported") or _is_healthy(backend))
+
+
+def describe(backend: Backend, request: Load) -> Loaded:
+    own, errors = known_files.read_all([backend._known] if backend._known else [])
+    versions = {str(name): str(number) for name, number in backend._versions.items()}
+    return Loaded(
+        backend.name,
+        BackendInfo(request.source, str(backend._arrays.device), versions, _limits(backend, request)),
+        sorted({*backend._forward, *backend._backward}),
+        known.applicable([*own, *request.known], versions, request.settings.strict),
+        errors,
+    )
+
+
+def _limits(backend: Backend, request: Load) -> str:
+    limits = (
+        (backend._limits.max_elements, "elements in a generated case"),
+        (backend._limits.max_signatures, "combinations of shapes and attrs in a check"),
+    )
+    stated = [f"at most {most:,} {what}" for most, what in limits if most is not None]
+    return "" if request.settings.all_cases else "; ".join(stated)
+
+
+def _is_healthy(backend: Backend) -> bool:
+    try:
+        return backend._healthy is None or bool(backend._healthy())
+    except Exception:
+        return False

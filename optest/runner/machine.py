@@ -1,0 +1,44 @@
+"""Each worker's share of a machine."""
+
+import os
+import subprocess
+from functools import cache
+
+THREAD_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "BLIS_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "NUMBA_NUM_THREADS",
+)
+_GPU_QUERY_SECONDS = 30
+
+
+def variables(index: int, workers: int, device: str | None) -> dict[str, str]:
+    """The environment of the worker `index` of this machine's `workers`."""
+    # One thread however many workers there are, since the number of threads can change a sum's last bits.
+    threads = os.environ.get("OMP_NUM_THREADS") or "1"
+    found = {name: threads for name in THREAD_VARIABLES if name not in os.environ}
+    if device:
+        found["OPTEST_DEVICE"] = device
+    names_one = ":" in (device or os.environ.get("OPTEST_DEVICE", ""))
+    if workers > 1 and not names_one and len(gpus := _gpus()) > 1:
+        found["CUDA_VISIBLE_DEVICES"] = gpus[index % len(gpus)]
+    return found
+
+
+def _gpus() -> list[str]:
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    return _all_gpus() if visible is None else visible.replace(",", " ").split()
+
+
+@cache
+def _all_gpus() -> list[str]:
+    query = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
+    try:
+        return subprocess.run(
+            query, capture_output=True, text=True, check=True, timeout=_GPU_QUERY_SECONDS
+        ).stdout.split()
+    except (OSError, subprocess.SubprocessError):
+        return []

@@ -1,0 +1,77 @@
+"""What a run asks of a worker, and what it hears back."""
+
+import json
+from typing import Any, Protocol
+
+import msgspec
+from msgspec import Struct
+
+from optest.harness.known import Entry
+from optest.harness.settings import Settings
+from optest.results import BackendInfo, Check, Record
+
+
+class Load(Struct, tag=True):
+    source: str
+    settings: Settings
+    known: list[Entry]
+    """The run's own entries, for the worker to choose from by what is installed there."""
+
+
+class Task(Struct, tag=True):
+    source: str
+    spec: str
+    dtype: str
+    check: Check
+    settings: Settings
+    only: str | None = None
+
+
+class Loaded(Struct, tag=True):
+    name: str
+    info: BackendInfo
+    ops: list[str] = []
+    known: list[Entry] = []
+    errors: list[str] = []
+
+
+class Checked(Struct, tag=True):
+    record: Record
+    cases: list[str]
+    healthy: bool = True
+
+
+class Refused(Struct, tag=True):
+    message: str
+
+
+class Died(Struct, tag=True):
+    reason: str
+    """`crash` or `timeout`."""
+    message: str
+    case: str = ""
+    cases_run: int = 0
+
+
+Request = Load | Task
+Reply = Loaded | Checked | Refused | Died
+
+
+class Stopped(Exception):
+    """A worker can answer no more: the run was interrupted, or the machine is out of reach."""
+
+
+class Worker(Protocol):
+    def ask(self, request: Request) -> Reply:
+        """Raises Stopped."""
+
+    def close(self) -> None: ...
+
+
+def encode(message: object) -> str:
+    # Python's json, because it carries the lone surrogates that a path or a kernel's message may hold.
+    return json.dumps(msgspec.to_builtins(message))
+
+
+def decode(text: str | bytes, kind: Any) -> Any:
+    return msgspec.convert(json.loads(text), kind)
