@@ -1,0 +1,160 @@
+"""Compiles the numba_cuda backend's kernels for sm_90, with no GPU, and scans their PTX.
+
+    python tests/backends/compile_cuda.py [--all-dtypes] [--jobs N] [OP ...]
+
+Each op's host code runs on its spec's cases against a stand-in GPU that only records launches. With no OP that covers
+the catalogue, and a kernel that was never launched is a fault. The compiler and the simulator cannot share a process.
+"""
+
+import argparse
+import importlib
+import multiprocessing
+import os
+import re
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from types import SimpleNamespace
+
+import numpy as np
+from cuda.bindings import nvjitlink
+
+from optest import dtypes
+from optest.backend.registry import find_kernel
+from optest.cases.build import Rejected, build
+from optest.cases.plan import declared_recipes, plan
+from optest.spec.catalogue import bundled, select
+from optest.values import leaves, map_leaves
+
+CAPABILITY = (9, 0)
+DTYPES = ("float32", "int32", "bool", "bfloat16", "float64", "float16", "int64")
+"""A kernel is compiled for the first of these that reaches it."""
+
+
+@dataclass(frozen=True)
+class Launch:
+    kernel: object
+    dtype: str
+    signature: tuple
+
+
+def load_backend():
+    """The backend as it is on a GPU, but with host arrays for device memory."""
+    os.environ["NUMBA_ENABLE_CUDASIM"] = "0"
+    cuda = importlib.import_module("numba.cuda")
+    gpu = SimpleNamespace(name="stand-in", compute_capability=CAPABILITY)
+    cuda.is_available = lambda: True
+    cuda.get_current_device = cuda.dispatcher.get_current_device = lambda: gpu
+    cuda.to_device, cuda.device_array = np.array, np.zeros
+    package = importlib.import_module("optest_backends.numba_cuda")
+    package.runtime.to_host = np.array
+    return package.backend, package.runtime
+
+
+def cases_of(spec, dtype):
+    """The declared cases and, in the spec's first dtype, the generated long ones, which reach the block kernels."""
+    first = dtype == next(each for each in DTYPES if each in spec.dtypes)
+    for recipe in (plan if first else declared_recipes)(spec, dtype, "output"):
+        if recipe.declared or recipe.measures_length or recipe.name.startswith("broadcast"):
+            with suppress(Rejected):
+                yield build(spec, recipe, dtype, seed=0)
+
+
+def run_on_host(backend, spec, case):
+    try:
+        result = find_kernel(backend, spec.op, case.dtype)(*case.inputs.values(), **case.attrs)
+    except ValueError:
+        if case.generated:  # It is outside the op's domain.
+            return
+        raise
+    if "grad" in spec.checks(case.dtype) and any(map(dtypes.is_float, leaves(result))):
+        cotangent = map_leaves(lambda leaf: leaf if dtypes.is_float(leaf) else None, result)
+        find_kernel(backend, spec.op, case.dtype, backward=True)(cotangent, *case.inputs.values(), **case.attrs)
+
+
+def record_launches(backend, runtime, specs, all_dtypes):
+    typeof = importlib.import_module("numba.cuda.typing.typeof").typeof
+    launches = {}
+
+    def record(kernel, grid, block, arguments, barriers):
+        key = (kernel, dtype if all_dtypes else None)
+        if key not in launches and 0 not in grid:
+            launches[key] = Launch(kernel, dtype, tuple(map(typeof, arguments)))
+
+    runtime.Kernel.launch = record
+    for dtype in DTYPES:
+        for spec in specs:
+            if dtype in spec.dtypes:
+                for case in cases_of(spec, dtype):
+                    run_on_host(backend, spec, case)
+    return list(launches.values())
+
+
+def faults_in(ptx, signature):
+    """What compiles, but behaves otherwise than it does on the simulator."""
+    faults = []
+    if re.search(r"\b(max|min)(\.ftz)?\.f(32|64)\b", ptx):
+        faults.append("a float max or min, which drops NaN")
+    # libdevice reduces a large angle in float64, but starts that from integers.
+    wide = r"cvt\.f64\.f32" if "__cudart_i2opi_f" in ptx else r"\.f64\b"
+    if "float64" not in str(signature) and re.search(wide, ptx):
+        faults.append("float64 arithmetic, though no argument is float64")
+    return faults
+
+
+def assemble(ptx):
+    linker = nvjitlink.create(1, ["-arch=sm_{}{}".format(*CAPABILITY)])
+    try:
+        nvjitlink.add_data(linker, nvjitlink.InputType.PTX, ptx.encode(), len(ptx.encode()), "kernel.ptx")
+        nvjitlink.complete(linker)
+    finally:
+        nvjitlink.destroy(linker)
+
+
+def compile_launch(launch):
+    """The faults of one kernel, as lines to print."""
+    try:
+        ptx, _ = sys.modules["numba.cuda"].compile_ptx(launch.kernel.function, launch.signature, cc=CAPABILITY)
+        assemble(ptx)
+        faults = faults_in(ptx, launch.signature)
+    except Exception as error:
+        faults = [f"does not compile: {error}"]
+    return [f"{launch.kernel.name} ({launch.dtype}): {fault}" for fault in faults]
+
+
+def compile_all(launches, jobs):
+    # Kernels are closures, which do not pickle, so forked workers inherit them and are sent only numbers.
+    global compile_number
+
+    def compile_number(number):
+        return compile_launch(launches[number])
+
+    with multiprocessing.get_context("fork").Pool(jobs) as pool:
+        return [fault for faults in pool.map(compile_number, range(len(launches)), chunksize=4) for fault in faults]
+
+
+def check(backend, runtime, ops, *, all_dtypes=False, jobs=2, complete=False):
+    """Prints each fault and a count, and returns the exit status. `complete` demands every kernel."""
+    specs, errors = select([str(bundled()[op]) for op in ops])
+    launches = record_launches(backend, runtime, specs, all_dtypes)
+    launched = {launch.kernel for launch in launches}
+    faults = [*map(str, errors), *compile_all(launches, jobs)]
+    if complete:
+        faults += [f"{kernel.name}: no case launches it" for kernel in runtime.KERNELS if kernel not in launched]
+    print(*faults, sep="\n")
+    print(f"{len(launched)} of {len(runtime.KERNELS)} kernels, {len(launches)} compilations, {len(faults)} faults")
+    return int(bool(faults))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("ops", nargs="*", metavar="OP", help="default: every bundled op")
+    parser.add_argument("--all-dtypes", action="store_true", help="compile each kernel for each dtype that reaches it")
+    parser.add_argument("--jobs", type=int, default=2)
+    options = parser.parse_args()
+    ops = options.ops or list(bundled())
+    return check(*load_backend(), ops, all_dtypes=options.all_dtypes, jobs=options.jobs, complete=not options.ops)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
