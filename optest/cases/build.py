@@ -112,7 +112,8 @@ def _build_slot(
     values = round_to(np.asarray(_draw(recipe, position, _request(recipe, position, rng, shape, dtype), scope)), dtype)
     if recipe.layouts.get(position) == "broadcast":
         values = repeat_first(values)
-    if slot.input.constrain is not None:
+    # An error case may hold attrs on which the spec's own code fails.
+    if slot.input.constrain is not None and not recipe.template.source.raises:
         repaired = run(slot.input.constrain, {**scope, slot.input.name: finish(widen(values))})
         values = round_to(leaves(repaired)[0], dtype)
     values = np.array(values, order="C", copy=None if values.flags.owndata else True)
@@ -134,7 +135,12 @@ def _request(recipe: Recipe, position: int, rng: np.random.Generator, shape: tup
 def _draw(recipe: Recipe, position: int, draw: Draw, scope: Mapping[str, Any]) -> Array:
     slot = recipe.template.slots[position]
     pattern = recipe.patterns.get(position, recipe.base)
-    domain = slot.input.domain and [_bound(each, scope) for each in slot.input.domain]
+    try:
+        domain = [_bound(each, scope) for each in slot.input.domain or ()]
+    except Rejected:
+        if not recipe.template.source.raises:
+            raise
+        domain = []
     if recipe.declared and slot.data.draw:
         values = _as_declared(slot.data, draw)
     elif holds_indices(slot):
@@ -193,7 +199,7 @@ def _between(low: Array, high: Array, draw: Draw) -> Array:
 
 
 def _indices(
-    slot: Slot, pattern: str, draw: Draw, domain: list[Array] | None, scope: Mapping[str, Any], first: Slot
+    slot: Slot, pattern: str, draw: Draw, domain: list[Array], scope: Mapping[str, Any], first: Slot
 ) -> Array:
     if not domain and slot.data.values is not None:
         # Nothing says which values are valid, so the declared ones are used again.

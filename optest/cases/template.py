@@ -62,8 +62,9 @@ class Template:
         """The same template with `rank` leading sizes."""
         dropped = self.free[: max(0, len(self.free) - rank)]
         added = {f"outer{number}": 2 - number % 2 for number in range(rank - len(self.free))}
+        replacements: dict[Dim, tuple[Dim, ...]] = {**dict.fromkeys(dropped, ()), **({self.free[0]: (*added, self.free[0])} if added else {})}
         dims = {
-            position: (*(added if self.free[0] in slot.dims else ()), *(dim for dim in slot.dims if dim not in dropped))
+            position: tuple(each for dim in slot.dims for each in replacements.get(dim, (dim,)))
             for position, slot in enumerate(self.slots)
         }
         sizes = {**added, **{name: size for name, size in self.sizes.items() if name not in dropped}}

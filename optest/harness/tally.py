@@ -48,6 +48,9 @@ def conclude(record: Record) -> Record:
     """Sets the status. A record in which nothing was decided is no pass."""
     if record.failures:
         record.status = "failed"
+        if (record.budget_used or 0) <= 1:
+            # It failed by something that no number measures, and the other cases' figure would read as a pass.
+            record.budget_used = None
     elif record.elements_checked or (
         record.cases_run and not record.elements_undecided and not record.cases_unsupported
     ):

@@ -26,6 +26,7 @@ class Doubt:
     index: Array
     got: Array
     derived: bool
+    may_flush: bool
     matches: Callable[[Array], Array]
     """Which of `got` are within their budget of other values."""
 
@@ -64,6 +65,8 @@ def conventions(doubt: Doubt) -> Iterator[tuple[str, Array]]:
         if FORMATS[doubt.dtype].accumulator != doubt.dtype:
             yield ROUNDED_TWICE, doubt.got == widen(round_to(round_to(doubt.want, "float32"), doubt.dtype))
         yield FLUSHED, _underflowed(doubt, doubt.want)
+    if not doubt.may_flush:
+        return
     flushed = [_flush(wide, name_of(array)) for wide, array in zip(expected.case.wide_arrays, expected.case.arrays)]  # noqa: B905
     changed = [position for position, array in enumerate(flushed) if array is not expected.case.wide_arrays[position]]
     if changed and (other := doubt.result_on(flushed)) is not None:
@@ -72,6 +75,13 @@ def conventions(doubt: Doubt) -> Iterator[tuple[str, Array]]:
             # A selection that compares flushed values may return either of two that it saw as zero.
             tiny = FORMATS[doubt.dtype].tiny
             yield FLUSHED, (np.abs(other) < tiny) & (np.abs(doubt.got) < tiny) & (np.abs(doubt.want) < tiny)
+
+
+def may_flush(result: Array) -> bool:
+    """float16's subnormals are everyday values, so a zero among others that were kept is a fault, not a flush."""
+    if name_of(result) != "float16":
+        return True
+    return not ((result != 0) & (np.abs(result) < FORMATS["float16"].tiny)).any()
 
 
 def _flush(wide: Array, dtype: str) -> Array:
@@ -83,7 +93,7 @@ def _flush(wide: Array, dtype: str) -> Array:
 
 def _underflowed(doubt: Doubt, want: Array) -> Array:
     form = FORMATS[doubt.dtype]
-    flushed = (doubt.got == 0) & (np.abs(want) < form.tiny)
+    flushed = doubt.may_flush & (doubt.got == 0) & (np.abs(want) < form.tiny)
     near = FORMATS[form.accumulator].tiny * UNDERFLOW_MARGIN
     return np.asarray(flushed | (doubt.derived & (np.abs(want) < near) & (np.abs(doubt.got - want) <= np.abs(want))))
 

@@ -64,7 +64,7 @@ def compare(got: Array, target: Target, undefined: Array | None = None) -> Verdi
         parts = [_screen(mine, theirs, start, target, undefined, verdict) for start in range(0, got.size, _CHUNK)]
         index = np.concatenate(parts)
         if index.size:
-            _settle(index, widen(mine[index]), widen(theirs[index]), target, verdict)
+            _settle(mine, index, target, verdict)
     return verdict
 
 
@@ -94,7 +94,8 @@ def _screen(got: Array, want: Array, start: int, target: Target, undefined: Arra
     return np.asarray(start + index[open_])
 
 
-def _settle(index: Array, got: Array, want: Array, target: Target, verdict: Verdict) -> None:
+def _settle(result: Array, index: Array, target: Target, verdict: Verdict) -> None:
+    got, want = widen(result[index]), widen(target.values.reshape(-1)[index])
     dtype, tolerance, expected = name_of(target.values), target.tolerance, target.expected()
     derived = tolerance.kind == "derived" and dtype in FORMATS
     if expected is not None and dtype in FORMATS:
@@ -111,7 +112,7 @@ def _settle(index: Array, got: Array, want: Array, target: Target, verdict: Verd
     verdict.budget_used = max(verdict.budget_used, float(used.max(where=used <= 1, initial=0)))
     wrong = np.flatnonzero(used > 1)
     if wrong.size and expected is not None:
-        wrong = wrong[~_excused(expected, target, index[wrong], got[wrong], budget[wrong], verdict)]
+        wrong = wrong[~_excused(expected, target, result, index[wrong], budget[wrong], verdict)]
     if wrong.size:
         label = describe(tolerance) if dtype in FORMATS or tolerance.kind == "close" else "exact"
         found = Wrong(
@@ -120,15 +121,16 @@ def _settle(index: Array, got: Array, want: Array, target: Target, verdict: Verd
         verdict.mismatch = mismatch(found, expected and expected.case)
 
 
-def _excused(expected: Expected, target: Target, index: Array, got: Array, budget: Array, verdict: Verdict) -> Array:
-    dtype = name_of(target.values)
+def _excused(expected: Expected, target: Target, result: Array, index: Array, budget: Array, verdict: Verdict) -> Array:
+    dtype, got = name_of(target.values), widen(result[index])
 
     def matches(other: Array) -> Array:
         other = widen(round_to(other, dtype))
         allowed = np.fmax(np.where(np.isfinite(budget), budget, 0), least_budget(target.tolerance, other, dtype))
         return np.asarray(share(_errors(got, other, dtype), allowed) <= 1)
 
-    doubt = excuses.Doubt(expected, target.number, index, got, target.tolerance.kind == "derived", matches)
+    derived = target.tolerance.kind == "derived"
+    doubt = excuses.Doubt(expected, target.number, index, got, derived, excuses.may_flush(result), matches)
     excused = np.zeros(index.size, bool)
     for convention, explained in excuses.conventions(doubt):
         if (explained & ~excused).any():

@@ -97,11 +97,14 @@ class Differences:
 
     @cached_property
     def output_size(self) -> Array:
-        return norm(self.weighted)
+        """For each group. One rounding, of a shared divisor say, can move all its outputs the same way."""
+        return np.asarray(np.maximum(norm(self.weighted), np.abs(self.weighted.sum(axis=1))))
 
     @cached_property
     def _measured_size(self) -> Array:
-        return np.asarray(self.output_size + norm(self.weights * self.groups.split(self.objective.spread)))
+        size = self.output_size + norm(self.weights * self.groups.split(self.objective.spread))
+        # The roundings of a long sum add up like a random walk.
+        return np.asarray(size * max(1, np.sqrt(self.objective.expected.sensitivity.terms) / 8))
 
     def first_steps(self, elements: Array) -> Array:
         return power_of_two(_FIRST_STEP * np.maximum(self.magnitude[elements], self.typical / 4))

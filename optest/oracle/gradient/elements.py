@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from optest.dtypes import FORMATS, Array
+from optest.dtypes import FORMATS, Array, round_to
 from optest.oracle.budget import distance, share
+from optest.oracle.excuses import may_flush
 from optest.oracle.gradient.allowance import KINK, Allowance
 from optest.oracle.gradient.differences import Differences, Slopes
 from optest.oracle.gradient.projection import suspects
@@ -165,6 +166,7 @@ class ElementJudge:
         nearest = self._nearest(elements, slopes.middle - slopes.width, slopes.middle + slopes.width)
         left = self._record(elements, nearest, budget) > 1
         flushed = left & (self.got[elements] == 0) & (np.abs(nearest) < form.tiny)
+        flushed &= flushed.any() and may_flush(round_to(self.got, allowance.dtype))
         findings.flushed |= bool(flushed.any())
         findings.used[elements[flushed]] = 0
         left &= ~flushed

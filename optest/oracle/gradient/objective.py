@@ -13,6 +13,9 @@ from optest.dtypes import FORMATS, Array, round_to, widen
 from optest.oracle.expected import Expected
 from optest.values import leaves, with_leaves
 
+# Slopes and their error bounds need room above the outputs.
+_LARGEST_OUTPUT = 1e280
+
 
 class Objective:
     """The float outputs are seen as one flat vector."""
@@ -62,6 +65,7 @@ class Objective:
         """Outputs from which no gradient can be decided: undefined, or not finite in their own dtype."""
         expected = self.expected
         mask = ~np.isfinite(self.flatten([widen(array) for array in expected.rounded]))
+        mask |= np.abs(self.value) > _LARGEST_OUTPUT
         for masks in (expected.undefined, expected.per_element(self.spec.grad_undefined, bool)):
             if masks:
                 mask |= self.flatten(masks) != 0
