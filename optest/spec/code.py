@@ -25,6 +25,7 @@ from optest.errors import describe_exception, suggestion
 from optest.ragged import Ragged
 from optest.spec.model import Code, Formula
 from optest.spec.node import Node
+from optest.spec.scalars import split_commas
 
 _FILE_AND_FUNCTION = re.compile(r"([^\n]+\.py) *::? *(\w+)")
 _PROVIDED = ("np", "special", "Ragged")
@@ -65,12 +66,28 @@ def read_code(node: Node, scope: Scope) -> Code:
     line = node.line + (node.style in ("|", ">"))
     if match := _FILE_AND_FUNCTION.fullmatch(source.strip()):
         return Code(_from_file(node, node.file.parent / match[1], match[2], scope), source.strip(), line)
-    return Code(_compile(node, _parse(node, source, line), scope, line), source.strip(), line)
+    tree = _parse(node, source, line)
+    if len(tree.body) > 1:
+        _check_continuations(node, tree, source.split("\n"), line)
+    return Code(_compile(node, tree, scope, line), source.strip(), line)
+
+
+def _check_continuations(node: Node, tree: ast.Module, lines: list[str], first: int) -> None:
+    """Python reads a line `+ b` under `a` as a statement of its own, and the formula would lose a term unseen."""
+    signed = {number for number, text in enumerate(lines, first) if text.lstrip().startswith(("+", "-"))}
+    for part in ast.walk(tree) if signed else ():
+        if isinstance(part, ast.Expr) and part.lineno in signed:
+            raise _at(node, part.lineno).error(
+                "This line starts with a sign, but does not continue the one before. "
+                "Put round brackets round a formula of several lines, or `return` before a result."
+            )
 
 
 def read_formula(node: Node, attrs: tuple[str, ...]) -> Formula:
     """A size in a shape. Each name in it that is no attr, function or module is a size."""
     source = node.text("a size, a name or a formula")
+    if len(split_commas(source) or ()) > 1:
+        raise node.error(f"{node.describe()} is not one size. Write a shape as [a, b], and 1,024 as 1024.")
     tree = _parse(node, source, node.line)
     parts = list(ast.walk(tree))
     callees = {part.func for part in parts if isinstance(part, ast.Call)}

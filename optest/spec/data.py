@@ -2,8 +2,9 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import reduce
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 
@@ -126,7 +127,7 @@ def _literal(node: Node, numbers: list[tuple[Number, Node]], depth: int) -> tupl
 def _reshaped(flat: list[Number], found: Shape, shape: Shape, node: Node) -> Any:
     """Nested lists of `shape`, from one number that fills it or from as many as it has."""
     if not found:
-        return np.full(shape, flat[0], dtype=object).tolist()
+        return reduce(lambda row, size: [row] * size, reversed(shape), cast(Any, flat[0]))
     if (len(found) > 1 and flat) or len(flat) != math.prod(shape):
         raise node.error(f"The values have shape {list(found)}, but `shape` says {list(shape)}.")
     return np.array(flat, dtype=object).reshape(shape).tolist()

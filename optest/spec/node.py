@@ -1,5 +1,6 @@
 """A value in a YAML file, with its place. Each accessor checks its kind and raises SpecError."""
 
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,8 @@ from optest.spec import scalars
 from optest.spec.limits import MAX_NESTING
 
 TOO_DEEP = f"The limit on nesting is {MAX_NESTING} levels, and this goes deeper."
+_THOUSANDS = re.compile(r"\b\d{1,3},\d{3}\b")
+"""`1,024` may be one number or two, so it is read as neither."""
 _SHOWN = 60
 """Characters of a value that a message quotes."""
 
@@ -111,7 +114,7 @@ class Node:
 
     def words(self) -> "list[Node]":
         """Like `items`, for names and sizes, which may also be typed with no brackets: `x, y`."""
-        if isinstance(self.value, str) and ", " in self.value:
+        if isinstance(self.value, str) and not self.style and not _THOUSANDS.search(self.value):
             parts = scalars.split_commas(self.value)
             if parts is not None and len(parts) > 1:
                 return [self._part(part) for part in parts]

@@ -47,7 +47,7 @@ def test_input_descriptions(tmp_path):
     assert index.constrain.function({"index": 4}) == 5
 
 
-@pytest.mark.parametrize("names", ["[on, no]", "on, no", "(on, no)", "{on: , no: {}}", "[on, {no: null}]"])
+@pytest.mark.parametrize("names", ["[on, no]", "on, no", "on,no", "(on, no)", "{on: , no: {}}", "[on, {no: null}]"])
 def test_names_that_yaml_would_make_bools(tmp_path, names):
     spec = load(tmp_path, f"op: off\ninputs: {names}\nreference: on + no\ngrad: no\n")
     assert (spec.op, spec.inputs, spec.grad) == ("off", (InputSpec("on"), InputSpec("no")), ("no",))
@@ -158,6 +158,7 @@ def with_input(description):
         (with_input("{shap: [3]}"), 3, "Did you mean 'shape'?"),
         (with_input("{shape: [-1, 3]}"), 3, "a name for one that varies"),
         (with_input("{shape: [None, 3]}"), 3, "a name for one that varies"),
+        (with_input("\n    shape: 1,024"), 4, "not one size"),
         (with_input("{shape: [2.5]}"), 3, "whole number"),
         (with_input("{shape: [..., 2, ...]}"), 3, "only once"),
         (with_input("{shape: [100000, 100000]}"), 3, "limit on elements"),
