@@ -34,7 +34,8 @@ class Cause:
 
     @property
     def example(self) -> Finding:
-        return next((each for each in self.findings if each.failure.evidence), self.findings[0])
+        """One with evidence, and in float32, where rounding distracts least and every framework can follow."""
+        return min(self.findings, key=lambda each: (each.failure.evidence is None, each.record.dtype != "float32"))
 
     @property
     def backend(self) -> str:

@@ -32,7 +32,6 @@ def render(results: Results) -> str:
     templates.filters.update(
         clipped=text.clipped,
         counted=text.counted,
-        first_line=text.first_line,
         link=matrix.link_to,
         number="{:,}".format,
         printable=text.printable,

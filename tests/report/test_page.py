@@ -117,6 +117,12 @@ def test_each_check_says_what_it_did_and_did_not_do(show):
         page.click("[data-close]")
 
 
+@pytest.mark.parametrize(("used", "shown"), [(0.2, False), (31.0, True)])
+def test_a_failed_check_shows_its_budget_only_where_that_is_why(show, used, shown):
+    failed = record(status="failed", failing=["a"], budget_used=used)
+    assert ("Budget used" in sheet(show(results(failed), f"#{failed.id}"), failed.id)) == shown
+
+
 def test_search_and_filters(show):
     page = show(mixed())
     page.keyboard.press("/")

@@ -44,6 +44,9 @@ function table(headings, rows) {
   return element("table", { class: "values" }, row("th", headings), rows.map((cells) => row("td", cells)));
 }
 
+// A NaN or an exception has no size, so the share that the other cases used would read as a pass.
+const budgetUsed = ({ budget_used: used, failing }) => (failing && used <= 1 ? null : used);
+
 function budgetText(used) {
   if (used === 0) return "none";
   if (used > 1) return `${brief(used)} times the budget`;
@@ -152,7 +155,7 @@ function causeView(cause) {
 }
 
 function facts(record) {
-  const used = record.budget_used;
+  const used = budgetUsed(record);
   const some = (count, text) => count > 0 && `${number(count)}${text}`;
   const conventions = Object.entries(record.notes?.conventions ?? {});
   const rows = [

@@ -78,8 +78,9 @@ matrix.addEventListener("focusin", ({ target }) => {
 });
 matrix.addEventListener("mouseover", ({ target }) => {
   if (!target.matches(".family a")) return;
-  const { id, kind, budget_used: used } = recordsById.get(percentDecoded(target.hash.slice(1)));
-  target.title = `${id}: ${data.labels.kinds[kind]}${used === null ? "" : `; budget used: ${budgetText(used)}`}`;
+  const record = recordsById.get(percentDecoded(target.hash.slice(1)));
+  const budget = budgetUsed(record) === null ? "" : `; budget used: ${budgetText(record.budget_used)}`;
+  target.title = `${record.id}: ${data.labels.kinds[record.kind]}${budget}`;
 });
 
 function applyFilters() {
