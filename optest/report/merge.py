@@ -32,7 +32,7 @@ class _Piece:
     @property
     def traits(self) -> tuple[str, str, str, str]:
         """Seed and options, which change the verdicts; then device and source, which may."""
-        pairs = sorted(self.origin.options.items())
+        pairs = sorted(pair for pair in self.origin.options.items() if pair[0] != "device")
         options = ",".join(key if value is True else f"{key}={value}" for key, value in pairs)
         return f"seed={self.origin.seed}", options or "defaults", self.info.device, self.info.source
 
@@ -106,7 +106,7 @@ def _columns(pieces: list[_Piece]) -> dict[str, list[_Piece]]:
     columns: dict[str, list[_Piece]] = {}
     for same_name in _grouped(pieces, lambda piece: piece.backend):
         variants = []
-        for same_cases in _grouped(same_name, lambda piece: piece.traits[:2]):
+        for same_cases in _grouped(same_name, lambda piece: (piece.traits[:2], piece.origin.options.get("device"))):
             setups = _grouped(same_cases, lambda piece: piece.traits)
             ids = [{record.id for piece in setup for record in piece.records} for setup in setups]
             overlap = sum(map(len, ids)) > len(set().union(*ids))

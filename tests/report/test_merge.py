@@ -101,6 +101,14 @@ def test_one_check_on_two_devices_stays_apart():
     ]
 
 
+def test_a_chosen_device_is_part_of_the_repro():
+    failed = record(status="failed", failing=["a"])
+    merged = merge([on("cpu", failed), on("H100", failed, options={"device": "cuda"})])
+    assert list(merged.environment.backends) == ["mine@cpu", "mine@H100"]
+    command = "optest repro mine/clip/float32/output/a --backend mine.py"
+    assert repro_lines(merged) == [f"OPTEST_DEVICE=cuda {command}", command]
+
+
 def test_shards_on_two_devices_make_one_run_that_names_both():
     second = record("mine/cast/float32/output")
     merged = merge([on("simulator", record(), shards=[(1, 2)]), on("H100", second, shards=[(2, 2)])])
