@@ -1,7 +1,9 @@
 op: gelu
 summary: x times the standard normal distribution function at x. This is the exact (erf) form.
 inputs: [x]
-reference: np.maximum(x, -40) * special.ndtr(x)
+reference: |
+  tail = np.clip(x, -40, -37)  # where ndtr underflows before the product does
+  return np.where(x < -37, tail * special.erfcx(-tail / np.sqrt(2)) / 2 * np.exp(-tail * tail / 2), x * special.ndtr(x))
 grad: [x]
 floor:
   scale: np.minimum(np.abs(x), 8)

@@ -3,7 +3,8 @@ summary: The approximate gelu, 0.5 * x * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 
 inputs: [x]
 reference: |
   inner = np.sqrt(2 / np.pi) * x * (1 + 0.044715 * x * x)
-  return np.maximum(x, -40) * special.expit(2 * inner)  # (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel
+  root = np.exp(np.minimum(inner, 0))  # (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel
+  return np.maximum(x, -40) * root / (1 + np.exp(-2 * np.abs(inner))) * root
 grad: [x]
 floor:
   scale: np.minimum(np.abs(x), 8)

@@ -5,11 +5,6 @@ reference: |
   root = np.exp(np.minimum(x, 0) / 2)  # exp(x) itself would underflow before the result does
   return np.maximum(x, -1e4) * root / (1 + np.exp(-np.abs(x))) * root
 grad: [x]
-floor:
-  scale: |
-    underflow = {"float16": 1e-4, "float64": 1e-292}.get(dtype, 1e-31)
-    return underflow * np.clip(-x, 1, 750)
-  reason: The factor sigmoid(x) underflows before the product does.
 conventions:
   NaN at -inf, where the usual formula is -inf * 0: np.where(x == -np.inf, np.nan, expected)
 cases:
