@@ -22,13 +22,16 @@ from cuda.bindings import nvjitlink
 from optest import dtypes
 from optest.backend.registry import find_kernel
 from optest.cases.build import Rejected, build
-from optest.cases.plan import declared_recipes, plan
+from optest.cases.plan import plan
 from optest.spec.catalogue import bundled, select
 from optest.values import leaves, map_leaves
 
 CAPABILITY = (9, 0)
 DTYPES = ("float32", "int32", "bool", "bfloat16", "float64", "float16", "int64")
 """A kernel is compiled for the first of these that reaches it."""
+MOST_ELEMENTS = 20_000
+ANGLE_REDUCTION = re.compile(r"\.reg \.f64.*|cvt\.rn\.f64\.s64.*\s+mul\.f64.*0d3BF921FB54442D19;\s+cvt\.rn\.f32\.f64.*")
+"""libdevice's float32 sin, cos and tan scale a huge angle by pi / 2^65 in float64."""
 
 
 @dataclass(frozen=True)
@@ -48,14 +51,17 @@ def load_backend():
     cuda.to_device, cuda.device_array = np.array, np.zeros
     package = importlib.import_module("optest_backends.numba_cuda")
     package.runtime.to_host = np.array
+    package.runtime._LONG_ROW = 4  # So that small cases reach the block kernels too.
     return package.backend, package.runtime
 
 
 def cases_of(spec, dtype):
-    """The declared cases and, in the spec's first dtype, the generated long ones, which reach the block kernels."""
-    first = dtype == next(each for each in DTYPES if each in spec.dtypes)
-    for recipe in (plan if first else declared_recipes)(spec, dtype, "output"):
-        if recipe.declared or recipe.measures_length or recipe.name.startswith("broadcast"):
+    """All but the longest in the spec's first dtype. In the others, the declared ones and one more."""
+    recipes = plan(spec, dtype, "output")
+    if dtype != next(each for each in DTYPES if each in spec.dtypes):
+        recipes = recipes[: sum(recipe.declared for recipe in recipes) + 1]
+    for recipe in recipes:
+        if recipe.declared or recipe.template.elements(recipe.sizes) <= MOST_ELEMENTS:
             with suppress(Rejected):
                 yield build(spec, recipe, dtype, seed=0)
 
@@ -95,9 +101,7 @@ def faults_in(ptx, signature):
     faults = []
     if re.search(r"\b(max|min)(\.ftz)?\.f(32|64)\b", ptx):
         faults.append("a float max or min, which drops NaN")
-    # libdevice reduces a large angle in float64, but starts that from integers.
-    wide = r"cvt\.f64\.f32" if "__cudart_i2opi_f" in ptx else r"\.f64\b"
-    if "float64" not in str(signature) and re.search(wide, ptx):
+    if "float64" not in str(signature) and ".f64" in ANGLE_REDUCTION.sub("", ptx):
         faults.append("float64 arithmetic, though no argument is float64")
     return faults
 

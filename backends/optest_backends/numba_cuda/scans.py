@@ -11,6 +11,9 @@ from optest_backends.numba_cuda.layouts import Rows, offset
 from optest_backends.numba_cuda.memory import Tensor, compute_type, empty, load, store, total_dtype, upload
 from optest_backends.numba_cuda.runtime import BLOCK, DeviceFunction, Kernel, cuda, device, wants_a_block
 
+_TWO_BLOCKS = 2 * BLOCK
+"""A scan reads one half of its shared array while it writes the other."""
+
 
 class Scan:
     """out = the elements of each row combined so far. `start` is the identity of `combine`.
@@ -37,7 +40,7 @@ class Scan:
                 sweep(out, x, walk, row, 0, walk[1], start)
 
         def by_block(out: Any, x: Any, rows: Any, walk: Any, start: Any) -> None:
-            totals = cuda.shared.array(2 * BLOCK, type(start))  # Two halves, read and written in turn.
+            totals = cuda.shared.array(_TWO_BLOCKS, type(start))
             view, length, reverse, _ = walk
             thread = cuda.threadIdx.x
             first, end = thread * length // BLOCK, (thread + 1) * length // BLOCK
