@@ -1,4 +1,4 @@
-"""The reference for attention, and where it is undefined."""
+"""The reference for attention, where it is undefined, and its gradient's floor."""
 
 import numpy as np
 
@@ -11,9 +11,13 @@ def _shared(array, query):
     return np.repeat(array, query.shape[1] // array.shape[1], axis=1)
 
 
+def _scale(query, scale):
+    return query.shape[-1] ** -0.5 if scale is None else scale
+
+
 def _weights(query, key, mask, causal, scale):
     """How much each query attends to each key, and whether it may."""
-    scores = query @ _shared(key, query).mT * (query.shape[-1] ** -0.5 if scale is None else scale)
+    scores = query @ _shared(key, query).mT * _scale(query, scale)
     shape = scores.shape[-2:]
     allowed = np.tri(*shape, dtype=bool) if causal else np.ones(shape, bool)
     if mask is not None:
@@ -40,3 +44,11 @@ def undefined(query, key, value, mask, *, causal, scale):
 
     rows = (in_scores(np.isinf) | (in_scores(np.isnan) & ~allowed)).any(-1, keepdims=True)
     return rows | (~allowed @ np.isnan(value)) | ((weights < SMALLEST_WEIGHT) @ np.isinf(value))
+
+
+def grad_floor(query, key, value, mask, *, causal, scale):
+    """A score's gradient is its weight times a difference of two terms, each about as large as the values."""
+    weights, _ = _weights(query, key, mask, causal, scale)
+    factor = np.maximum(np.abs(query).max(-1, keepdims=True), np.abs(_shared(key, query)).max((-2, -1), keepdims=True))
+    cancelled = weights.max(-1, keepdims=True) * (weights @ np.abs(_shared(value, query)))
+    return cancelled * factor * _scale(query, scale)

@@ -15,6 +15,9 @@ undefined:
     Infinite scores have no softmax. What is not finite, and is masked or has a weight of 0, gives NaN in kernels that
     add or multiply it and nothing in kernels that skip it.
 grad: [query, key, value]
+grad_floor:
+  scale: attention.py:grad_floor
+  reason: A flash-style backward subtracts dout . out from dout . value, which cancel where one key has all the weight.
 cases:
   plain:
     inputs: {mask: null}

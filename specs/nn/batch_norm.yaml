@@ -15,7 +15,6 @@ reference: |
   channels, others = (-1, *[1] * (x.ndim - 2)), (0, *range(2, x.ndim))
   if training:
       centred = x - x.mean(others, keepdims=True)
-      centred -= centred.mean(others, keepdims=True)  # The first mean's rounding error.
       variance = (centred * centred).mean(others, keepdims=True)
   else:
       centred, variance = x - running_mean.reshape(channels), running_var.reshape(channels)
@@ -24,6 +23,9 @@ undefined:
   where: np.isinf(weight).reshape(-1, *[1] * (x.ndim - 2))
   reason: Kernels fold the mean into the bias, which with an infinite weight gives inf - inf.
 grad: [x, weight, bias]
+grad_floor:
+  scale: norms.py:batch_floor
+  reason: The gradient of x is a difference of terms that cancel almost wholly where only two values share a mean.
 cases:
   images:
     sizes: {n: 2, c: 3, ...: [2, 5]}

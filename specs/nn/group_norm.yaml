@@ -8,7 +8,6 @@ attrs: {num_groups: 1, eps: 1e-5}
 reference: |
   groups = x.reshape(len(x), num_groups, np.prod(x.shape[1:]) // num_groups)
   centred = groups - groups.mean(-1, keepdims=True)
-  centred -= centred.mean(-1, keepdims=True)  # The first mean's rounding error.
   normal = (centred / np.sqrt((centred * centred).mean(-1, keepdims=True) + eps)).reshape(x.shape)
   channels = (-1, *[1] * (x.ndim - 2))
   return normal * weight.reshape(channels) + bias.reshape(channels)
@@ -16,6 +15,9 @@ undefined:
   where: np.isinf(weight).reshape(-1, *[1] * (x.ndim - 2))
   reason: Kernels fold the mean into the bias, which with an infinite weight gives inf - inf.
 grad: [x, weight, bias]
+grad_floor:
+  scale: norms.py:group_floor
+  reason: The gradient of x is a difference of terms that cancel almost wholly where only two values share a mean.
 cases:
   images:
     sizes: {n: 2, c: 2, ...: [2, 5]}

@@ -7,9 +7,11 @@ inputs:
 attrs: {eps: 1e-5}
 reference: |
   centred = x - x.mean(-1, keepdims=True)
-  centred -= centred.mean(-1, keepdims=True)  # The first mean's rounding error.
   return centred / np.sqrt((centred * centred).mean(-1, keepdims=True) + eps) * weight + bias
 grad: [x, weight, bias]
+grad_floor:
+  scale: norms.py:layer_floor
+  reason: The gradient of x is a difference of terms that cancel almost wholly where only two values share a mean.
 cases:
   rows:
     sizes: {...: [3], d: 7}

@@ -11,7 +11,7 @@ def _each(value, rank):
 def _padded(x, before, after, fill):
     # np.pad takes ten times as long on small arrays.
     sizes = x.shape[2:]
-    out = np.full((*x.shape[:2], *map(sum, zip(before, sizes, after, strict=True))), fill)
+    out = np.full((*x.shape[:2], *map(sum, zip(before, sizes, after, strict=True))), fill, x.dtype)
     out[..., *(slice(start, start + size) for start, size in zip(before, sizes, strict=True))] = x
     return out
 
@@ -56,7 +56,7 @@ def conv_transpose2d(x, weight, bias, *, stride, padding, output_padding, dilati
         x.reshape(n, groups, len(weight) // groups, *image),
         weight.reshape(groups, -1, width, *kernel),
     ).reshape(n, groups * width, *image, *kernel)
-    out = np.zeros((n, groups * width, *(full + output_padding)))
+    out = np.zeros((n, groups * width, *(full + output_padding)), x.dtype)
     windows = _windows(out[..., : full[0], : full[1]], kernel, stride, dilation, writeable=True)
     # Windows overlap, so add one tap of all of them at a time, or one whole window if those are fewer.
     if np.prod(kernel) <= np.prod(image):
