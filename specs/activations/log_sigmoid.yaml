@@ -3,6 +3,9 @@ summary: log(sigmoid(x)).
 inputs: [x]
 reference: -np.logaddexp(0, -x)
 grad: [x]
+grad_floor:
+  scale: "1"
+  reason: The usual 1 - sigmoid(x) cancels for large x, as y * (1 - y) does for sigmoid.
 cases:
   worked_example:
     inputs: {x: [0, -1024, inf]}

@@ -4,7 +4,14 @@ inputs: [x, y]
 reference: np.logaddexp(x, y)
 grad: [x, y]
 # The two gradients add up to 1 however large the inputs are, so their rounding excuses little.
-grad_tolerance: {max_condition: 100}
+grad_tolerance:
+  float16: {max_condition: 64}
+  bfloat16: {max_condition: 8}
+  float32: {max_condition: 100}
+  float64: {max_condition: 100}
+grad_floor:
+  scale: "1"
+  reason: The second gradient is often taken as 1 minus the first, which cancels as y * (1 - y) does for sigmoid.
 cases:
   worked_example:
     inputs: {x: [0, -inf, -inf, inf], y: [0, 3, -inf, inf]}

@@ -20,7 +20,8 @@ conventions:
     from_tie = np.abs(exact - np.floor(exact) - 0.5)
     slack = 2 * np.finfo("float64" if dtype == "float64" else "float32").eps * np.abs(exact)
     other = np.floor(exact) + np.ceil(exact) - np.rint(exact)
-    steps = np.where((from_tie > 0) & (from_tie <= slack), other, np.rint(exact))
+    rounds = (from_tie > 0) | (np.frexp(scale)[0] != 0.5)  # a true tie over a power of two stays one
+    steps = np.where(rounds & (from_tie <= slack), other, np.rint(exact))
     return np.moveaxis(np.clip(steps + zero_point, -128, 127), -1, axis).astype(np.int8)
   The quotient rounded to the dtype first, as ONNX defines it: |
     exact = np.nan_to_num(np.moveaxis(x, axis, -1) / scale).clip(-256, 256)
