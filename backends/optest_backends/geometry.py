@@ -150,6 +150,8 @@ def sequences(x: Ragged) -> tuple[Array, Array]:
         raise TypeError(f"x must be a Ragged, not a {type(x).__name__}")
     require(len(x.lod) == 1, f"x must have one level of sequences, not {len(x.lod)}")
     lengths = np.array(x.lod[0], dtype=np.int64)
+    require(lengths.min(initial=0) >= 0, "a length in lod is negative")
+    require(x.data.shape[:1] == (lengths.sum(),), "the lengths in lod must add up to the rows of x")
     return np.cumsum(lengths) - lengths, lengths
 
 

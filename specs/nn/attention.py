@@ -47,8 +47,11 @@ def undefined(query, key, value, mask, *, causal, scale):
 
 
 def grad_floor(query, key, value, mask, *, causal, scale):
-    """A score's gradient is its weight times a difference of two terms, each about as large as the values."""
+    """A score's gradient is its weight times (dout . value - dout . out), and the second term is a rounded sum."""
     weights, _ = _weights(query, key, mask, causal, scale)
-    factor = np.maximum(np.abs(query).max(-1, keepdims=True), np.abs(_shared(key, query)).max((-2, -1), keepdims=True))
-    cancelled = weights.max(-1, keepdims=True) * (weights @ np.abs(_shared(value, query)))
-    return cancelled * factor * _scale(query, scale)
+    key, value = _shared(key, query), _shared(value, query)
+    largest = np.maximum(np.abs(query).max(-1, keepdims=True), np.abs(key).max((-2, -1), keepdims=True))
+    in_one_score = weights.max(-1, keepdims=True) * (weights @ np.abs(value)) * largest
+    # All scores of a row share the sum's error, which reaches the query through the mean of its keys.
+    in_all_scores = np.sqrt(key.shape[2]) * np.abs(weights @ value) * np.abs(weights @ key).max(-1, keepdims=True)
+    return (in_one_score + in_all_scores) * _scale(query, scale)

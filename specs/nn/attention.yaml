@@ -17,7 +17,7 @@ undefined:
 grad: [query, key, value]
 grad_floor:
   scale: attention.py:grad_floor
-  reason: A flash-style backward subtracts dout . out from dout . value, which cancel where one key has all the weight.
+  reason: The backward subtracts dout . out from dout . value. They cancel where one key leads or the values are alike.
 cases:
   plain:
     inputs: {mask: null}

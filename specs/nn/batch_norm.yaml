@@ -25,7 +25,7 @@ undefined:
 grad: [x, weight, bias]
 grad_floor:
   scale: norms.py:batch_floor
-  reason: The gradient of x is a difference of terms that cancel almost wholly where only two values share a mean.
+  reason: The gradient of x is a difference of terms that cancel where only one or two values share a mean.
 cases:
   images:
     sizes: {n: 2, c: 3, ...: [2, 5]}

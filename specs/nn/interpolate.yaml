@@ -16,6 +16,11 @@ undefined:
   where: interpolate.py:undefined
   reason: Kernels blend infinities by different formulas, and differ in which pixels they multiply by a weight of 0.
 grad: [x]
+grad_floor:
+  scale: |
+    single = {"float16": 2.0**-13, "bfloat16": 2.0**-16}.get(dtype, 1)
+    return (mode == "bilinear") * single * sum(x.shape[2:])
+  reason: The derivatives are the same weights.
 cases:
   bilinear:
     sizes: {n: 2, c: 2, h: 3, w: 5}

@@ -11,7 +11,7 @@ reference: |
 grad: [x, weight, bias]
 grad_floor:
   scale: norms.py:layer_floor
-  reason: The gradient of x is a difference of terms that cancel almost wholly where only two values share a mean.
+  reason: The gradient of x is a difference of terms that cancel where only one or two values share a mean.
 cases:
   rows:
     sizes: {...: [3], d: 7}

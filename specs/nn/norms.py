@@ -7,7 +7,7 @@ def _cancelled(x, axes, eps):
     """The size of the terms that cancel in the gradient of standardised x, shared out over the values of a row."""
     mean = x.mean(axes, keepdims=True)
     spread = np.sqrt(x.var(axes, keepdims=True) + eps)
-    return np.abs(x - mean) / spread**2 * (1 + np.abs(mean) / spread) * np.sqrt(mean.size / max(x.size, 1))
+    return (1 + np.abs((x - mean) * mean) / spread**2) / spread * np.sqrt(mean.size / max(x.size, 1))
 
 
 def _by_channel(weight, x):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from optest import Ragged
+from optest_backends import geometry
 from tests.references.support import node_cases, reference
 
 LENGTHS = [[2], [0, 2, 0, 0, 1, 0], [3, 1, 4], [0, 0], [1, 1, 2]]
@@ -62,6 +63,12 @@ def test_empty_sequences_stay_in_the_batch():
     x = Ragged(np.arange(5.0), [[0, 3, 0, 2]])
     assert reference("sequence_reverse", x).lod == reference("sequence_softmax", x).lod == x.lod
     assert reference("sequence_slice", x, np.c_[[0, 1, 0, 2]], np.c_[[0, 2, 0, 0]]).lod == [[0, 2, 0, 0]]
+
+
+@pytest.mark.parametrize("lod", [[[1, 2]], [[3, -1]], [[2], [1, 1]], []])
+def test_kernels_refuse_lengths_that_do_not_describe_the_rows(lod):
+    with pytest.raises(ValueError):
+        geometry.sequences(Ragged(np.ones((2, 3)), lod))
 
 
 def test_reverse_gives_onnx_results():
