@@ -1,5 +1,6 @@
 """`optest run`."""
 
+import os
 import shlex
 import signal
 import sys
@@ -14,6 +15,7 @@ from typing import Any
 import click
 
 from optest.cli import _options
+from optest.runner import machine
 
 _REPORT = "reports"
 _INSISTENCE_SECONDS = 2.0
@@ -47,6 +49,10 @@ def command(**given: Any) -> None:
     The exit status is 0 if all that ran conforms or is known; 1 if a check failed, crashed or did not run; 2 for a bad
     spec, backend or option; 5 if nothing was checked.
     """
+    # Unless this is called from some other program, workers can be forked from it, with the limits set here.
+    is_fresh = "numpy" not in sys.modules
+    if is_fresh:
+        os.environ.update(machine.threads())
     with _interruptible() as stop:
         from optest.cli._progress import Progress
         from optest.report import files, status, terminal
@@ -59,7 +65,7 @@ def command(**given: Any) -> None:
         outputs.prepare(options)
         with closing(Progress()) as progress:
             line = shlex.join(["optest", *sys.argv[1:]])
-            results = supervisor.run(options, line, stop=stop, progress=progress.show)
+            results = supervisor.run(options, line, stop=stop, progress=progress.show, fork=is_fresh)
         try:
             outputs.write(results, options)
             click.echo(f"Report: {click.format_filename(Path(folder, files.PAGE_FILE))}")

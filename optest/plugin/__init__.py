@@ -1,0 +1,105 @@
+"""The pytest plugin. It loads in every pytest run of the environment, so the real work is imported on first use."""
+
+from collections.abc import Generator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+from optest.harness import session as harness_session
+
+if TYPE_CHECKING:
+    from optest.plugin.checking import Checking
+    from optest.plugin.reporting import Reporting
+
+ATTRIBUTE = "optest"
+"""Of a test's report: one JSON string, which xdist carries as it is."""
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("optest", "op conformance")
+    repeatable, switch = {"action": "append"}, {"action": "store_true", "default": None}
+    for name, destination, manner, text in (
+        ("backend", "backends", repeatable, "A name, file.py[:name] or package.module[:name]. Default: numpy."),
+        ("dtype", "dtypes", repeatable, "Only this dtype."),
+        ("check", "checks", repeatable, "Only output, grad or error."),
+        ("known", "known", repeatable, "A known-failures file, beside the backends' own."),
+        ("case", "case", {}, "Only the cases whose names match this glob."),
+        ("seed", "seed", {}, "The seed of the drawn values. Default: 0."),
+        ("strict", "strict", switch, "Fail on conventions, which are otherwise noted."),
+        ("all-cases", "all_cases", switch, "Ignore the backends' stated limits."),
+        ("max-elements", "max_elements", {}, "Raise the limit on the elements of one case."),
+        ("device", "device", {}, "The device of the built-in backends, such as cuda."),
+        ("timeout", "timeout", {}, "Run kernels in a worker process, and give each case this many seconds."),
+        ("shard", "shard", {}, "I/N: only the Ith of N parts of the specs' checks."),
+        ("report", "report", {}, "Write index.html and results.json to this folder."),
+        ("markdown", "markdown", {}, "Write a summary in Markdown to this file."),
+    ):
+        group.addoption(f"--optest-{name}", dest=f"optest_{destination}", help=text, **manner)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.pluginmanager.register(_Hooks(config), "optest-hooks")
+
+
+class _Hooks:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._checking: Checking | None = None
+        self._reporting: Reporting | None = None
+        harness_session.providers.append(self._checker)
+        config.add_cleanup(lambda: harness_session.providers.remove(self._checker))
+
+    def _checker(self) -> "Checking":
+        if self._checking is None:
+            from optest.plugin.checking import Checking
+
+            self._checking = Checking(self._config)
+        return self._checking
+
+    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+        if file_path.suffix.lower() not in (".yaml", ".yml") or not _is_ours(file_path, parent.session):
+            return None
+        from optest.plugin.items import SpecFile
+
+        return SpecFile.from_parent(parent, path=file_path, checking=self._checker())
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        if self._checking:
+            from optest.plugin.items import keep_shard
+
+            keep_shard(items, self._checking)
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        if self._checking:
+            from optest.plugin.items import owe
+
+            owe(session.items, self._checking)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_makereport(self) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if self._checking and (news := self._checking.drain()):
+            setattr(report, ATTRIBUTE, news)
+        return report
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if self._reporting is None and hasattr(report, ATTRIBUTE) and not hasattr(self._config, "workerinput"):
+            from optest.plugin.reporting import Reporting
+
+            self._reporting = Reporting(self._config)
+            self._config.pluginmanager.register(self._reporting, "optest-reporting")
+        if self._reporting:
+            self._reporting.take(report, getattr(report, ATTRIBUTE, ""))
+
+
+def _is_ours(path: Path, session: pytest.Session) -> bool:
+    """A file too broken to tell is taken for a spec only where it was asked for, or lies among specs."""
+    from optest.spec.sniff import SUFFIXES, sniff
+
+    found = sniff(path)
+    if found.is_spec or not found.is_broken:
+        return found.is_spec
+    neighbours = (each for each in path.parent.iterdir() if each.suffix.lower() in SUFFIXES and each.is_file())
+    return session.isinitpath(path) or any(sniff(each).is_spec for each in neighbours)

@@ -11,6 +11,9 @@ _LAYOUT = struct.Struct(f"Q{_NAME_BYTES}s")
 class Beacon:
     """A mapped file. Unlike a message for each case, it costs no system call and wakes nobody."""
 
+    PREFIX = "optest-case-"
+    """Of the file's name, where it has one."""
+
     def __init__(self, descriptor: int) -> None:
         os.ftruncate(descriptor, _LAYOUT.size)
         self._memory = mmap.mmap(descriptor, _LAYOUT.size)

@@ -9,7 +9,7 @@ from optest.backend.discovery import load_backend
 from optest.errors import UsageError
 from optest.harness import known, known_files
 from optest.harness.check import run_check
-from optest.results import BackendInfo, Record
+from optest.results import BackendInfo
 from optest.runner.messages import Checked, Died, Load, Loaded, Refused, Reply, Request, Task
 from optest.spec.loader import load_spec
 from optest.spec.model import OpSpec
@@ -24,8 +24,10 @@ class Executor:
     ) -> None:
         self.backends = dict(backends or {})
         """By source."""
+        self.specs: dict[str, OpSpec] = {}
+        """Those that are loaded already, by file."""
         self._on_case = on_case
-        self._spec = lru_cache(_SPECS_KEPT)(load_spec)
+        self._load_spec = lru_cache(_SPECS_KEPT)(load_spec)
 
     def ask(self, request: Request) -> Reply:
         try:
@@ -33,14 +35,15 @@ class Executor:
                 self.backends[request.source] = load_backend(request.source)
             if isinstance(request, Load):
                 return describe(self.backends[request.source], request)
-            return self.check(self._spec(request.spec, request.settings.max_elements), request)
+            spec = self.specs.get(request.spec) or self._load_spec(request.spec, request.settings.max_elements)
+            return self._check(spec, request)
         except UsageError as error:
             return Refused(str(error))
 
     def close(self) -> None:
         pass
 
-    def check(self, spec: OpSpec, task: Task) -> Checked | Died:
+    def _check(self, spec: OpSpec, task: Task) -> Reply:
         backend = self.backends[task.source]
         cases: dict[str, None] = {}
 
@@ -53,8 +56,7 @@ class Executor:
         except SystemExit as error:
             return Died("crash", f"the kernel called exit({error.code!r})", next(reversed(cases), ""), len(cases))
         except Exception:
-            message = f"optest itself failed:\n{format_exc()}"
-            record = Record(backend.name, spec.op, task.dtype, task.check, "not_run", message=message)
+            return Refused(f"optest itself failed on {task.spec}:\n{format_exc().strip()}")
         return Checked(record, list(cases), record.status in ("passed", "unsupported") or _is_healthy(backend))
 
 

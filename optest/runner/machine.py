@@ -4,22 +4,26 @@ import os
 import subprocess
 from functools import cache
 
-THREAD_VARIABLES = (
+_THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
     "OPENBLAS_NUM_THREADS",
     "MKL_NUM_THREADS",
     "BLIS_NUM_THREADS",
     "VECLIB_MAXIMUM_THREADS",
-    "NUMBA_NUM_THREADS",
 )
 _GPU_QUERY_SECONDS = 30
 
 
+def threads() -> dict[str, str]:
+    """The variables that hold numerical libraries to one thread, but for those that the user has set."""
+    # One however many workers there are, since the number of threads can change a sum's last bits.
+    count = os.environ.get("OMP_NUM_THREADS") or "1"
+    return {name: count for name in _THREAD_VARIABLES if name not in os.environ}
+
+
 def variables(index: int, workers: int, device: str | None) -> dict[str, str]:
     """The environment of the worker `index` of this machine's `workers`."""
-    # One thread however many workers there are, since the number of threads can change a sum's last bits.
-    threads = os.environ.get("OMP_NUM_THREADS") or "1"
-    found = {name: threads for name in THREAD_VARIABLES if name not in os.environ}
+    found = threads()
     if device:
         found["OPTEST_DEVICE"] = device
     names_one = ":" in (device or os.environ.get("OPTEST_DEVICE", ""))

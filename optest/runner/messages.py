@@ -25,6 +25,7 @@ class Task(Struct, tag=True):
     check: Check
     settings: Settings
     only: str | None = None
+    skip: tuple[str, ...] = ()
 
 
 class Loaded(Struct, tag=True):

@@ -28,7 +28,4 @@ def write(results: Results, options: Options) -> None:
     if options.markdown:
         from optest.report import markdown
 
-        try:
-            Path(options.markdown).write_text(markdown.render(results), encoding="utf-8", errors="replace")
-        except OSError as error:
-            raise UsageError(f"Cannot write {options.markdown}: {error.strerror}.") from None
+        files.export(Path(options.markdown), markdown.render(results).encode(errors="replace"))

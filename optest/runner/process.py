@@ -4,33 +4,41 @@ import json
 import os
 import re
 import signal
+import socket
 import subprocess
 import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
-from multiprocessing.connection import Pipe
+from functools import partial
+from multiprocessing.connection import Pipe, wait
 from tempfile import TemporaryFile
 from threading import Event
 
+from optest.runner import worker
 from optest.runner.beacon import Beacon
 from optest.runner.messages import Checked, Died, Load, Loaded, Reply, Request, Stopped, decode, encode
 
-POLL_SECONDS = 0.05
+_POLL_SECONDS = 0.1
 _LOAD_SECONDS = 60.0
 """The least time allowed for importing a backend, however short the timeout for a case is."""
 _EXIT_SECONDS = 3.0
-"""Time for a worker's exit handlers, such as a profiler's."""
-_STDERR = 2
-_FRAME = re.compile(r'File "(?!.*/(?:site-packages|lib/python[^/]*)/)([^<"].*)", line (\d+) in (.*)')
+"""Time for a worker's exit handlers, which may have files to remove."""
+_USERS_FRAME = re.compile(r'File "(?![^"]*/lib/python[^/]*/)([^<"][^"]*)", line (\d+) in (.*)')
 
 
 class Process:
-    """A worker on this machine. The process behind it changes; `ask` always has an answer."""
+    """A worker on this machine. The process behind it changes, and `ask` always has an answer.
 
-    def __init__(self, variables: Mapping[str, str], timeout: float, stop: Event, folder: str | None = None) -> None:
-        self._variables, self._timeout, self._stop, self._folder = variables, timeout, stop, folder
-        self._child: _Child | None = _Child(variables, folder)
+    `fork` saves importing the harness again. It is safe in a process with one thread that has run no user's code.
+    """
+
+    def __init__(
+        self, variables: Mapping[str, str], timeout: float, stop: Event, *, folder: str = ".", fork: bool = False
+    ) -> None:
+        self._timeout, self._stop = timeout, stop
+        self._nursery = _Nursery(variables, folder, fork)
+        self._child: _Child | None = None
 
     def ask(self, request: Request) -> Reply:
         if isinstance(request, Load):
@@ -46,11 +54,12 @@ class Process:
         if self._child:
             self._child.end(_EXIT_SECONDS)
         self._child = None
+        self._nursery.close()
 
     def _exchange(self, request: Request, timeout: float) -> Reply:
         if self._stop.is_set():
             raise Stopped
-        child = self._child or _Child(self._variables, self._folder)
+        child = self._child or _Child(self._nursery)
         self._child = None
         try:
             reply = child.exchange(request, timeout, self._stop)
@@ -64,9 +73,42 @@ class Process:
                 child.end(0)
 
 
+class _Nursery:
+    def __init__(self, variables: Mapping[str, str], folder: str, fork: bool) -> None:
+        self.control, far_end = socket.socketpair()
+        self._wait: Callable[[], object]
+        with far_end:
+            if fork:
+                pid = os.fork() or worker.live(worker.nurse, far_end.fileno(), variables)
+                self._wait = partial(os.waitpid, pid, 0)
+            else:
+                command = [sys.executable, "-P", "-m", worker.__name__, json.dumps([far_end.fileno(), sys.path])]
+                environment = {**os.environ, **variables}
+                self._wait = subprocess.Popen(command, pass_fds=[far_end.fileno()], env=environment, cwd=folder).wait
+
+    def start(self, descriptors: list[int]) -> int:
+        with suppress(OSError):
+            socket.send_fds(self.control, [b"+"], descriptors)
+        pid = self.number()
+        if pid is None:
+            raise Stopped("A worker process could not be started.")
+        return pid
+
+    def number(self) -> int | None:
+        """The nursery's next word: a worker's pid or its exit status. None if the nursery itself is gone."""
+        with suppress(OSError, ValueError), self.control.makefile("rb", buffering=0) as stream:
+            return int(stream.readline())
+        return None
+
+    def close(self) -> None:
+        self.control.close()
+        self._wait()
+
+
 class _Child:
-    def __init__(self, variables: Mapping[str, str], folder: str | None) -> None:
+    def __init__(self, nursery: _Nursery) -> None:
         self.loaded: set[str] = set()
+        self._nursery, self._has_exited = nursery, False
         with ExitStack() as ours, ExitStack() as theirs:
             self._connection, far_end = Pipe()
             lifeline, held = Pipe(duplex=False)
@@ -74,17 +116,7 @@ class _Child:
             for stack, end in ((ours, self._connection), (ours, held), (theirs, far_end), (theirs, lifeline)):
                 stack.enter_context(end)
             self._beacon = Beacon(beacon_file.fileno())
-            descriptors = [each.fileno() for each in (far_end, lifeline, beacon_file, self._faults)]
-            # Its own session keeps Ctrl-C from it, and lets one signal end whatever its kernels start.
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-u", "-m", "optest.runner.worker", json.dumps([*descriptors, sys.path])],
-                stdin=subprocess.DEVNULL,
-                stdout=_STDERR,
-                pass_fds=descriptors,
-                env={**os.environ, **variables},
-                cwd=folder,
-                start_new_session=True,
-            )
+            self._pid = nursery.start([each.fileno() for each in (far_end, lifeline, beacon_file, self._faults)])
             self._resources = ours.pop_all()
 
     def exchange(self, request: Request, timeout: float, stop: Event) -> Reply:
@@ -92,38 +124,39 @@ class _Child:
         seen, since = self._beacon.read(), time.monotonic()
         with suppress(EOFError, OSError):
             self._connection.send_bytes(encode(request).encode())
-            while not self._connection.poll(POLL_SECONDS):
+            # The nursery tells of a death even where a kernel's own child keeps the connection open.
+            while not (ready := wait([self._connection, self._nursery.control], _POLL_SECONDS)):
                 if stop.is_set():
                     raise Stopped
-                if self._process.poll() is not None:
-                    return self._death()
                 if self._beacon.read() != seen:
                     seen, since = self._beacon.read(), time.monotonic()
                 elif time.monotonic() - since > timeout:
                     return Died("timeout", f"no answer in {timeout:g} seconds (--timeout)", *seen)
-            reply: Reply = decode(self._connection.recv_bytes(), Reply)
-            return reply
-        return self._death()
+            if self._connection in ready:
+                reply: Reply = decode(self._connection.recv_bytes(), Reply)
+                return reply
+        return Died("crash", self._cause_of_death(), *self._beacon.read())
 
     def end(self, patience: float) -> None:
         self._connection.close()
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(patience)
+        if not self._has_exited:
+            wait([self._nursery.control], patience)
         with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.wait()
+            os.killpg(self._pid, signal.SIGKILL)
+        if not self._has_exited:
+            self._nursery.number()
         self._resources.close()
 
-    def _death(self) -> Died:
-        try:
-            code = self._process.wait(_EXIT_SECONDS)
-        except subprocess.TimeoutExpired:
-            return Died("crash", "the process stopped answering", *self._beacon.read())
+    def _cause_of_death(self) -> str:
+        self._has_exited = bool(wait([self._nursery.control], _EXIT_SECONDS))
+        status = self._nursery.number() if self._has_exited else None
+        if status is None:
+            return "the process stopped answering"
+        if status >= 0:
+            return f"the process exited with status {status}"
         names = {each.value: each.name for each in signal.Signals}
-        message = f"the process exited with status {code}"
-        if code < 0:
-            message = f"the process was killed by {names.get(-code, 'a signal')} ({signal.strsignal(-code)})"
+        message = f"the process was killed by {names.get(-status, 'a signal')} ({signal.strsignal(-status)})"
         self._faults.seek(0)
-        if frame := _FRAME.search(self._faults.read().decode(errors="replace")):
+        if frame := _USERS_FRAME.search(self._faults.read().decode(errors="replace")):
             message += f"\nat {frame[1].removeprefix(os.getcwd() + '/')}:{frame[2]} in {frame[3]}"
-        return Died("crash", message, *self._beacon.read())
+        return message

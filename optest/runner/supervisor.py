@@ -1,7 +1,7 @@
 """One run: finds the specs and backends, hands the checks to workers, and gathers the results."""
 
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
 from threading import Event
@@ -9,8 +9,9 @@ from threading import Event
 from optest.backend import Backend
 from optest.results import BackendInfo, Record, Results
 from optest.runner import machine, plan
-from optest.runner.ledger import Ledger
-from optest.runner.messages import Loaded, Stopped, Task, Worker
+from optest.runner.executor import Executor
+from optest.runner.ledger import Job, Ledger
+from optest.runner.messages import Loaded, Stopped, Worker
 from optest.runner.options import Options
 from optest.runner.process import Process
 from optest.spec import catalogue
@@ -19,7 +20,6 @@ Progress = Callable[[Sequence[Record], int], None]
 """Gets the records so far, and how many there will be."""
 
 _PROGRESS_SECONDS = 0.25
-_Job = tuple[Record, Task]
 
 
 def run(
@@ -29,26 +29,27 @@ def run(
     objects: Sequence[Backend] = (),
     stop: Event | None = None,
     progress: Progress = lambda done, total: None,
+    fork: bool = False,
 ) -> Results:
     """Runs `options.backends` in workers and `objects` in this process. Once `stop` is set, the rest is not_run."""
     stop = stop or Event()
     ledger = Ledger(options, command)
     with ExitStack() as stack:
-        # Local workers import NumPy while this process reads the specs.
+        # Before the specs are read, since reading one may run its author's code.
         local = (options.workers or (0 if options.tx else 1)) if options.backends else 0
         workers: list[Worker] = []
         for index in range(local):
-            process = Process(machine.variables(index, local, options.device), options.timeout, stop)
+            process = Process(machine.variables(index, local, options.device), options.timeout, stop, fork=fork)
             workers.append(stack.enter_context(closing(process)))
         groups = _select(ledger)
         if options.tx and options.backends:
             from optest.runner.remote import connected
 
             files = {group.spec.path for group in groups}
-            workers += stack.enter_context(connected(options, files, stop, ledger.errors))
+            workers += stack.enter_context(connected(options, files, stop, ledger.state.errors))
         for source in options.backends:
             _load(ledger, source, workers)
-        shared = _jobs(ledger, groups, {each.info.source: name for name, each in ledger.backends.items()})
+        shared = _jobs(ledger, groups, ledger.state.backends)
         if objects:
             _run_here(ledger, groups, objects)
         _run_on(workers, shared, ledger, stop, progress)
@@ -64,7 +65,7 @@ def _select(ledger: Ledger) -> list[plan.Group]:
         ledger.add_error(error)
     groups = plan.selected(specs, options)
     if specs and not groups:
-        ledger.warnings.append("No spec has the dtypes and checks that were asked for.")
+        ledger.state.warnings.append("No spec has the dtypes and checks that were asked for.")
     ours = plan.in_shard((group.name for group in groups), options.shard)
     return [group for group in groups if group.name in ours]
 
@@ -73,45 +74,34 @@ def _load(ledger: Ledger, source: str, workers: Sequence[Worker]) -> None:
     for worker in workers:
         try:
             return ledger.add_backend(source, worker.ask(ledger.request(source)))
-        except Stopped:
-            continue
+        except Stopped as error:
+            ledger.state.warnings += error.args
     # Its checks are still owed, and its source is the best name that they can have.
     ledger.add_backend(source, Loaded(source.rpartition("/")[2], BackendInfo(source)))
 
 
-def _jobs(ledger: Ledger, groups: Sequence[plan.Group], names: Mapping[str, str]) -> list[list[_Job]]:
-    """For each group, a job for each backend. Each has a record from the start, so that none can go missing."""
-    options, batches = ledger.options, []
-    for group in groups:
-        batch = []
-        for source, name in names.items():
-            record = ledger.not_run(name, group.spec, group.dtype, group.check, "the run stopped early")
-            ledger.records[record.id] = record
-            task = Task(source, str(group.spec.path), group.dtype, group.check, options.settings, options.case)
-            batch.append((record, task))
-        batches.append(batch)
-    return batches
+def _jobs(ledger: Ledger, groups: Sequence[plan.Group], names: Collection[str]) -> list[list[Job]]:
+    return [[ledger.owe(name, group) for name in names] for group in groups]
 
 
 def _run_here(ledger: Ledger, groups: Sequence[plan.Group], objects: Sequence[Backend]) -> None:
     from threadpoolctl import threadpool_limits
 
-    from optest.runner.executor import Executor
-
     executor = Executor({f"<object {number}>": backend for number, backend in enumerate(dict.fromkeys(objects), 1)})
+    executor.specs = {str(group.spec.path): group.spec for group in groups}
     for source in executor.backends:
         ledger.add_backend(source, executor.ask(ledger.request(source)))
-    ours = [each for each in ledger.backends.values() if each.info.source in executor.backends]
-    batches = _jobs(ledger, groups, {each.info.source: each.name for each in ours})
+    ours = [each for each in ledger.state.backends.values() if each.info.source in executor.backends]
+    batches = _jobs(ledger, groups, [each.name for each in ours])
     for each in ours:
         each.info.source = ""
     with threadpool_limits(1):
-        for group, batch in zip(groups, batches, strict=True):
+        for batch in batches:
             for record, task in batch:
-                ledger.records[record.id] = ledger.settle(record, executor.check(group.spec, task))
+                ledger.check(executor, record, task)
 
 
-def _run_on(workers: Sequence[Worker], batches: list[list[_Job]], ledger: Ledger, stop: Event, show: Progress) -> None:
+def _run_on(workers: Sequence[Worker], batches: list[list[Job]], ledger: Ledger, stop: Event, show: Progress) -> None:
     queue, total = deque(batches), sum(map(len, batches))
     done: list[Record] = []
     lost: list[Worker] = []
@@ -120,13 +110,12 @@ def _run_on(workers: Sequence[Worker], batches: list[list[_Job]], ledger: Ledger
         while batch := _take(queue):
             for position, (record, task) in enumerate(batch):
                 try:
-                    settled = ledger.records[record.id] = ledger.settle(record, worker.ask(task))
+                    done.append(ledger.check(worker, record, task))
                 except Stopped as error:
                     queue.appendleft(batch[position:])
                     lost.append(worker)
-                    ledger.warnings += [] if stop.is_set() else error.args
+                    ledger.state.warnings += error.args
                     return
-                done.append(settled)
 
     with ThreadPoolExecutor(len(workers) or 1) as pool:
         try:
@@ -143,7 +132,7 @@ def _run_on(workers: Sequence[Worker], batches: list[list[_Job]], ledger: Ledger
             raise
 
 
-def _take(queue: deque[list[_Job]]) -> list[_Job]:
+def _take(queue: deque[list[Job]]) -> list[Job]:
     try:
         return queue.popleft()
     except IndexError:

@@ -1,0 +1,130 @@
+"""The side of the plugin that collects specs and runs kernels: pytest's own process, or an xdist worker."""
+
+import os
+import warnings
+from collections.abc import Collection
+from functools import cached_property
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from threading import Event
+
+import pytest
+from threadpoolctl import ThreadpoolController
+
+from optest.backend import Backend
+from optest.errors import UsageError
+from optest.harness import known
+from optest.harness.settings import Settings
+from optest.plugin.shared import News, given, open_ledger
+from optest.results import Record
+from optest.runner import machine
+from optest.runner.beacon import Beacon
+from optest.runner.executor import Executor, describe
+from optest.runner.ledger import Job
+from optest.runner.messages import Loaded, Worker, encode
+from optest.runner.process import Process
+from optest.spec.model import OpSpec
+
+
+class Checking:
+    """Also the harness's Session, for OpTest."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self.ledger = open_ledger(config)
+        self.specs: dict[str, OpSpec] = {}
+        self.news = News()
+        self._beacon: Beacon | None = None
+        self._described: dict[Backend, Loaded] = {}
+        self._errors_told = 0
+        self._user_set_threads = "OMP_NUM_THREADS" in os.environ
+        self._prepare_process()
+
+    def _prepare_process(self) -> None:
+        device = self.ledger.options.device
+        variables = {"OPTEST_DEVICE": device} if device else {}
+        if worker := getattr(self._config, "workerinput", None):
+            number = worker["workerid"].removeprefix("gw")
+            variables = machine.variables(int(number) if number.isdecimal() else 0, worker["workercount"], device)
+            file = NamedTemporaryFile(prefix=Beacon.PREFIX)  # noqa: SIM115
+            self._config.add_cleanup(file.close)
+            self._beacon, self.news.beacon = Beacon(file.fileno()), file.name
+        patch = pytest.MonkeyPatch()
+        self._config.add_cleanup(patch.undo)
+        for name, value in variables.items():
+            patch.setenv(name, value)
+
+    @cached_property
+    def executor(self) -> Executor:
+        """Asking for it loads the run's backends."""
+        executor = Executor(on_case=self._beacon.show) if self._beacon else Executor()
+        with warnings.catch_warnings(action="ignore"):
+            for source in self.ledger.options.backends:
+                self.ledger.add_backend(source, executor.ask(self.ledger.request(source)))
+        return executor
+
+    @cached_property
+    def _process(self) -> Process:
+        options = self.ledger.options
+        process = Process(machine.threads(), options.timeout, Event(), folder=str(self._config.invocation_params.dir))
+        self._config.add_cleanup(process.close)
+        return process
+
+    @cached_property
+    def _libraries(self) -> ThreadpoolController:
+        return ThreadpoolController()
+
+    def untold_errors(self) -> list[str]:
+        errors, self._errors_told = self.ledger.state.errors[self._errors_told :], len(self.ledger.state.errors)
+        return errors
+
+    def relative(self, path: Path) -> Path:
+        folder = self._config.invocation_params.dir
+        return path.relative_to(folder) if path.is_relative_to(folder) else path
+
+    def check(self, job: Job) -> Record:
+        owed, task = job
+        state = self.ledger.state
+        if self._beacon:
+            self._beacon.clear()
+        threads = None if self._user_set_threads else 1
+        # A project's `filterwarnings = error` must not turn a kernel's warning into its failure.
+        with warnings.catch_warnings(action="ignore"), self._libraries.limit(limits=threads):
+            record = self.ledger.check(self._worker_for(owed), owed, task)
+        self.news.settled[owed.id] = state.records.get(owed.id)
+        self.news.state.used, state.used = state.used, set()
+        self.news.state.errors += self.untold_errors()
+        return record
+
+    def _worker_for(self, owed: Record) -> Worker:
+        entries = self.ledger.state.backends[owed.backend].known
+        fatal = (entry for entry in entries if {"crash", "timeout"} & set(entry.fails_with))
+        may_die = any(entry.matches(owed.backend, owed.op, owed.dtype, owed.check) for entry in fatal)
+        return self._process if may_die or given(self._config)["timeout"] else self.executor
+
+    def drain(self) -> str:
+        """What has happened since the last report, if anything."""
+        news, self.news = self.news, News()
+        return encode(news) if news != self.news else ""
+
+    @property
+    def settings(self) -> Settings:
+        return self.ledger.options.settings
+
+    def backends(self) -> list[Backend]:
+        loaded, state = self.executor.backends, self.ledger.state
+        if len(state.backends) < max(1, len(self.ledger.options.backends)):
+            self.news.state.errors += state.errors
+            raise UsageError("\n".join(state.errors))
+        return [loaded[each.info.source] for each in state.backends.values()]
+
+    def submit(self, backend: Backend, record: Record, cases: Collection[str]) -> Record:
+        if backend not in self._described:
+            ours = self.ledger.state.backends.get(backend.name)
+            loaded = describe(backend, self.ledger.request(ours.info.source if ours else ""))
+            self._described[backend] = self.news.state.backends[backend.name] = loaded
+            self.news.state.errors += [*loaded.errors, *self.ledger.state.errors]
+        record, used = known.apply(record, cases, self._described[backend].known, whole=False)
+        self.news.state.used.update(entry.place for entry in used)
+        self.news.submitted.append(record)
+        return record

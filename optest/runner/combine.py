@@ -1,0 +1,33 @@
+"""One record from two with the same id: a spec's and an OpTest's, or two tests' of one op."""
+
+from collections import Counter
+
+from msgspec.structs import replace
+
+from optest.results import Record, Status
+
+_WORST_FIRST: tuple[Status, ...] = ("spec_error", "crashed", "failed", "not_run", "known", "passed", "unsupported")
+_COUNTS = (
+    "cases_run",
+    "cases_dropped",
+    "cases_left_out",
+    "cases_unsupported",
+    "elements_checked",
+    "elements_undecided",
+    "elements_projected",
+)
+
+
+def combined(first: Record, second: Record) -> Record:
+    budgets = [each.budget_used for each in (first, second) if each.budget_used is not None]
+    worse, better = sorted((first, second), key=lambda each: _WORST_FIRST.index(each.status))
+    return replace(
+        worse,
+        budget_used=max(budgets, default=None),
+        failures=[*first.failures, *second.failures],
+        family=first.family or second.family,
+        message=worse.message or better.message,
+        conventions=dict(Counter(first.conventions) + Counter(second.conventions)),
+        lengths={**second.lengths, **first.lengths},
+        **{name: getattr(first, name) + getattr(second, name) for name in _COUNTS},
+    )
