@@ -1,4 +1,4 @@
-"""What the proofs of the bundled references share: calling a reference, and ONNX's own test cases."""
+"""What the proofs of the bundled references share: calling a reference or a kernel, and cases to call it on."""
 
 import pkgutil
 import warnings
@@ -9,9 +9,12 @@ from importlib import import_module
 import numpy as np
 import pytest
 
+from optest.backend.registry import find_kernel
 from optest.dtypes import widen
 from optest.spec.catalogue import find
-from optest.values import map_leaves
+from optest.spec.model import Code
+from optest.values import leaves, map_leaves
+from optest_backends.numpy import backend
 
 
 def reference(op, *inputs, dtype="float64", **attrs):
@@ -27,6 +30,64 @@ def reference(op, *inputs, dtype="float64", **attrs):
     named = dict(zip((each.name for each in spec.inputs), values, strict=True))
     with np.errstate(all="ignore"):
         return spec.reference.function({**named, **spec.attrs, **attrs, "dtype": dtype})
+
+
+def kernel(op, *inputs, backward=False, **attrs):
+    """The numpy backend's kernel of `op`, with defaults filled in. A backward's first input is the cotangent."""
+    return find_kernel(backend, op, "float64", backward=backward)(*inputs, **{**find(op).attrs, **attrs})
+
+
+def undefined(op, *inputs, dtype="float32", **attrs):
+    """The spec's mask of results that it leaves undecided in `dtype`, as nested lists."""
+    spec = find(op)
+    named = {each.name: np.asarray(value) for each, value in zip(spec.inputs, inputs, strict=True)}
+    with np.errstate(all="ignore"):
+        return np.asarray(spec.undefined.function({**named, **spec.attrs, **attrs, "dtype": dtype})).tolist()
+
+
+def declared_calls(op):
+    """Inputs and attrs for each valid case of `op` that gives its inputs' shapes. Floats are float64."""
+    spec, rng, calls = find(op), np.random.default_rng(0), []
+    for case in spec.cases:
+        if case.raises or case.expect or any(data.values is not None for data in leaves(list(case.inputs.values()))):
+            continue
+        seen = dict(case.attrs)
+        for each in spec.inputs:
+            data = case.inputs[each.name]
+            seen[each.name] = (
+                [_draw(one, each, seen, rng) for one in data] if each.is_list else _draw(data, each, seen, rng)
+            )
+        calls.append(([seen[each.name] for each in spec.inputs], dict(case.attrs)))
+    assert calls, f"{op} draws no case"
+    return calls
+
+
+def assert_declared_calls_match_torch(op, torch_function):
+    """`torch_function(torch, op)` gives `op` written with torch. Skips the test without torch."""
+    from tests.references.torch_proof import assert_matches_torch, torch
+
+    function = torch_function(torch, op)
+    for inputs, attrs in declared_calls(op):
+        # torch's gradient at a NaN is its own convention.
+        if find(op).grad and not any(np.isnan(each).any() for each in leaves(inputs)):
+            assert_matches_torch(op, function, inputs, attrs)
+            continue
+        expected = function(*map(torch.tensor, inputs), **attrs).numpy()
+        for run in (reference, kernel):
+            np.testing.assert_allclose(run(op, *inputs, **attrs), expected, rtol=1e-12, strict=True, err_msg=str(attrs))
+
+
+def _draw(data, description, seen, rng):
+    if description.domain:
+        low, high = (bound.function(seen) if isinstance(bound, Code) else bound for bound in description.domain)
+        return rng.integers(low, high, data.shape, endpoint=True)
+    whole = data.draw == "integers"
+    array = np.asarray(
+        rng.integers(*data.parameters, data.shape, endpoint=True) if whole else rng.normal(size=data.shape), float
+    )
+    for index, value in data.put:
+        array[index] = value
+    return description.constrain.function({**seen, description.name: array}) if description.constrain else array
 
 
 @dataclass(frozen=True)
@@ -63,6 +124,19 @@ def node_cases(op_type):
     )
     assert cases, f"onnx has no test case for {op_type}"
     return cases
+
+
+def assert_matches_onnx(op_type, translate, at_least):
+    """`translate` gives our outputs for a NodeCase, or None where our signature cannot say what the node does."""
+    compared = 0
+    for case in node_cases(op_type):
+        if (outputs := translate(case)) is not None:
+            compared += 1
+            for ours, theirs in zip(leaves(outputs), case.outputs, strict=True):
+                assert np.shape(ours) == theirs.shape, case.name
+                rounded = widen(np.asarray(ours).astype(theirs.dtype))
+                np.testing.assert_allclose(rounded, widen(theirs), rtol=case.rtol, atol=case.atol, err_msg=case.name)
+    assert compared >= at_least
 
 
 def _node_case(case):
