@@ -121,6 +121,6 @@ def _is_hot(index: Any, indices: Any, classes: Any) -> Any:
 
 @forward("one_hot")
 def one_hot(indices: Array, *, num_classes: int) -> Tensor:
-    require(num_classes >= 0, "num_classes is negative")
+    require(num_classes > 0, "num_classes must be positive")
     require_indices(indices, 0, num_classes)
     return _is_hot((*indices.shape, num_classes), np.int64, upload(indices).data, num_classes)

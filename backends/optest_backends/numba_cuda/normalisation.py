@@ -8,7 +8,7 @@ from optest_backends.numba_cuda.base import backward, forward
 from optest_backends.numba_cuda.devmath import like, sqrt
 from optest_backends.numba_cuda.linalg import dot, times
 from optest_backends.numba_cuda.memory import Shape, Tensor, compute_type, empty, load, store, upload
-from optest_backends.numba_cuda.rows import RowKernel, Rows, locate, row_dot, row_sum, rows_along, share, team_sum
+from optest_backends.numba_cuda.rows import RowKernel, RowTable, locate, row_dot, row_sum, rows_along, share, team_sum
 from optest_backends.numba_cuda.runtime import device
 from optest_backends.numba_cuda.templates import Elementwise, total
 
@@ -67,7 +67,7 @@ def _by_statistics_grad(dout: Any, weight: Any, variance: Any, eps: Any) -> Any:
     return dout * (weight / sqrt(variance + eps))
 
 
-def _standardised(rows: Rows, x: Array, eps: float, centred: bool = True) -> tuple[Tensor, Tensor]:
+def _standardised(rows: RowTable, x: Array, eps: float, centred: bool = True) -> tuple[Tensor, Tensor]:
     """x with each row brought to a mean square of 1, and what each row was divided by."""
     kind = compute_type(x.dtype)
     normal, spreads = empty(x.shape, kind), empty((rows.count,), kind)
@@ -84,7 +84,7 @@ def _bias_grad(inflow: Tensor, weight: Tensor) -> Tensor:
 
 
 def _gradients(
-    rows: Rows, inflow: Tensor, x: Array, weight: Tensor, eps: float, centred: bool = True
+    rows: RowTable, inflow: Tensor, x: Array, weight: Tensor, eps: float, centred: bool = True
 ) -> tuple[Tensor, Tensor]:
     """The gradients of x and of the weight, which comes shaped to broadcast against x."""
     normal, spreads = _standardised(rows, x, eps, centred)
@@ -100,7 +100,7 @@ def _along(x: Array, axis: int, *vectors: Array) -> list[Tensor]:
     return [upload(each).reshape(each.shape + (1,) * (x.ndim - 1 - axis)) for each in vectors]
 
 
-def _last_axis(shape: Shape) -> Rows:
+def _last_axis(shape: Shape) -> RowTable:
     return rows_along(shape, [len(shape) - 1])
 
 
@@ -127,7 +127,7 @@ def rms_norm_grad(dout: Array, x: Array, weight: Array, *, eps: float) -> tuple[
     return _gradients(_last_axis(x.shape), upload(dout), x, upload(weight), eps, centred=False)
 
 
-def _groups(shape: Shape, count: int) -> Rows:
+def _groups(shape: Shape, count: int) -> RowTable:
     require(count >= 1 and shape[1] % count == 0, f"num_groups={count} must divide the {shape[1]} channels")
     return _last_axis((shape[0] * count, math.prod(shape[1:]) // count))
 
@@ -144,7 +144,7 @@ def group_norm_grad(dout: Array, x: Array, weight: Array, bias: Array, *, num_gr
     return *_gradients(_groups(x.shape, num_groups), inflow, x, scale, eps), _bias_grad(inflow, scale)
 
 
-def _channels(shape: Shape) -> Rows:
+def _channels(shape: Shape) -> RowTable:
     return rows_along(shape, [0, *range(2, len(shape))])
 
 

@@ -19,7 +19,7 @@ from optest_backends.numba_cuda.templates import block_max, block_sum
 
 
 @dataclass(frozen=True)
-class Rows:
+class RowTable:
     """Where the rows of a tensor lie. It has `lanes` parallel lines, each cut into rows at `bounds`."""
 
     lanes: int
@@ -33,7 +33,7 @@ class Rows:
         return (self.bounds.size - 1) * self.lanes
 
 
-def rows_along(shape: Shape, axes: Sequence[int], bounds: Array | None = None) -> Rows:
+def rows_along(shape: Shape, axes: Sequence[int], bounds: Array | None = None) -> RowTable:
     """The rows that run along `axes`: whole lines, unless `bounds` cuts them."""
     strides = strides_of(shape)
     kept = [axis for axis in range(len(shape)) if axis not in axes]
@@ -41,7 +41,7 @@ def rows_along(shape: Shape, axes: Sequence[int], bounds: Array | None = None) -
     if bounds is None:
         bounds = np.array([0, math.prod(shape[axis] for axis in axes)], np.int64)
     lanes = math.prod(shape[axis] for axis in kept)
-    return Rows(lanes, across, along, upload(bounds), int(np.diff(bounds).max(initial=0)))
+    return RowTable(lanes, across, along, upload(bounds), int(np.diff(bounds).max(initial=0)))
 
 
 class Row(NamedTuple):
@@ -117,7 +117,7 @@ class RowKernel:
 
         self._kernel = Kernel(each_row, f"{name_of(body)}[rows]")
 
-    def __call__(self, rows: Rows, dtype: Any, *arguments: Any) -> None:
+    def __call__(self, rows: RowTable, dtype: Any, *arguments: Any) -> None:
         """Reductions are in the compute type of `dtype`."""
         in_blocks = wants_a_block(rows.count, rows.longest)
         launch = self._kernel.blocks if in_blocks else self._kernel.over

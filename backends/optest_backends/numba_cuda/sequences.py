@@ -12,7 +12,7 @@ from optest_backends.numba_cuda.base import backward, forward
 from optest_backends.numba_cuda.devmath import like, sqrt
 from optest_backends.numba_cuda.gathers import NOWHERE, Gather
 from optest_backends.numba_cuda.memory import Tensor, compute_type, empty, load, store, upload
-from optest_backends.numba_cuda.rows import RowKernel, Rows, locate, row_max, row_sum, rows_along, share, team_sum
+from optest_backends.numba_cuda.rows import RowKernel, RowTable, locate, row_max, row_sum, rows_along, share, team_sum
 from optest_backends.numba_cuda.runtime import device
 from optest_backends.numba_cuda.softmax import softmax_of, through_softmax
 
@@ -49,7 +49,7 @@ def _bounds(lengths: Array) -> Array:
     return np.cumulative_sum(lengths, include_initial=True)
 
 
-def _rows(x: Ragged) -> Rows:
+def _rows(x: Ragged) -> RowTable:
     _, lengths = geometry.sequences(x)
     return rows_along(x.data.shape, [0], _bounds(lengths))
 

@@ -8,7 +8,7 @@ from optest_backends.numba_cuda.devmath import INF, exp, like, log
 from optest_backends.numba_cuda.memory import Tensor, compute_type, empty, load, store, upload
 from optest_backends.numba_cuda.rows import (
     RowKernel,
-    Rows,
+    RowTable,
     locate,
     row_dot,
     row_max,
@@ -69,21 +69,21 @@ def _log_softmax_grad(row: Any, dx: Any, dout: Any, x: Any) -> None:
         store(dx, at, load(dout, at) - exp(load(x, at) - top) / total * inflow)
 
 
-def softmax_of(rows: Rows, x: Array | Tensor, dtype: Any, masked: bool = False) -> Tensor:
+def softmax_of(rows: RowTable, x: Array | Tensor, dtype: Any, masked: bool = False) -> Tensor:
     """A row of nothing but -inf is NaN, or zeros if `masked`."""
     out = empty(x.shape, dtype)
     _softmax(rows, dtype, out.data, upload(x).data, masked)
     return out
 
 
-def through_softmax(rows: Rows, dout: Array | Tensor, weights: Tensor) -> Tensor:
+def through_softmax(rows: RowTable, dout: Array | Tensor, weights: Tensor) -> Tensor:
     """The gradient of the softmax that gave `weights`, which are in the compute type."""
     dx = empty(dout.shape, dout.dtype)
     _softmax_grad(rows, dx.dtype, dx.data, upload(dout).data, weights.data)
     return dx
 
 
-def _rows(x: Array, axis: int) -> Rows:
+def _rows(x: Array, axis: int) -> RowTable:
     return rows_along(x.shape, [one_axis(axis, x.ndim)])
 
 
