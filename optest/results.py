@@ -28,7 +28,7 @@ REASONS = {
     "not_repeatable": "a repeated call gave a wrong result",
     "convention": "a convention that --strict does not allow",
     "crash": "the process died",
-    "timeout": "the check ran past its time limit",
+    "timeout": "a case ran past its time limit",
     "unexpected_pass": "a known failure that does not fail",
 }
 

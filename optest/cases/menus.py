@@ -7,6 +7,7 @@ LONG = 2048
 # Three past the power of two, so that a dropped tail holds both of a row's marked ends.
 PAST_4096 = 4099
 PAST_65536 = 65539
+BROADCAST_ROWS = (131, PAST_4096)
 MOST_IN_A_BLOCK = 20_000
 
 WHOLE_RANGE = frozenset({"special-values", "largest", "lowest", "all-scales"})
@@ -70,15 +71,15 @@ _OUTPUT = Menu(
     single_layouts=_names("transposed strided reversed broadcast offset channels-last"),
     crossings={
         1: _names("large-positive largest past-2e53 all-masked all-nan"),
-        2: _names("offset large-positive one-inf-a-row one-nan-a-row"),
-        3: _names("one-inf-a-row one-nan-a-row masked-prefix"),
-        16: _names("one-nan-a-row one-inf-a-row negative"),
-        35: _names("nan-last nan-first ties negative large-negative offset masked-prefix some-zeros last-zero"),
         PAST_4096: _names(
             "nan-last nan-first ties masked-prefix negative sparse mostly-ones last-zero offset scale-10 ascending "
             "past-2e24"
         ),
+        2: _names("offset large-positive one-inf-a-row one-nan-a-row"),
         PAST_65536: _names("zeros mostly-ones"),
+        3: _names("one-inf-a-row one-nan-a-row masked-prefix"),
+        16: _names("one-nan-a-row one-inf-a-row negative"),
+        35: _names("nan-last nan-first ties negative large-negative offset masked-prefix some-zeros last-zero"),
     },
     lead_crossings={
         2: _names("large-positive one-inf-a-row"),

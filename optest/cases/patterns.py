@@ -146,7 +146,7 @@ def _sorted(direction: int, base: Pattern) -> Pattern:
 
 def _offset(share_of_digits: float) -> Pattern:
     """Ordinary values round a mean so large that it takes this share of the significant digits."""
-    return lambda draw: np.round(FORMATS[draw.dtype].eps ** -share_of_digits) + draw.normal()
+    return lambda draw: min(LARGE, round(FORMATS[draw.dtype].eps ** -share_of_digits)) + draw.normal()
 
 
 def _combinations(values: Callable[[Draw], list[float]]) -> Pattern:

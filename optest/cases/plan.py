@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import cycle, islice
+from itertools import cycle, islice, product
 from typing import Any
 
 from optest.cases import menus
@@ -35,10 +35,16 @@ def plan(spec: OpSpec, dtype: str, check: Check) -> list[Recipe]:
         found = tuple(survey for survey in found if any(map(is_float, survey.outputs)))
     menu = menus.choose(check, elementwise)
     planners = [_Planner(spec, dtype, survey, rank, menu, elementwise) for rank, survey in enumerate(found)]
-    stages = (_Planner.values, _Planner.layouts, _Planner.long, _Planner.shapes, _Planner.crossed, _Planner.sizes)
+    order = [
+        *product((_Planner.values, _Planner.layouts, _Planner.crossed), planners[:1]),
+        *product((_Planner.values, _Planner.layouts), planners[1:]),
+        *product((_Planner.long, _Planner.shapes), planners),
+        *product((_Planner.crossed,), planners[1:]),
+        *product((_Planner.sizes,), planners),
+    ]
     recipes = {recipe.name: replace(recipe, elementwise=elementwise) for recipe in declared}
     generated: dict[str, Recipe] = {}
-    for recipe in (recipe for stage in stages for planner in planners for recipe in stage(planner)):
+    for recipe in (recipe for stage, planner in order for recipe in stage(planner)):
         if recipe.template.elements(recipe.sizes) <= _MOST_ELEMENTS:
             name = recipe.name if recipe.name not in recipes else f"generated-{recipe.name}"
             generated.setdefault(name, recipe if name == recipe.name else replace(recipe, name=name))
@@ -262,8 +268,11 @@ class _Planner:
         yield reshaped("empty-broadcast", {members[-1]: forms["column"]}, 0)
         if self.elementwise and members[-1] in self.numeric:
             final, name = members[-1], self.slot_name(members[-1])
-            long = {**whole.sizes, first: 1, middle: 1, last: menus.PAST_4096}
-            yield self.recipe(f"long-{name}-scalar", long, whole.with_dims({final: ()}), positive_cotangent=True)
+            # A broadcast input's gradient is a sum, as long as the axis that it was spread along.
+            for position, rows in product(members, menus.BROADCAST_ROWS):
+                long = {**whole.sizes, first: 1, middle: rows, last: 2}
+                title = f"{self.slot_name(position)}-row-over-{rows}"
+                yield self.recipe(title, long, whole.with_dims({position: (last,)}), positive_cotangent=True)
             # Kernels often have a path of their own for each common scalar.
             for value in self.menu.scalars if self.dtype in FORMATS else ():
                 patterns = {**dict.fromkeys(self.numeric[:-1], self.menu.values[0]), final: value}

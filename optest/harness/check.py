@@ -1,6 +1,6 @@
 """Runs one check: every case of one spec, in one dtype, on one backend."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
@@ -33,16 +33,17 @@ def run_check(
     settings: Settings,
     *,
     only: str | None = None,
+    skip: Collection[str] = (),
     on_case: Callable[[str], None] | None = None,
 ) -> Record:
-    """`only` is a glob over case names. `on_case` is told each case's name just before its kernel runs."""
+    """`only` is a glob over case names, and `skip` lists names. `on_case` hears of each case just before it runs."""
     record = Record(backend.name, spec.op, dtype, check, "unsupported", family=spec.family)
     record.device = backend._arrays.device
     record.message = missing_kernel(backend, spec.op, dtype, backward=check == "grad")
     if record.message:
         return record
     try:
-        _Run(backend, record, settings, on_case).all(suite_for(spec, dtype, check, settings), only)
+        _Run(backend, record, settings, on_case).all(suite_for(spec, dtype, check, settings), only, skip)
     except SpecError as error:
         record.status, record.message = "spec_error", str(error)
         return record
@@ -87,12 +88,12 @@ class _Run:
     on_case: Callable[[str], None] | None
     watched: list[tuple[Case, Call, list[Array]]] = field(default_factory=list)
 
-    def all(self, suite: Suite, only: str | None) -> None:
+    def all(self, suite: Suite, only: str | None, skip: Collection[str]) -> None:
         record = self.record
         quota = _Quota(Limits() if self.settings.all_cases else self.backend._limits)
         lengths: dict[str, list[tuple[int, bool]]] = {}
         for recipe in suite.recipes:
-            if only is not None and recipe.name != only and not fnmatchcase(recipe.name, only):
+            if recipe.name in skip or not (only in (None, recipe.name) or fnmatchcase(recipe.name, only or "")):
                 continue
             if quota.too_large(recipe, recipe.template.elements(recipe.sizes) // 2):
                 record.cases_left_out += 1

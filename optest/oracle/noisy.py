@@ -13,8 +13,14 @@ _EXACT = frozenset(
 )
 
 
+def signed_noise(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    """Random signs with sizes from 0.5 to 1.5: nothing stays put, and no two values move as one."""
+    values = rng.uniform(-1, 1, shape)
+    return np.asarray(values + np.copysign(0.5, values))
+
+
 def noisy_arrays(arrays: list[Array], step: float, rng: np.random.Generator) -> list[Array]:
-    """The same values, in arrays that multiply each rounded result computed from them by 1 ± `step`."""
+    """The same values, in arrays that multiply each rounded result computed from them by about 1 ± `step`."""
 
     class Noisy(np.ndarray):  # type: ignore[type-arg,unused-ignore]
         def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
@@ -24,7 +30,7 @@ def noisy_arrays(arrays: list[Array], step: float, rng: np.random.Generator) -> 
                 options["where"] = plain(options["where"])
             result = getattr(ufunc, method)(*map(plain, inputs), **options)
             if ufunc.__name__ not in _EXACT and getattr(result, "dtype", None) == np.float64:
-                result *= 1 + step * (2.0 * rng.integers(0, 2, result.shape) - 1)
+                result *= 1 + step * signed_noise(rng, result.shape)
             return noisy(result)
 
         def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:

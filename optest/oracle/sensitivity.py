@@ -9,11 +9,11 @@ import numpy as np
 from optest.cases.case import Case
 from optest.cases.reference import quietly, scope_with, try_arrays
 from optest.dtypes import FORMATS, Array, is_float
-from optest.oracle.noisy import noisy_arrays
+from optest.oracle.noisy import noisy_arrays, signed_noise
 from optest.spec.model import OpSpec
 
-# Half of float64's digits: small enough to be linear, large enough to stand above the reference's own rounding.
-_STEP = 2.0**-26
+# Small enough to be linear even round a large offset, and still hundreds of times the reference's own rounding.
+_STEP = 2.0**-44
 # A second, smaller step in the other direction tells a slope from a jump, whose height does not shrink with it.
 _BACK_STEP = -_STEP / 16
 _JUMP_RATIO = 4
@@ -57,7 +57,20 @@ class Sensitivity:
     def careful(self) -> list[Array]:
         """The same from more draws, since a few can all miss the direction that matters."""
         more = self._rms([self._moved_inputs(_FIRST_DRAWS + draw) for draw in range(_MORE_DRAWS)])
-        return [np.maximum(first, second) for first, second in zip(self.rough, more, strict=True)]
+        spread = [np.maximum(first, second) for first, second in zip(self.rough, more, strict=True)]
+        if nudge_attrs(self._case.attrs, 1.0, self._case.rng("attrs")) == self._case.attrs:
+            return spread
+        attrs = self._rms([self._moved_attrs(draw) for draw in range(_FORMULA_DRAWS)])
+        return [mine + attr_precision(self._case.dtype) * other for mine, other in zip(spread, attrs, strict=True)]
+
+    def _moved_attrs(self, draw: int) -> Perturbed:
+        case = self._case
+
+        def perturbed(step: float) -> list[Array] | None:
+            attrs = nudge_attrs(case.attrs, step, case.rng(f"attrs {draw}"))
+            return try_arrays(self._spec, {**case.scope, **attrs}, self._outputs)
+
+        return perturbed
 
     @cached_property
     def formula(self) -> list[Array]:
@@ -67,15 +80,12 @@ class Sensitivity:
     def _moved_inputs(self, draw: int) -> Perturbed:
         case = self._case
         rng = case.rng(f"inputs {draw}")
-        # Random signs with a spread of sizes: near-equal inputs never move as one, and no input stays put.
-        noise = [rng.uniform(-1, 1, array.shape) if is_float(array) else None for array in case.wide_arrays]
-        noise = [None if each is None else each + np.copysign(0.5, each) for each in noise]
+        noise = [signed_noise(rng, array.shape) if is_float(array) else None for array in case.wide_arrays]
 
         def perturbed(step: float) -> list[Array] | None:
             pairs = zip(case.wide_arrays, noise, strict=True)
             arrays = [array if each is None else np.asarray(array * (1 + step * each)) for array, each in pairs]
-            attrs = nudge_attrs(case.attrs, step * attr_precision(case.dtype), case.rng(f"attrs {draw}"))
-            return try_arrays(self._spec, {**scope_with(case, arrays), **attrs}, self._outputs)
+            return try_arrays(self._spec, scope_with(case, arrays), self._outputs)
 
         return perturbed
 

@@ -1,13 +1,15 @@
 """How much error each element of a gradient may have."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from optest.dtypes import FORMATS, Array, is_float
-from optest.oracle.budget import FLOOR_ROUNDINGS, INPUT_ROUNDINGS, accumulation, least_budget
+from optest.oracle.budget import FLOOR_ROUNDINGS, FORMULA_ROUNDINGS, INPUT_ROUNDINGS, accumulation, least_budget
 from optest.oracle.excuses import UNDERFLOW_MARGIN
 from optest.oracle.gradient.differences import Differences, Slopes, norm
+from optest.oracle.noisy import signed_noise
 from optest.oracle.sensitivity import attr_precision, nudge_attrs
 from optest.spec.model import Tolerance
 
@@ -19,7 +21,7 @@ KINK = 1e-3
 # The logarithmic slope of tanh's derivative, the steepest of the usual saturating functions.
 _STEEPEST_SATURATION = 2.0
 _JITTER = 2.0**-20
-_JITTER_DRAWS = 4
+_JITTER_DRAWS = 6
 
 
 @dataclass(frozen=True)
@@ -74,34 +76,44 @@ class Allowance:
         outputs = np.abs(differences.weighted)
         if careful:
             outputs = outputs + np.abs(differences.weights * differences.groups.split(objective.formula_spread))
-        # An op that normalises varies on the scale of its input, however small that is.
-        limit = _STEEPEST_SATURATION * (1 if objective.case.elementwise else max(1, 2 / differences.typical))
+        limit = np.full(elements.size, _STEEPEST_SATURATION)
+        if not objective.case.elementwise:
+            # An op that normalises varies on the scale of its input's spread, however small that is.
+            spread = np.ptp(differences.x[differences.groups.members], axis=1)[groups]
+            limit *= np.maximum(1, 4 / np.fmin(differences.typical, np.where(spread > 0, spread, np.nan)))
         steepness = np.fmin(slopes.bend / np.sqrt(max(1, outputs.shape[1])) / slopes.size, limit)
         return np.asarray(np.fmin(outputs.max(axis=1, initial=0)[groups] * steepness, 2 * limit))
 
     def conditioning(self, elements: Array, slopes: Slopes) -> Array:
-        """What rounding the inputs can do to the gradient: the dearest part, measured last."""
+        """What rounding the inputs, or the reference's intermediate values, can do to the gradient: the dearest part, measured last."""
         differences, case = self.differences, self.differences.objective.case
         if self.tolerance.kind != "derived":
             return np.zeros(elements.size)
-        total = np.zeros(elements.size)
+        by_inputs, by_formula = np.zeros((2, elements.size))
+
+        def change(moved: Slopes) -> Array:
+            beyond_noise = np.abs(moved.middle - slopes.middle) - 2 * slopes.noise
+            return np.asarray(np.where(np.isfinite(beyond_noise), beyond_noise, 0) / _JITTER)
+
         for draw in range(_JITTER_DRAWS):
             rng = case.rng(f"jitter {draw // 2}")
             jitter = _JITTER if draw % 2 else -_JITTER
             around = {
-                position: np.asarray(array * (1 + jitter * rng.standard_normal(array.shape)))
+                position: np.asarray(array * (1 + jitter * signed_noise(rng, array.shape)))
                 for position, array in enumerate(case.wide_arrays)
                 if is_float(array)
             }
             attrs = nudge_attrs(case.attrs, jitter * attr_precision(case.dtype), rng)
-            moved = differences.measure(elements, slopes.step, around=around, attrs=attrs)
-            change = np.abs(moved.middle - slopes.middle) - 2 * slopes.noise
-            total = np.fmax(total, np.where(np.isfinite(change), change, 0) / _JITTER)
+            by_inputs = np.fmax(by_inputs, change(differences.measure(elements, slopes.step, around=around, attrs=attrs)))
+            if draw % 2:
+                noisy = partial(differences.objective.at_noisy, step=_JITTER, purpose=f"steps {draw}")
+                by_formula = np.fmax(by_formula, change(differences.measure(elements, slopes.step, evaluate=noisy)))
         # Jitter breaks a tie, which says nothing about rounding.
-        total[slopes.width > KINK * slopes.size + slopes.noise] = 0
-        if self.tolerance.max_condition is not None:
-            total = np.fmin(total, self.tolerance.max_condition * slopes.size)
-        return np.asarray((INPUT_ROUNDINGS * self.eps + accumulation(self.dtype, 1) + self._summing(True)) * total)
+        at_kink = slopes.width > KINK * slopes.size + slopes.noise
+        cap = np.inf if self.tolerance.max_condition is None else self.tolerance.max_condition * slopes.size
+        summing = accumulation(self.dtype, 1) + self._summing(True)
+        budget = (INPUT_ROUNDINGS * self.eps + summing) * np.fmin(by_inputs, cap)
+        return np.asarray(np.where(at_kink, 0, budget + FORMULA_ROUNDINGS * self.eps * np.fmin(by_formula, cap)))
 
     def neighbours(self, elements: Array, slopes: Slopes) -> tuple[Array, Array]:
         """The range of slopes within one rounding of each element.

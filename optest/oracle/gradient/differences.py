@@ -1,6 +1,6 @@
 """Finite differences for the elements of one input, each with a bound on its own error."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
@@ -23,6 +23,8 @@ _LARGEST_STEP = 2.0**-8
 _ERROR_SHRINKS = 16
 _SMOOTH_SHRINKS = 8
 _CONFIRMATIONS = 3
+# Outputs that are worked on together: enough to spread NumPy's overhead, few enough to stay in cache.
+_BATCH_ELEMENTS = 1 << 14
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,10 @@ def norm(rows: Array) -> Array:
     if extreme.any():
         squares[extreme] = np.abs(rows[extreme]).sum(axis=1)
     return np.asarray(squares)
+
+
+def _row_sums(rows: Array) -> Array:
+    return np.asarray(np.einsum("ij->i", rows))
 
 
 def power_of_two(values: Array) -> Array:
@@ -125,15 +131,18 @@ class Differences:
             self._kept[key] = measure()
         return self._kept[key]
 
-    def _rounds(self, groups: Array) -> list[Any]:
-        """Places in `groups`, split so that no round has two elements of one group."""
+    def _batches(self, groups: Array) -> Iterator[Sequence[Array]]:
+        """Places in `groups`, in rounds that each hold one element of a group at most, in the groups' order."""
         count = len(self.groups.members)
+        rounds: Any
         if groups.size % count == 0 and (groups.reshape(-1, count) == np.arange(count)).all():
-            return [slice(start, start + count) for start in range(0, groups.size, count)]
-        order = np.argsort(groups, kind="stable")
-        ordered = groups[order]
-        turn = np.arange(groups.size) - np.searchsorted(ordered, ordered)
-        return np.split(order[np.argsort(turn, kind="stable")], np.cumsum(np.bincount(turn))[:-1])
+            rounds = np.arange(groups.size).reshape(-1, count)
+        else:
+            order = np.argsort(groups, kind="stable")
+            turn = np.arange(groups.size) - np.searchsorted(groups[order], groups[order])
+            rounds = np.split(order[np.argsort(turn, kind="stable")], np.cumsum(np.bincount(turn))[:-1])
+        together = 1 + _BATCH_ELEMENTS // max(1, self.weights.size)
+        return (rounds[start : start + together] for start in range(0, len(rounds), together))
 
     def measure(
         self,
@@ -144,31 +153,36 @@ class Differences:
         around: Mapping[int, Array] = {},
         attrs: Mapping[str, Any] = {},
         shift: Array | float = 0.0,
+        evaluate: Callable[[Mapping[str, Any]], Array] | None = None,
     ) -> Slopes:
         """The slopes at `elements`, each moved by `shift` first, with the inputs in `around` replaced."""
         objective, split = self.objective, self.groups.split
+        at = evaluate or objective.at
         work = around.get(self.position, self.array).copy()
         flat = work.reshape(-1)
         scope = objective.scope({**around, self.position: work}, attrs)
-        centre = split(objective.at(scope).copy() if around or attrs else objective.value)
+        centre = split(at(scope).copy() if around or attrs or evaluate else objective.value)
         groups = self.groups.group_of[elements]
         start = flat[elements]
         up, down = start + shift + steps, start + shift - steps
         middle, width, size = np.empty((3, elements.size))
-        for part in self._rounds(groups):
-            chosen = elements[part]
-            rows = slice(None) if isinstance(part, slice) else groups[part]
-            flat[chosen] = up[part]
-            rise = split(objective.at(scope))[rows] - centre[rows]
-            flat[chosen] = down[part]
-            fall = centre[rows] - split(objective.at(scope))[rows]
-            flat[chosen] = start[part]
-            weights = self.weights[rows]
-            total = (rise + fall) * weights
-            middle[part], size[part] = total.sum(axis=1), norm(total)
-            rise -= fall
-            rise *= weights
-            width[part] = np.abs(rise, out=rise).sum(axis=1)
+        for rounds in self._batches(groups):
+            places = np.concatenate(rounds)
+            ends = np.empty((2, places.size, centre.shape[1]))
+            done = 0
+            for part in rounds:
+                chosen, rows = elements[part], slice(None) if part.size == len(centre) else groups[part]
+                flat[chosen] = up[part]
+                ends[0, done : done + part.size] = split(at(scope))[rows]
+                flat[chosen] = down[part]
+                ends[1, done : done + part.size] = split(at(scope))[rows]
+                flat[chosen] = start[part]
+                done += part.size
+            ends -= centre.take(groups[places], axis=0)
+            ends *= self.weights.take(groups[places], axis=0)
+            total = ends[0] - ends[1]
+            middle[places], size[places] = _row_sums(total), norm(total)
+            width[places] = _row_sums(np.abs(np.add(ends[0], ends[1], out=total), out=total))
         span = np.where(np.isfinite(start), up - down, 2 * steps)
         middle, width, size = middle / span, width / span, size / span
         behind = (self._measured_size if careful else self.output_size)[groups] + self.magnitude[elements] * size
@@ -188,15 +202,16 @@ class Differences:
         step, middle, width, size, noise, bend = (
             np.array([getattr(rung, each.name) for rung in rungs]) for each in fields(Slopes)
         )
+        summed_noise = noise * np.sqrt(self.weights.shape[1])
         # The one-sided slopes part in proportion to the step where the function is smooth, and not at a kink.
-        smooth = width[1:] >= _SMOOTH_SHRINKS * (width[:-1] - noise[:-1] * np.sqrt(self.weights.shape[1]))
+        smooth = width[1:] >= _SMOOTH_SHRINKS * (width[:-1] - summed_noise[:-1])
         drift = np.abs(middle[1:] - middle[:-1]) / _ERROR_SHRINKS
-        tight = np.where(np.isnan(drift), width[:-1], np.where(smooth, drift, np.maximum(width[:-1], drift)))
-        steepness = np.abs(middle) + width
-        # At a jump or a pole, or where even the smallest step is too coarse, slopes grow as the step shrinks.
-        diverges = steepness[:-2] - noise[:-2] * (1 + np.sqrt(self.weights.shape[1])) > 2 * (
-            steepness[1:-1] + noise[1:-1]
-        )
+        # At a kink each side's slope has an error of its own, which shows in how it moves between steps.
+        sides = width[:-1] + drift + np.abs(width[1:] - width[:-1]) / _ERROR_SHRINKS
+        tight = np.where(np.isnan(drift), width[:-1], np.where(smooth, drift, sides))
+        # At a jump or a pole, or where a step passes over the function's detail, slopes grow as the step shrinks.
+        both = np.array([np.abs(middle) + width, width])
+        diverges = (both[:, :-2] - 2 * summed_noise[:-2] > 2 * (both[:, 1:-1] + noise[1:-1])).any(axis=0)
         reach = tight + noise[:-1]
         agrees = np.maximum.accumulate(middle[:-1] - reach) <= np.minimum.accumulate(middle[:-1] + reach)
         agrees[1:] &= ~diverges

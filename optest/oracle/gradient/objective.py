@@ -11,6 +11,7 @@ from optest.cases.layouts import repeat_first
 from optest.cases.reference import scope_with
 from optest.dtypes import FORMATS, Array, round_to, widen
 from optest.oracle.expected import Expected
+from optest.oracle.noisy import noisy_arrays, signed_noise
 from optest.values import leaves, with_leaves
 
 # Slopes and their error bounds need room above the outputs.
@@ -33,8 +34,9 @@ class Objective:
 
     def _draw(self, shape: tuple[int, ...], dtype: str, rng: np.random.Generator) -> Array:
         # Signed, or a softmax's gradient would be zero; and away from zero, or it would hide an element.
-        values = np.asarray(rng.uniform(-1, 1, shape))
-        values = np.abs(values) + 0.5 if self.case.positive_cotangent else values + np.copysign(0.5, values)
+        values = signed_noise(rng, shape)
+        if self.case.positive_cotangent:
+            values = np.abs(values)
         if self.case.cotangent_layout == "broadcast" and shape:
             values = repeat_first(values)
         return round_to(np.asarray(values), dtype)
@@ -59,6 +61,12 @@ class Objective:
         except Exception:
             return np.full(self.value.size, np.nan)
         return value if value.size == self.value.size else np.full(self.value.size, np.nan)
+
+    def at_noisy(self, scope: Mapping[str, Any], step: float, purpose: str) -> Array:
+        """The outputs with each step of the reference slightly off, in the same way for the same `purpose`."""
+        inputs = [scope[name] for name in self.case.inputs]
+        arrays = noisy_arrays(leaves(inputs), step, self.case.rng(purpose))
+        return self.at({**scope, **dict(zip(self.case.inputs, with_leaves(inputs, arrays), strict=True))})
 
     @cached_property
     def unusable(self) -> Array:

@@ -4,6 +4,7 @@ import numpy as np
 
 from optest.dtypes import Array, ulp
 from optest.oracle.gradient.differences import REFERENCE_NOISE, Differences, norm
+from optest.oracle.noisy import signed_noise
 
 # Smaller than a single element's step: all elements move at once, and sorted neighbours should not change places.
 _STEP_SHARE = 2.0**-4
@@ -25,8 +26,7 @@ def suspects(differences: Differences, got: Array, dtype: str) -> Array:
     broken = usable & ~np.isfinite(gradient)
     moving = usable & ~broken & np.isfinite(differences.x[members])
     gradient = np.where(moving, gradient, 0)
-    spread = rng.uniform(-1, 1, members.shape)
-    direction = (spread + np.copysign(0.5, spread)) * differences.first_steps(members) * _STEP_SHARE * moving
+    direction = signed_noise(rng, members.shape) * differences.first_steps(members) * _STEP_SHARE * moving
 
     total = _residual(differences, gradient, direction)
     rounding = _ROUNDING_ULPS * norm(ulp(gradient, dtype) * direction)
