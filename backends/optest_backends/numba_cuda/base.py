@@ -12,8 +12,8 @@ from optest_backends.numba_cuda.memory import Tensor, download
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-SIMULATOR_MAX_ELEMENTS = 1100
-"""The largest generated case that the simulator takes: past 1,024, at some microseconds an element."""
+SIMULATOR_MAX_ELEMENTS = 5500
+"""The largest generated case that the simulator takes. It admits rows past 1,024 and every pair of edge values."""
 
 backend = Backend(
     "numba_cuda",
