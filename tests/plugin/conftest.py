@@ -1,0 +1,3 @@
+from tests.runner.conftest import project
+
+__all__ = ["project"]
