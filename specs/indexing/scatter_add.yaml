@@ -14,13 +14,6 @@ reference: |
   return result.reshape(x.shape)
 dtypes: [float16, bfloat16, float32, float64, int32, int64]
 grad: [x, updates]
-undefined:
-  reason: Near the accumulator's limit, the order of the updates decides whether a partial sum overflows.
-  where: |
-    targets = np.take_along_axis(np.arange(x.size).reshape(x.shape), indices, axis)
-    own, added = (np.where(np.isinf(each), 0, np.abs(each, dtype=float)) for each in (x, updates))
-    reach = own + np.bincount(targets.ravel(), added.ravel(), x.size).reshape(x.shape)
-    return reach > np.finfo("float64" if dtype == "float64" else "float32").max
 cases:
   rows:
     inputs: {x: {shape: [5, 3]}, indices: {shape: [7, 3]}, updates: {shape: [7, 3]}}

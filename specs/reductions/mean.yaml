@@ -6,12 +6,6 @@ reference: |
   total = x.sum(None if axis is None else tuple(np.ravel(axis)), keepdims=keepdims)
   return total / (x.size // max(total.size, 1))
 grad: [x]
-undefined:
-  reason: Near the accumulator's limit, a sum may overflow before it is divided.
-  where: |
-    over = dict(axis=None if axis is None else tuple(np.ravel(axis)), keepdims=keepdims)
-    reach = np.abs(x).sum(where=~np.isinf(x), **over)
-    return reach > np.finfo("float64" if dtype == "float64" else "float32").max
 cases:
   rows:
     inputs: {x: {shape: [3, 7]}}

@@ -2,12 +2,14 @@ op: prod
 summary: The product over some axes. Integers give int64, and wrap.
 inputs:
   x:
-    # A long product of ordinary values is 0 or inf, which shows nothing. Its factors are drawn near ±1, or odd.
+    # A long product of ordinary values is 0 or inf, which shows nothing. So its factors are made odd, or pulled
+    # towards 1 and -1 until no partial product can pass exp(64) or exp(-64).
     constrain: |
-      n = x.size if axis is None else np.prod(np.take(x.shape, axis))
-      if n <= 32:
-          return x
-      return x | 1 if x.dtype.kind == "i" else np.sign(x) * np.abs(x) ** (32 / n)
+      axes = None if axis is None else tuple(np.ravel(axis))
+      if x.dtype.kind == "i":
+          return np.where((x % 2 == 0).sum(axes, keepdims=True) > 32, x | 1, x)
+      logs = np.log(np.where(np.isfinite(x) & (x != 0), np.abs(x), 1))
+      return np.sign(x) * np.abs(x) ** (64 / np.maximum(np.abs(logs).sum(axes, keepdims=True), 64))
 attrs: {axis: null, keepdims: false}
 reference: x.prod(None if axis is None else tuple(np.ravel(axis)), keepdims=keepdims)
 dtypes: [float16, bfloat16, float32, float64, int32, int64]

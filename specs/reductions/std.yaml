@@ -10,15 +10,15 @@ reference: |
   deviation -= deviation.sum(axes, keepdims=True) / n  # takes out the rounding of the mean
   return np.sqrt((deviation**2).sum(axes, keepdims=keepdims) / max(n - correction, 0))
 grad: [x]
-undefined:
-  reason: No degree of freedom is left, or the squares leave the accumulator's range.
-  where: |
+grad_floor:
+  reason: The slope is (x - mean) / (std * (n - correction)), which keeps the mean's rounding even where it is constant.
+  scale: |
     over = dict(axis=None if axis is None else tuple(np.ravel(axis)), keepdims=keepdims)
-    squares, limits = (x * x).sum(where=~np.isinf(x), **over), np.finfo("float64" if dtype == "float64" else "float32")
-    n = x.size // max(squares.size, 1)
-    spread = x.max(initial=-np.inf, **over) - x.min(initial=np.inf, **over)
-    underflow = (spread > 0) & (spread**2 < n * limits.tiny / limits.eps)
-    return (n <= correction) | (squares > limits.max) | underflow
+    n = x.size // max(x.sum(**over).size, 1)
+    return np.nan_to_num(2 * np.abs(x.mean(**over)) / (x.std(ddof=correction, **over) * (n - correction)), posinf=0)
+undefined:
+  reason: No degree of freedom is left, and libraries give NaN or inf as they please.
+  where: (x.size if axis is None else np.take(x.shape, axis).prod()) <= correction
 cases:
   rows:
     inputs: {x: {shape: [3, 7]}}

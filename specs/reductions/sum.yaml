@@ -5,13 +5,6 @@ attrs: {axis: null, keepdims: false}
 reference: x.sum(None if axis is None else tuple(np.ravel(axis)), keepdims=keepdims)
 dtypes: [float16, bfloat16, float32, float64, int32, int64]
 grad: [x]
-undefined:
-  reason: With terms of both signs near the accumulator's limit, their order decides whether a partial sum overflows.
-  where: |
-    over = dict(axis=None if axis is None else tuple(np.ravel(axis)), keepdims=keepdims, initial=0)
-    reach = np.abs(x).sum(where=np.isfinite(x), **over)
-    limit = np.finfo("float64" if dtype == "float64" else "float32").max
-    return (reach > limit) & (x.min(**over) < 0) & (x.max(**over) > 0)
 cases:
   rows:
     inputs: {x: {shape: [3, 7]}}

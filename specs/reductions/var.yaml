@@ -10,13 +10,17 @@ reference: |
   deviation -= deviation.sum(axes, keepdims=True) / n  # takes out the rounding of the mean
   return (deviation**2).sum(axes, keepdims=keepdims) / max(n - correction, 0)
 grad: [x]
+floor:
+  reason: The mean may be off by 4 * sqrt(n) ulps of the accumulator, and equal elements then have that error squared.
+  scale: |
+    total = x.sum(None if axis is None else tuple(np.ravel(axis)), keepdims=keepdims)
+    n = x.size // max(total.size, 1)
+    # The accumulator's eps squared, over the dtype's eps.
+    share = {"float64": 2**-52, "float32": 2**-23, "float16": 2**-36, "bfloat16": 2**-39}[dtype]
+    return 8 * share * total**2 / (n - correction)
 undefined:
-  reason: No degree of freedom is left, or the squares exceed the accumulator's range.
-  where: |
-    over = dict(axis=None if axis is None else tuple(np.ravel(axis)), keepdims=keepdims)
-    squares, limits = (x * x).sum(where=~np.isinf(x), **over), np.finfo("float64" if dtype == "float64" else "float32")
-    n = x.size // max(squares.size, 1)
-    return (n <= correction) | (squares > limits.max)
+  reason: No degree of freedom is left, and libraries give NaN or inf as they please.
+  where: (x.size if axis is None else np.take(x.shape, axis).prod()) <= correction
 cases:
   rows:
     inputs: {x: {shape: [3, 7]}}

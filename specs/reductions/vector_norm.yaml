@@ -8,14 +8,6 @@ reference: |
       return size.max(axes, keepdims=keepdims, initial=0)
   return (size**ord).sum(axes, keepdims=keepdims) ** (1 / ord)
 grad: [x]
-undefined:
-  reason: The sum of the powers leaves the accumulator's range, so only a kernel that rescales them has an answer.
-  where: |
-    over = dict(axis=None if axis is None else tuple(np.ravel(axis)), keepdims=keepdims, initial=0)
-    size, limits = np.abs(x), np.finfo("float64" if dtype == "float64" else "float32")
-    peak, total = size.max(**over), (size**ord).sum(**over)
-    outside = (total > limits.max) | (total < limits.tiny / limits.eps)
-    return outside & (peak > 0) & (peak < np.inf) & (1 < ord < np.inf)
 cases:
   rows:
     inputs: {x: {shape: [3, 7]}}

@@ -5,12 +5,6 @@ attrs: {axis: -1}
 reference: np.add.accumulate(x, axis)
 dtypes: [float16, bfloat16, float32, float64, int32, int64]
 grad: [x]
-undefined:
-  reason: With terms of both signs near the accumulator's limit, their grouping decides whether a partial sum overflows.
-  where: |
-    reach = np.where(np.isfinite(x), np.abs(x), 0).cumsum(axis)
-    limit = np.finfo("float64" if dtype == "float64" else "float32").max
-    return (reach > limit) & (np.minimum.accumulate(x, axis) < 0) & (np.maximum.accumulate(x, axis) > 0)
 cases:
   rows:
     inputs: {x: {shape: [3, 7]}}

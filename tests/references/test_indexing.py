@@ -10,7 +10,6 @@ from tests.references.support import (
     declared_calls,
     kernel,
     reference,
-    undefined,
 )
 
 
@@ -213,7 +212,3 @@ def test_scatter_add_is_exact_on_integers(run):
 def test_repeated_indices_do_not_add_up_in_half_precision():
     dout, x = np.ones(4096, np.float16), np.zeros(1, np.float16)
     assert kernel("take", dout, x, np.zeros(4096, np.int64), backward=True).tolist() == [4096]
-
-
-def test_only_sums_that_may_overflow_are_undefined():
-    assert undefined("scatter_add", [3e38, 3e38, np.inf], [0, 0, 1, 2], [3e38, -3e38, 1, 1]) == [True, False, False]

@@ -175,15 +175,10 @@ def test_kernels_refuse_what_is_no_axis(axis):
 @pytest.mark.parametrize(
     ("op", "rows", "attrs", "mask"),
     [
-        ("sum", [[3e38, 3e38, -3e38], [3e38, 3e38, 1], [inf, 1, -1], [3e38, -3e38, nan]], {}, [1, 0, 0, 0]),
-        ("sum", [[3e38, 3e38, -3e38]], {"dtype": "float64"}, [0]),
-        ("mean", [[3e38, 3e38], [3e38, 1], [inf, 1]], {}, [1, 0, 0]),
         ("prod", [[1e30, 1e30, 0], [1e-30, 1e-30, 1e30], [0, 2, 3], [0, inf, 1]], {}, [1, 1, 0, 0]),
-        ("var", [[1e20, 1], [1e18, 1], [inf, 1]], {}, [1, 0, 0]),
-        ("var", [[1.0, 2.0]], {"correction": 2}, [1]),
-        ("std", [[1e-30, 0], [1e-30, 1e-30], [1e-10, 0]], {}, [1, 0, 0]),
-        ("vector_norm", [[1e20, 1], [1e-30, 0], [0, 0], [1e20, inf]], {}, [1, 1, 0, 0]),
-        ("vector_norm", [[1e20, 1], [1e-40, 0]], {"ord": 1}, [0, 0]),
+        ("prod", [[1e30, 1e30, 0]], {"dtype": "float64"}, [0]),
+        ("var", [[1.0, 2.0]], {"correction": 2}, True),
+        ("std", [[1.0, 2.0]], {"correction": 1.5}, False),
         ("quantile", [[-inf, *range(10)], [*range(10), inf]], {"q": 0.1}, [1, 0]),
         ("quantile", [[1, 2, inf]], {"q": [0.5, 0.7]}, [[0], [0]]),
     ],

@@ -107,9 +107,5 @@ def test_an_unsorted_input_is_outside_the_domain_of_searchsorted():
         reference("searchsorted", np.array([nan, 1]), np.zeros(1))
 
 
-@pytest.mark.parametrize(
-    ("op", "x", "mask"),
-    [("cumsum", [3e38, 3e38, -3e38, nan], [0, 0, 1, 0]), ("cumprod", [1e30, 0, 1e30, nan], [0, 0, 1, 0])],
-)
-def test_only_what_grouping_decides_is_undefined(op, x, mask):
-    assert undefined(op, x) == mask
+def test_only_what_grouping_decides_is_undefined():
+    assert undefined("cumprod", [1e30, 0, 1e30, nan]) == [False, False, True, False]

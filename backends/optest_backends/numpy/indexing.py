@@ -86,9 +86,9 @@ def take_along_axis(places: Array, indices: Array, *, axis: int) -> Array:
 def scatter_add(x: Array, indices: Array, updates: Array, *, axis: int) -> Array:
     require(indices.shape == updates.shape, f"indices {indices.shape} and updates {updates.shape} differ in shape")
     targets = take_along_axis(_places(x), indices, axis=axis)
-    added = np.zeros(x.size, wide(x).dtype)
-    np.add.at(added, targets.ravel(), wide(updates).ravel())
-    return like(wide(x) + added.reshape(x.shape), x)
+    totals = wide(x).flatten()
+    np.add.at(totals, targets.ravel(), wide(updates).ravel())
+    return like(totals.reshape(x.shape), x)
 
 
 @grad("scatter_add")
