@@ -1,7 +1,10 @@
 """References for the ops that slide a window over an image whose channels come second."""
 
+from itertools import product
+from math import prod
+
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.lib.stride_tricks import as_strided
 
 
 def _each(value, rank):
@@ -16,12 +19,19 @@ def _padded(x, before, after, fill):
     return out
 
 
-def _windows(x, kernel, stride, dilation, writeable=False):
-    """A view of shape (n, channels, *places, *kernel). It raises where a window is larger than x."""
-    rank = len(kernel)
-    spans = [gap * (taps - 1) + 1 for taps, gap in zip(kernel, _each(dilation, rank), strict=True)]
-    view = sliding_window_view(x, spans, tuple(range(2, x.ndim)), writeable=writeable)
-    return view[..., *(slice(None, None, step) for step in _each(stride, rank) + _each(dilation, rank))]
+def _windows(x, kernel, stride, dilation):
+    """A view of x, of shape (n, channels, *kernel, *places)."""
+    stride, dilation = _each(stride, len(kernel)), _each(dilation, len(kernel))
+    if min(*kernel, *stride, *dilation) < 1:
+        raise ValueError("a window's size, stride and dilation must be positive")
+    places, place_strides, tap_strides = [], [], []
+    for axis, taps, step, gap in zip(range(2, x.ndim), kernel, stride, dilation, strict=True):
+        places.append((x.shape[axis] - gap * (taps - 1) - 1) // step + 1)
+        place_strides.append(x.strides[axis] * step)
+        tap_strides.append(x.strides[axis] * gap)
+    if min(places) < 1:
+        raise ValueError("the window is larger than the padded image")
+    return as_strided(x, (*x.shape[:2], *kernel, *places), (*x.strides[:2], *tap_strides, *place_strides))
 
 
 def _require_filled(x, *others):
@@ -35,36 +45,30 @@ def _add_bias(out, bias):
 
 def conv(x, weight, bias, *, stride, padding, dilation, groups):
     _require_filled(x, weight)
-    n, rank, pad = len(x), x.ndim - 2, _each(padding, x.ndim - 2)
+    pad = _each(padding, x.ndim - 2)
     windows = _windows(_padded(x, pad, pad, 0.0), weight.shape[2:], stride, dilation)
-    windows = windows.reshape(n, groups, weight.shape[1], *windows.shape[2:])
-    filters = weight.reshape(groups, -1, *weight.shape[1:])
-    out = np.einsum({1: "ngcpi,goci->ngop", 2: "ngcpqij,gocij->ngopq"}[rank], windows, filters)
-    return _add_bias(out.reshape(n, len(weight), *out.shape[3:]), bias)
+    places, depth = windows.shape[x.ndim :], prod(weight.shape[1:])
+    out = weight.reshape(groups, -1, depth) @ windows.reshape(len(x), groups, depth, prod(places))
+    return _add_bias(out.reshape(len(x), len(weight), *places), bias)
 
 
 def conv_transpose2d(x, weight, bias, *, stride, padding, output_padding, dilation, groups):
     """Each element of x adds a scaled copy of the filters to the output, whose padding is then cut off."""
     _require_filled(x, weight)
-    (n, _, *image), (_, width, *kernel) = x.shape, weight.shape
+    (n, channels, *image), (_, width, *kernel) = x.shape, weight.shape
     full = (np.array(image) - 1) * stride + (np.array(kernel) - 1) * dilation + 1
     (top, left), (bottom, right) = _each(padding, 2), full + output_padding - padding
     if bottom <= top or right <= left:
         raise ValueError("the padding leaves no output")
-    copies = np.einsum(
-        "ngcpq,gcoij->ngopqij",
-        x.reshape(n, groups, len(weight) // groups, *image),
-        weight.reshape(groups, -1, width, *kernel),
-    ).reshape(n, groups * width, *image, *kernel)
     out = np.zeros((n, groups * width, *(full + output_padding)), x.dtype)
-    windows = _windows(out[..., : full[0], : full[1]], kernel, stride, dilation, writeable=True)
+    windows = _windows(out[..., : full[0], : full[1]], kernel, stride, dilation)
+    filters = weight.reshape(groups, channels // groups, -1).mT
+    copies = (filters @ x.reshape(n, groups, channels // groups, prod(image))).reshape(windows.shape)
     # Windows overlap, so add one tap of all of them at a time, or one whole window if those are fewer.
-    if np.prod(kernel) <= np.prod(image):
-        parts = [np.s_[..., i, j] for i, j in np.ndindex(*kernel)]
-    else:
-        parts = [np.s_[:, :, p, q] for p, q in np.ndindex(*image)]
-    for part in parts:
-        windows[part] += copies[part]
+    if prod(kernel) > prod(image):
+        windows, copies = (each.transpose(0, 1, 4, 5, 2, 3) for each in (windows, copies))
+    for i, j in product(*map(range, windows.shape[2:4])):
+        windows[:, :, i, j] += copies[:, :, i, j]
     return _add_bias(out[..., top:bottom, left:right], bias)
 
 
@@ -86,7 +90,7 @@ def conv_transpose2d_undefined(x, weight, bias, **attrs):
 
 
 def _pooled(x, fill, kernel_size, stride, padding, ceil_mode, dilation=1, overhang_fill=None):
-    """A pool's windows over x, which is padded with `fill`. In ceil mode they may hang over the padding's end."""
+    """The windows over x padded with `fill`, as (*kernel, n, channels, *places). In ceil mode they may overhang."""
     _require_filled(x)
     kernel, stride, pad = _each(kernel_size, 2), _each(stride or kernel_size, 2), _each(padding, 2)
     x = _padded(x, pad, pad, fill)
@@ -99,15 +103,16 @@ def _pooled(x, fill, kernel_size, stride, padding, ceil_mode, dilation=1, overha
             extra = -slack % step
             overhang.append(extra if slack + extra < size - edge else 0)  # No window starts in the far padding.
         x = _padded(x, [0, 0], overhang, fill if overhang_fill is None else overhang_fill)
-    return _windows(x, kernel, stride, dilation)
+    # With the taps outermost in memory, reducing over them is a few long loops and not many short ones.
+    return _windows(x, kernel, stride, dilation).transpose(2, 3, 0, 1, 4, 5).copy()
 
 
 def avg_pool2d(x, *, count_include_pad, **window):
     counts = _pooled(np.ones((1, 1, *x.shape[2:])), float(count_include_pad), overhang_fill=0.0, **window)
-    return np.einsum("...ij->...", _pooled(x, 0.0, **window)) / np.einsum("...ij->...", counts)
+    return _pooled(x, 0.0, **window).sum((0, 1)) / counts.sum((0, 1))
 
 
 def max_pool2d(x, **window):
-    if window["dilation"] != 1 and not _pooled(np.ones((1, 1, *x.shape[2:])), 0.0, **window).any((-2, -1)).all():
+    if window["dilation"] != 1 and not _pooled(np.ones((1, 1, *x.shape[2:])), 0.0, **window).any((0, 1)).all():
         raise ValueError("a window holds only padding")
-    return _pooled(x, -np.inf, **window).max((-2, -1))
+    return _pooled(x, -np.inf, **window).max((0, 1))

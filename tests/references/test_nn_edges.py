@@ -58,6 +58,7 @@ def test_references_keep_the_digits_of_a_tiny_loss():
         ("softmax", [()], {}),
         ("conv1d", [(1, 0, 4), (2, 0, 2), (2,)], {}),
         ("conv1d", [(1, 1, 4), (1, 1, 3), (1,)], {"dilation": 2}),
+        ("conv1d", [(1, 1, 4), (1, 1, 3), (1,)], {"dilation": -1}),
         ("conv2d", [(1, 1, 0, 4), (1, 1, 1, 1), (1,)], {"padding": 1}),
         ("conv_transpose2d", [(1, 1, 1, 4), (1, 1, 2, 2), (1,)], {"padding": 1}),
         ("avg_pool2d", [(1, 0, 4, 4)], {"kernel_size": 2}),
