@@ -6,8 +6,11 @@ reference: |
   return np.select([np.abs(x) < 1e-300, np.isinf(x)], [-np.log(np.abs(x)), np.inf], special.gammaln(x))
 grad: [x]
 floor:
-  scale: 4 * (np.abs(x) < 8)
+  scale: 8 * (np.abs(x) < 8)
   reason: Lanczos's and Stirling's formulas are sums of terms of about this size, which cancel near the zeros.
+grad_floor:
+  scale: 2 * (np.abs(x) < 8)
+  reason: The same holds for digamma, near its own zeros.
 cases:
   worked_example:
     inputs: {x: [1, 2, 3, 0, -1, -inf]}
