@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from packaging.utils import canonicalize_name
 
 from optest.harness.known_patterns import matches
-from optest.results import Failure, Record
+from optest.results import Failure, Record, Status
 
 
 class Entry(Struct, frozen=True):
@@ -72,7 +72,7 @@ def apply(
             used.add(entry)
             if whole and not entry.intermittent and record.status != "crashed":
                 failures.append(_unexpected_pass(record, entry, passed))
-    status = record.status
+    status: Status = record.status
     if failures and all(failure.known for failure in failures):
         status = "known"
     elif failures and status == "passed":

@@ -52,7 +52,9 @@ class Executor:
             self._on_case(name)
 
         try:
-            record = run_check(spec, backend, task.dtype, task.check, task.settings, only=task.only, on_case=on_case)
+            record = run_check(
+                spec, backend, task.dtype, task.check, task.settings, only=task.only, skip=task.skip, on_case=on_case
+            )
         except SystemExit as error:
             return Died("crash", f"the kernel called exit({error.code!r})", next(reversed(cases), ""), len(cases))
         except Exception:

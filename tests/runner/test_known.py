@@ -118,7 +118,10 @@ def test_a_bad_file_gets_its_line_and_cause(project, text, line, words):
 
 
 def test_a_file_as_people_type_it(project):
-    text = "\ufeff- &a\r\n  cases: mine/no\r\n  kind: Bug\r\n  fails_with: nan, inf\r\n  reason: 溢出\r\n  max_error: 1e3\r\n"
+    text = (
+        "\ufeff- &a\r\n  cases: mine/no\r\n  kind: Bug\r\n  fails_with: nan, inf\r\n"
+        "  reason: 溢出\r\n  max_error: 1e3\r\n"
+    )
     text += "- {<<: *a, intermittent: yes, versions: {sdk: 2.10}}\r\n"
     (project.folder / "known.yml").write_bytes(text.encode())
     first, second = known_files.read("known.yml")

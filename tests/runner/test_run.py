@@ -76,7 +76,8 @@ def test_workers_get_one_thread_the_device_and_a_gpu_each(project):
     extra = """
         import threadpoolctl
         def seen():
-            return f"{os.environ['OPTEST_DEVICE']} {max(each['num_threads'] for each in threadpoolctl.threadpool_info())}"
+            threads = max(each['num_threads'] for each in threadpoolctl.threadpool_info())
+            return f"{os.environ['OPTEST_DEVICE']} {threads}"
         def both():
             while len(list(Path().glob('gpu-*'))) < 2:
                 time.sleep(0.01)
