@@ -198,9 +198,7 @@ def _between(low: Array, high: Array, draw: Draw) -> Array:
     return np.asarray(np.where(luck < 0.1, first, np.where(luck > 0.9, last, values)))
 
 
-def _indices(
-    slot: Slot, pattern: str, draw: Draw, domain: list[Array], scope: Mapping[str, Any], first: Slot
-) -> Array:
+def _indices(slot: Slot, pattern: str, draw: Draw, domain: list[Array], scope: Mapping[str, Any], first: Slot) -> Array:
     if not domain and slot.data.values is not None:
         # Nothing says which values are valid, so the declared ones are used again.
         return np.resize(literal(slot.data, draw.dtype), draw.shape)

@@ -26,11 +26,16 @@ def declared_recipes(spec: OpSpec, dtype: str, check: Check) -> list[Recipe]:
     return [Recipe(template.source.name, template, template.sizes, declared=True) for template in templates]
 
 
+def is_elementwise(spec: OpSpec, dtype: str, check: Check) -> bool:
+    leads = surveys(spec, dtype, check)[:LEADS]
+    return bool(leads) and all(survey.elementwise for survey in leads)
+
+
 def plan(spec: OpSpec, dtype: str, check: Check) -> list[Recipe]:
     """The recipes in order of worth, since a slow backend takes the first ones. No seed has a say in them."""
     declared = declared_recipes(spec, dtype, check)
     found = surveys(spec, dtype, check) if check != "error" else ()
-    elementwise = bool(found) and all(survey.elementwise for survey in found[:LEADS])
+    elementwise = bool(found) and is_elementwise(spec, dtype, check)
     if check == "grad":
         found = tuple(survey for survey in found if any(map(is_float, survey.outputs)))
     menu = menus.choose(check, elementwise)

@@ -62,7 +62,10 @@ class Template:
         """The same template with `rank` leading sizes."""
         dropped = self.free[: max(0, len(self.free) - rank)]
         added = {f"outer{number}": 2 - number % 2 for number in range(rank - len(self.free))}
-        replacements: dict[Dim, tuple[Dim, ...]] = {**dict.fromkeys(dropped, ()), **({self.free[0]: (*added, self.free[0])} if added else {})}
+        replacements: dict[Dim, tuple[Dim, ...]] = {
+            **dict.fromkeys(dropped, ()),
+            **({self.free[0]: (*added, self.free[0])} if added else {}),
+        }
         dims = {
             position: tuple(each for dim in slot.dims for each in replacements.get(dim, (dim,)))
             for position, slot in enumerate(self.slots)

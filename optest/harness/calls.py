@@ -11,6 +11,7 @@ from optest.cases.case import Case
 from optest.cases.layouts import lay_out
 from optest.dtypes import Array
 from optest.errors import Unsupported
+from optest.oracle.outputs import CHUNK
 from optest.oracle.verdict import Mismatch
 from optest.spec.model import OpSpec
 from optest.values import Raw, leaves, map_leaves, with_leaves
@@ -53,7 +54,8 @@ def same_bits(first: Array, second: Array) -> bool:
     if first.size <= 4096:
         return first.tobytes() == second.tobytes()
     bits = f"uint{8 * first.itemsize}"
-    return bool((first.view(bits) == second.view(bits)).all())
+    mine, theirs = first.reshape(-1).view(bits), second.reshape(-1).view(bits)
+    return all((mine[at : at + CHUNK] == theirs[at : at + CHUNK]).all() for at in range(0, mine.size, CHUNK))
 
 
 def _native_inputs(backend: Backend, case: Case) -> list[Any]:

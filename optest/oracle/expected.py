@@ -27,13 +27,14 @@ class Expected:
             raise Rejected(f"it gives {len(outputs)} results where the spec names {len(spec.outputs)}")
         self.names: list[str] = []
         self.dtypes: list[str] = []
-        self._positions: list[int] = []
+        self.positions: list[int] = []
+        """Which output each array belongs to."""
         for position, output in enumerate(outputs):
             name = spec.outputs[position].name if spec.outputs else f"output {position}" if outputs[1:] else "output"
             for number, array in enumerate(leaves(output)):
                 self.names.append(f"{name}[{number}]" if isinstance(output, list) else name)
                 self.dtypes.append(self._dtype(position, array))
-                self._positions.append(position)
+                self.positions.append(position)
         self.arrays: list[Array] = [widen(np.asarray(array)) for array in leaves(self.value)]
 
     def _dtype(self, position: int, array: Array) -> str:
@@ -71,7 +72,7 @@ class Expected:
                 value = run(code, {**self.case.scope, **extra})
                 parts = leaves(value)
                 if len(parts) != len(self.arrays):
-                    parts = [value[position] if isinstance(value, tuple) else value for position in self._positions]
+                    parts = [value[position] if isinstance(value, tuple) else value for position in self.positions]
                 pairs = zip(parts, self.arrays, strict=True)
                 return [np.broadcast_to(np.asarray(part, dtype), array.shape).ravel() for part, array in pairs]
         except (Rejected, ValueError, TypeError, IndexError) as error:

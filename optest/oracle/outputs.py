@@ -18,7 +18,7 @@ from optest.spec.model import Tolerance
 from optest.values import leaves
 
 # Small enough for the temporaries to stay in cache, so that a large comparison needs next to no memory.
-_CHUNK = 1 << 16
+CHUNK = 1 << 16
 COMFORTABLE = 0.25
 """A share of the budget that is good enough to report as an upper bound, without measuring the budget further."""
 
@@ -58,10 +58,10 @@ def compare(got: Array, target: Target, undefined: Array | None = None) -> Verdi
     undecided = 0 if undefined is None else int(np.count_nonzero(undefined))
     verdict = Verdict(checked=got.size - undecided, undecided=undecided)
     mine, theirs = got.reshape(-1), target.values.reshape(-1)
-    if got.size <= _CHUNK and mine.tobytes() == theirs.tobytes():
+    if got.size <= CHUNK and mine.tobytes() == theirs.tobytes():
         return verdict
     with quietly():
-        parts = [_screen(mine, theirs, start, target, undefined, verdict) for start in range(0, got.size, _CHUNK)]
+        parts = [_screen(mine, theirs, start, target, undefined, verdict) for start in range(0, got.size, CHUNK)]
         index = np.concatenate(parts)
         if index.size:
             _settle(mine, index, target, verdict)
@@ -77,11 +77,11 @@ def _errors(got: Array, want: Array, dtype: str) -> Array:
 
 def _screen(got: Array, want: Array, start: int, target: Target, undefined: Array | None, verdict: Verdict) -> Array:
     """The flat indices, in one chunk, that the cheapest budget does not settle."""
-    got, want, dtype = got[start : start + _CHUNK], want[start : start + _CHUNK], name_of(want)
+    got, want, dtype = got[start : start + CHUNK], want[start : start + CHUNK], name_of(want)
     bits = f"uint{8 * got.itemsize}"
     differs = got.view(bits) != want.view(bits)
     if undefined is not None:
-        differs &= ~undefined[start : start + _CHUNK]
+        differs &= ~undefined[start : start + CHUNK]
     index = np.flatnonzero(differs)
     if not index.size:
         return index
@@ -131,14 +131,17 @@ def _excused(expected: Expected, target: Target, result: Array, index: Array, bu
 
     derived = target.tolerance.kind == "derived"
     doubt = excuses.Doubt(expected, target.number, index, got, derived, excuses.may_flush(result), matches)
+    # An excuse is about the reference's value, so it does not hold where a test states another.
+    stated, own = widen(target.values.reshape(-1)[index]), widen(round_to(doubt.want, dtype))
+    applies = share(_errors(stated, own, dtype), budget) <= 1
     excused = np.zeros(index.size, bool)
     for convention, explained in excuses.conventions(doubt):
-        if (explained & ~excused).any():
+        if (explained & applies & ~excused).any():
             verdict.conventions.add(convention)
-            excused |= explained
+            excused |= explained & applies
         if excused.all():
             return excused
-    undecided = excuses.beyond_the_reference(doubt) & ~excused
+    undecided = excuses.beyond_the_reference(doubt) & applies & ~excused
     verdict.undecided += int(np.count_nonzero(undecided))
     verdict.checked -= int(np.count_nonzero(undecided))
     return np.asarray(excused | undecided)

@@ -104,7 +104,9 @@ class Allowance:
                 if is_float(array)
             }
             attrs = nudge_attrs(case.attrs, jitter * attr_precision(case.dtype), rng)
-            by_inputs = np.fmax(by_inputs, change(differences.measure(elements, slopes.step, around=around, attrs=attrs)))
+            by_inputs = np.fmax(
+                by_inputs, change(differences.measure(elements, slopes.step, around=around, attrs=attrs))
+            )
             if draw % 2:
                 noisy = partial(differences.objective.at_noisy, step=_JITTER, purpose=f"steps {draw}")
                 by_formula = np.fmax(by_formula, change(differences.measure(elements, slopes.step, evaluate=noisy)))

@@ -1,6 +1,6 @@
 """Judges everything that a backward kernel returns for one case."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -27,8 +27,8 @@ _CONFIRMED_ALONE = 3
 class GradientJudge:
     """One for each case. It keeps its finite differences, so that a second backend does not pay for them."""
 
-    def __init__(self, expected: Expected) -> None:
-        self.objective = Objective(expected)
+    def __init__(self, expected: Expected, outputs: Collection[int] | None = None) -> None:
+        self.objective = Objective(expected, outputs)
         self._spec, self._case = expected.spec, expected.case
         self._differences: dict[int, Differences] = {}
 
@@ -38,7 +38,7 @@ class GradientJudge:
         pairs = zip(case.owners, case.arrays, strict=True)
         return bool(self.objective.floats) and all(is_float(array) for name, array in pairs if name in self._spec.grad)
 
-    def judge(self, got: Any, only: Sequence[str] | None = None) -> Verdict:
+    def judge(self, got: Any, only: Collection[str] | None = None, tolerance: Tolerance | None = None) -> Verdict:
         """`got` is the backward's result. `only` names the inputs to judge, if not all of the spec's `grad`."""
         case, names = self._case, self._spec.grad
         if len(names) == 1 and not (isinstance(got, tuple) and len(got) == 1):
@@ -46,7 +46,7 @@ class GradientJudge:
         if not isinstance(got, tuple | list) or len(got) != len(names):
             return Verdict(form_mismatch(got, tuple(case.inputs[name] for name in names), (), ()))
         verdict, findings = Verdict(), {}
-        tolerance = self._spec.grad_tolerance.get(case.dtype, Tolerance())
+        tolerance = tolerance or self._spec.grad_tolerance.get(case.dtype, Tolerance())
         for name, gradient in zip(names, got, strict=True):
             if case.inputs[name] is None or (only is not None and name not in only):
                 continue

@@ -1,6 +1,6 @@
 """The function that is differentiated: the reference's float outputs, weighted by a cotangent."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -21,7 +21,8 @@ _LARGEST_OUTPUT = 1e280
 class Objective:
     """The float outputs are seen as one flat vector."""
 
-    def __init__(self, expected: Expected) -> None:
+    def __init__(self, expected: Expected, outputs: Collection[int] | None = None) -> None:
+        """`outputs` are the positions of those that get a cotangent, if not all."""
         self.expected, self.spec, self.case = expected, expected.spec, expected.case
         self.floats = [number for number, dtype in enumerate(expected.dtypes) if dtype in FORMATS]
         self.shapes = [expected.arrays[number].shape for number in self.floats]
@@ -29,6 +30,9 @@ class Objective:
         rng = self.case.rng("cotangent")
         pairs = zip(expected.arrays, expected.dtypes, strict=True)
         arrays = [self._draw(array.shape, dtype, rng) if dtype in FORMATS else None for array, dtype in pairs]
+        for number in self.floats:
+            if outputs is not None and expected.positions[number] not in outputs:
+                arrays[number] = np.zeros_like(arrays[number])
         self.cotangent: Any = with_leaves(expected.value, arrays)
         self.weights = self.flatten(arrays)
 
