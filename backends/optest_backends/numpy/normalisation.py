@@ -21,9 +21,9 @@ def _unit_rows(rows: Array, eps: float) -> tuple[Array, Array]:
 
 
 def _standard_rows(rows: Array, eps: float) -> tuple[Array, Array]:
-    # Measured from one of their own elements, equal values cancel exactly and an offset costs no digits.
-    shifted = rows - rows[..., :1]
-    return _unit_rows(shifted - _mean(shifted), eps)
+    # The second mean is the first one's rounding error, which a large offset makes as large as the spread.
+    centred = rows - _mean(rows)
+    return _unit_rows(centred - _mean(centred), eps)
 
 
 def _standard_rows_grad(dout: Array, normal: Array, spread: Array) -> Array:
