@@ -19,6 +19,10 @@ def seeded(*parts: object) -> np.random.Generator:
     return np.random.Generator(np.random.SFC64(int.from_bytes(digest)))
 
 
+def broadcasts_to(shape: tuple[int, ...], whole: tuple[int, ...]) -> bool:
+    return len(shape) <= len(whole) and all(a in (1, b) for a, b in zip(shape[::-1], whole[::-1], strict=False))
+
+
 def read_only(array: Array) -> Array:
     view = array.view()
     view.flags.writeable = False

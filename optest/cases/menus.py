@@ -15,15 +15,13 @@ TIED = frozenset({"ties", "zeros", "all-equal", "some-zeros", "large-ties", "lan
 INDEX_VALUES = ("all-equal", "lowest", "largest")
 MASK_VALUES = ("zeros", "all-equal")
 
-PLAIN_LENGTHS = (67, 67)
+PLAIN_LENGTHS = (67, 293)
 DENSE_LENGTHS = {
-    "special-values": (67, 293),
     "edge-values": (67, 2601),
-    "landmarks": (67, 365),
     "every-value": (65536, 0),
     "all-scales": (1027, 4099),
-    "scale-10": (1027, 1027),
-    "mixed-scales": (1027, 1027),
+    "scale-10": (1027, 293),
+    "mixed-scales": (1027, 293),
 }
 """For elementwise ops: a pattern's length with one input, and with several. Few lengths, since each can cost a compile."""
 

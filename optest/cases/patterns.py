@@ -191,7 +191,7 @@ def _edges(draw: Draw) -> list[float]:
 
 def _landmarks(draw: Draw) -> list[float]:
     """Where derivatives have kinks, saturate or overflow."""
-    return [0, *_both_signs(0.5, 1, 2, 3, 6, 20, 150), *draw.landmarks[:4]]
+    return [0, *_both_signs(0.5, 1, 2, 3, 6, 20, 150), *draw.landmarks[:2]]
 
 
 def _every_value(draw: Draw) -> Array:

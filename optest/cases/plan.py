@@ -36,6 +36,7 @@ def plan(spec: OpSpec, dtype: str, check: Check) -> list[Recipe]:
     declared = declared_recipes(spec, dtype, check)
     found = surveys(spec, dtype, check) if check != "error" else ()
     elementwise = bool(found) and is_elementwise(spec, dtype, check)
+    found = tuple(survey for survey in found if _fits(survey, dtype))
     if check == "grad":
         found = tuple(survey for survey in found if any(map(is_float, survey.outputs)))
     menu = menus.choose(check, elementwise)
@@ -53,7 +54,28 @@ def plan(spec: OpSpec, dtype: str, check: Check) -> list[Recipe]:
         if recipe.template.elements(recipe.sizes) <= _MOST_ELEMENTS:
             name = recipe.name if recipe.name not in recipes else f"generated-{recipe.name}"
             generated.setdefault(name, recipe if name == recipe.name else replace(recipe, name=name))
-    return [*recipes.values(), *generated.values()]
+    first = next(iter(generated.values()), None)
+    return [*recipes.values(), *sorted(generated.values(), key=lambda recipe: _urgency(recipe, first))]
+
+
+def _urgency(recipe: Recipe, first: Recipe | None) -> int:
+    """A backend that compiles each shape gets the main shape, then those few that differ from it the most."""
+    assert first is not None
+    if recipe.layouts or recipe.template.source is not first.template.source:
+        return 3
+    if recipe.sizes == first.sizes and recipe.template.slots == first.template.slots:
+        return 0
+    length = recipe.sizes.get(first.along) if recipe.along == first.along else None
+    if length in (1, menus.PAST_4096) or recipe.name in ("outer-broadcast", "edge-values"):
+        return 1
+    return 2 if length == 0 else 3
+
+
+def _fits(survey: Survey, dtype: str) -> bool:
+    """Whether a template's attrs make sense in `dtype`, where its case was written for others."""
+    source = survey.template.source
+    numbers = [abs(value) for value in source.attrs.values() if isinstance(value, int | float)]
+    return dtype in source.dtypes or all(number <= FORMATS["float16"].max for number in numbers)
 
 
 @dataclass(frozen=True)

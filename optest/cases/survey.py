@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from optest.cases.build import Recipe, build
-from optest.cases.case import Case
+from optest.cases.case import Case, broadcasts_to
 from optest.cases.reference import Rejected, evaluate, quietly, scope_with, try_arrays
 from optest.cases.template import LONGEST_SEQUENCE, Sizes, Template, make_template
 from optest.dtypes import FORMATS, Array, is_float
@@ -72,6 +72,8 @@ class Survey:
         (case, outputs), shape = first, first[1][0].shape
         whole = [array.shape == shape for array in case.arrays]
         if outputs[0].size < 2 or not any(whole) or any(output.shape != shape for output in outputs):
+            return False
+        if not all(broadcasts_to(array.shape, shape) for array in case.arrays):
             return False
         mask = (np.arange(outputs[0].size) % 3 == 0).reshape(shape)
 
@@ -158,7 +160,7 @@ def _other_values(name: str, default: Any) -> list[Any]:
 def _from_signature(spec: OpSpec, dtype: str, name: str, attrs: dict[str, Any]) -> Survey | None:
     """The first shapes, of a few likely ones, that the reference accepts."""
     for free_shape, size in (((3, 7), 0), ((4, 8), 8), ((2, 4, 6), 0), ((2, 4, 6, 8), 12), ((4, 4), 4), ((8,), 0)):
-        case = CaseSpec(name, attrs=attrs)
+        case = CaseSpec(name, attrs=attrs, dtypes=spec.dtypes)
         template = make_template(spec, case, free_shape)
         if size:
             named = {each: size for each in template.sizes if not each.startswith(("axis", "batch"))}
@@ -181,7 +183,7 @@ def _candidates(spec: OpSpec, dtype: str, check: str) -> Iterator[Survey | None]
     drawn = [survey for survey in declared if all(slot.data.values is None for slot in survey.template.slots[:1])]
     yield from drawn
     if not spec.required and not any(survey.template.source.attrs == spec.attrs for survey in drawn):
-        defaults = CaseSpec("defaults", attrs=spec.attrs)
+        defaults = CaseSpec("defaults", attrs=spec.attrs, dtypes=spec.dtypes)
         borrowed = (Survey(spec, replace(each.template, source=_with_attrs(each, defaults)), dtype) for each in drawn)
         yield next((survey for survey in borrowed if survey.outputs), None) or _from_signature(
             spec, dtype, "defaults", dict(spec.attrs)

@@ -73,7 +73,8 @@ class _Quota:
             return False
         if self.limits.max_signatures is None or trial.check == "error":
             return True
-        signature = (repr(trial.case.attrs), *((array.shape, array.dtype) for array in trial.case.arrays))
+        case = trial.case
+        signature = (repr((case.attrs, case.layouts)), *((array.shape, array.dtype) for array in case.arrays))
         own = self.seen[recipe.declared]
         if signature not in self.seen[True] and len(own) < self.limits.max_signatures:
             own.add(signature)

@@ -7,6 +7,7 @@ import numpy as np
 
 from optest.dtypes import FORMATS, Array, ulp
 from optest.oracle.expected import Expected
+from optest.oracle.sensitivity import UNIT
 from optest.spec.model import Tolerance
 
 RESULT_ULPS = 4
@@ -52,11 +53,12 @@ def derived_budgets(expected: Expected, number: int, dtype: str) -> Iterator[Bud
             spread = (sensitivity.careful if careful else sensitivity.rough)[number][index]
             summing = accumulation(precision, sensitivity.terms, careful and sensitivity.repetitive)
             total = RESULT_ULPS * ulp(want, precision) + summing * np.abs(want)
-            total += (summing + INPUT_ROUNDINGS * eps) * spread
+            total += (summing + INPUT_ROUNDINGS * eps) / UNIT * spread
             if expected.floor:
                 total += FLOOR_ROUNDINGS * eps * np.nan_to_num(np.abs(expected.floor[number][index]))
             if careful:
-                total += FORMULA_ROUNDINGS * eps * sensitivity.formula[number][index]
+                total += FORMULA_ROUNDINGS * eps / UNIT * sensitivity.formula[number][index]
+                total += sensitivity.curvature(summing)[number][index]
             return np.asarray(total)
 
         return at

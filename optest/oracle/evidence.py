@@ -5,7 +5,7 @@ from math import prod
 
 import numpy as np
 
-from optest.cases.case import Case
+from optest.cases.case import Case, broadcasts_to
 from optest.dtypes import FORMATS, Array, round_to, widen
 from optest.oracle.verdict import Mismatch
 from optest.results import Element, Evidence
@@ -71,11 +71,9 @@ def _aligned_inputs(wrong: Wrong, case: Case | None) -> list[tuple[str, Array]]:
     if case is None or not case.elementwise:
         return []
     pairs = zip(case.owners, case.arrays, strict=True)
-    return [(name, np.broadcast_to(array, wrong.shape)) for name, array in pairs if _fits(array.shape, wrong.shape)]
-
-
-def _fits(shape: tuple[int, ...], whole: tuple[int, ...]) -> bool:
-    return len(shape) <= len(whole) and all(a in (1, b) for a, b in zip(shape[::-1], whole[::-1], strict=False))
+    return [
+        (name, np.broadcast_to(array, wrong.shape)) for name, array in pairs if broadcasts_to(array.shape, wrong.shape)
+    ]
 
 
 def _element(wrong: Wrong, place: int, case: Case | None) -> Element:

@@ -12,8 +12,11 @@ from optest.dtypes import FORMATS, Array, is_float
 from optest.oracle.noisy import noisy_arrays, signed_noise
 from optest.spec.model import OpSpec
 
+UNIT = 2.0**-44
+"""Sensitivities are changes for this much relative change: true slopes would overflow near the largest float64."""
+
 # Small enough to be linear even round a large offset, and still hundreds of times the reference's own rounding.
-_STEP = 2.0**-44
+_STEP = UNIT
 # A second, smaller step in the other direction tells a slope from a jump, whose height does not shrink with it.
 _BACK_STEP = -_STEP / 16
 _JUMP_RATIO = 4
@@ -47,10 +50,11 @@ class Sensitivity:
 
     def __init__(self, spec: OpSpec, case: Case, outputs: list[Array]) -> None:
         self._spec, self._case, self._outputs = spec, case, outputs
+        self._curvatures: dict[float, list[Array]] = {}
 
     @cached_property
     def rough(self) -> list[Array]:
-        """The change in each element for each unit of relative change in the inputs."""
+        """The change in each element for each UNIT of relative change in the inputs."""
         return self._rms([self._moved_inputs(draw) for draw in range(_FIRST_DRAWS)])
 
     @cached_property
@@ -74,8 +78,25 @@ class Sensitivity:
 
     @cached_property
     def formula(self) -> list[Array]:
-        """The same for each unit of relative change in the reference's own intermediate values."""
+        """The same for each UNIT of relative change in the reference's own intermediate values."""
         return self._rms([self._moved_steps(draw) for draw in range(_FORMULA_DRAWS)])
+
+    def curvature(self, step: float) -> list[Array]:
+        """The change where each intermediate value is off by `step`, as far as it grows faster than linearly.
+
+        The variance of equal values has no slope, yet it takes the square of the mean's rounding error.
+        """
+        if step not in self._curvatures:
+            totals = [np.zeros(output.size) for output in self._outputs]
+            with quietly():
+                for perturbed in map(self._moved_steps, range(_FORMULA_DRAWS)):
+                    whole, quarter = perturbed(step), perturbed(step / 4)
+                    for number, output in enumerate(self._outputs):
+                        far, near = (_slope(each and each[number], output, UNIT) for each in (whole, quarter))
+                        grows = (near > 0) & (far > 8 * near) & (far < 32 * near)
+                        totals[number] = np.fmax(totals[number], np.where(grows, far, 0))
+            self._curvatures[step] = totals
+        return self._curvatures[step]
 
     def _moved_inputs(self, draw: int) -> Perturbed:
         case = self._case
@@ -158,4 +179,4 @@ class Sensitivity:
 def _slope(moved: Any, output: Array, step: float) -> Array:
     if moved is None:
         return np.full(output.size, np.nan)
-    return np.asarray(np.abs(np.asarray(moved, np.float64).ravel() - output.ravel()) / abs(step))
+    return np.asarray(np.abs(np.asarray(moved, np.float64).ravel() - output.ravel()) * (UNIT / abs(step)))

@@ -19,6 +19,8 @@ _FIRST_STEP = 2.0**-18
 _LADDER_STEPS = 9
 _SMALLEST_STEP = 2.0**-43
 _LARGEST_STEP = 2.0**-8
+# Keeps the first few steps well below a tiny element, however large its neighbours are.
+_WIDEST_LADDER = 2.0**72
 # Steps on the ladder are at least 20 times apart, and a central difference's error falls at least as fast.
 _ERROR_SHRINKS = 16
 _SMOOTH_SHRINKS = 8
@@ -197,6 +199,7 @@ class Differences:
         magnitude = self.magnitude[elements]
         lowest = np.where(magnitude > 0, magnitude, min(1.0, self.typical)) * _SMALLEST_STEP
         highest = np.maximum(magnitude, max(1.0, self.typical)) * _LARGEST_STEP
+        highest = np.fmin(highest, lowest * _WIDEST_LADDER)
         ladder = np.exp2(np.linspace(np.log2(lowest), np.log2(highest), _LADDER_STEPS))
         rungs = [self.measure(elements, power_of_two(steps), careful=True) for steps in ladder]
         step, middle, width, size, noise, bend = (

@@ -9,6 +9,7 @@ from optest.oracle.budget import distance, share
 from optest.oracle.excuses import may_flush
 from optest.oracle.gradient.allowance import KINK, Allowance
 from optest.oracle.gradient.differences import Differences, Slopes
+from optest.oracle.gradient.kinks import kinked_outputs
 from optest.oracle.gradient.projection import suspects
 
 # A step whose noise is under this share of the gradient needs no better one.
@@ -16,6 +17,8 @@ _SHARP = 2.0**-26
 # Past this share, the finite difference says too little to call the element checked.
 _BLURRED = 2.0**-7
 _SAME_KINK = 0.01
+# A share of a first, rough budget that needs no better measurement.
+_EASY = 0.5
 # Elements of one group that get a difference each, in any case; and the work allowed where a case asks for more.
 _ALWAYS_EXHAUSTIVE = 16
 _EXHAUSTIVE_WORK = 4_000_000
@@ -93,7 +96,7 @@ class ElementJudge:
         sharp = slopes.noise <= budget
         if not sharp.all():
             sharp |= slopes.noise <= _SHARP * self._natural_size(elements, slopes)
-        accepted = sharp & (self._record(elements, slopes.middle, budget + slopes.noise) <= 1) & np.isfinite(budget)
+        accepted = sharp & (self._record(elements, slopes.middle, budget + slopes.noise) <= _EASY) & np.isfinite(budget)
         self.findings.settled[elements] = accepted
         self.findings.kinked[elements] = self._at_kink(slopes)
         return np.asarray(~accepted)
@@ -142,7 +145,8 @@ class ElementJudge:
         crowded = (counts[classes[doubts]] >= _CROWD) & np.isfinite(self.got[doubts] + differences.x[doubts])
         if not crowded.any():
             return doubts
-        crowded &= _has_kink(differences)[groups.group_of[doubts]]
+        steps = {differences.position: differences.first_steps(np.arange(differences.x.size)) / 8}
+        crowded &= groups.split(kinked_outputs(differences.objective, steps)).any(axis=1)[groups.group_of[doubts]]
         # No tie rule gives one element more than all the outputs' cotangents together.
         ceiling = np.abs(differences.weights).sum(axis=1)[groups.group_of[doubts]]
         tied = doubts[crowded]
@@ -180,22 +184,3 @@ class ElementJudge:
         findings.wrong[elements] = left
         findings.undecided[elements] = ~left & blurred
         findings.settled[elements] = ~left & ~blurred
-
-
-def _has_kink(differences: Differences) -> Array:
-    """For each group: whether the effects of two small random moves fail to add up."""
-    objective, shape = differences.objective, differences.array.shape
-    steps = differences.first_steps(np.arange(differences.x.size)) / 64
-    rng = objective.case.rng("kink")
-
-    def change(move: Array) -> Array:
-        moved = objective.at(objective.scope({differences.position: (differences.x + move).reshape(shape)}))
-        return differences.groups.split(moved - objective.value)
-
-    kinked = np.zeros(len(differences.weights), bool)
-    for _ in range(6):
-        first, second = rng.standard_normal((2, steps.size)) * steps
-        one, other, both = change(first), change(second), change(first + second)
-        noise = 64 * np.finfo(np.float64).eps * differences.output_size
-        kinked |= np.abs(one + other - both).sum(axis=1) > KINK * (np.abs(one) + np.abs(other)).sum(axis=1) + noise
-    return kinked

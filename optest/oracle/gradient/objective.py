@@ -12,6 +12,7 @@ from optest.cases.reference import scope_with
 from optest.dtypes import FORMATS, Array, round_to, widen
 from optest.oracle.expected import Expected
 from optest.oracle.noisy import noisy_arrays, signed_noise
+from optest.oracle.sensitivity import UNIT
 from optest.values import leaves, with_leaves
 
 # Slopes and their error bounds need room above the outputs.
@@ -90,9 +91,9 @@ class Objective:
 
     @cached_property
     def formula_spread(self) -> Array:
-        return self.flatten(self.expected.sensitivity.formula)
+        return np.asarray(self.flatten(self.expected.sensitivity.formula) / UNIT)
 
     @cached_property
     def spread(self) -> Array:
         """The size of the values behind each output, which sets the reference's own rounding error."""
-        return np.asarray(self.flatten(self.expected.sensitivity.rough) + self.formula_spread)
+        return np.asarray(self.flatten(self.expected.sensitivity.rough) / UNIT + self.formula_spread)

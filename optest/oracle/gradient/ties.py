@@ -12,6 +12,7 @@ from optest.dtypes import Array
 from optest.oracle.gradient.allowance import KINK
 from optest.oracle.gradient.differences import REFERENCE_NOISE, power_of_two
 from optest.oracle.gradient.elements import Findings
+from optest.oracle.gradient.kinks import kinked_outputs
 from optest.oracle.gradient.objective import Objective
 from optest.oracle.verdict import Mismatch
 
@@ -62,6 +63,10 @@ def _judge_value(objective: Objective, findings: Mapping[int, Findings], value: 
     error = abs(total - middle) - width
     allowed += noise + finer_noise + KINK * abs(middle)
     if not (steady and error > allowed):
+        return None
+    if not kinked_outputs(
+        objective, {place: members * scale * _STEPS[0] * 16 for place, members in tied.items()}
+    ).any():
         return None
     position = next(place for place, members in tied.items() if members.any())
     kinks = tied[position] & findings[position].kinked
