@@ -8,6 +8,7 @@ from scipy import special
 from optest_backends.arguments import Array
 from optest_backends.numpy.elementwise import elementwise
 
+_EXP_UNDERFLOWS = math.log(np.finfo(np.float64).tiny)
 _GELU_SCALE = math.sqrt(2 / math.pi)
 _GELU_CUBIC = 0.044715
 _SELU_SCALE = 1.0507009873554804934193349852946
@@ -33,8 +34,14 @@ def _softplus(x: Array) -> Array:
     return np.asarray(np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))))
 
 
+def _exponentially_gated(x: Array, gate: Array) -> Array:
+    """x * gate, for a gate that tends to exp(x) below 0 and so underflows before the product does."""
+    far = (x < _EXP_UNDERFLOWS) & np.isfinite(x)
+    return np.where(far, -np.exp(x + np.log(-x)), _gated(x, gate))
+
+
 def _silu(x: Array) -> Array:
-    return _gated(x, _sigmoid(x))
+    return _exponentially_gated(x, _sigmoid(x))
 
 
 def _silu_slope(x: Array) -> Array:
@@ -96,7 +103,7 @@ elementwise("silu", _silu, _silu_slope)
 elementwise("swiglu", lambda x, y: _silu(x) * y, lambda x, y: _silu_slope(x) * y, lambda x, y: _silu(x))
 elementwise("gelu", lambda x: _gated(x, _normal_cdf(x)), _gelu_slope)
 elementwise("gelu_tanh", lambda x: _gated(x, _sigmoid(_gelu_logit(x))), _gelu_tanh_slope)
-elementwise("mish", lambda x: _gated(x, np.tanh(_softplus(x))), _mish_slope)
+elementwise("mish", lambda x: _exponentially_gated(x, np.tanh(_softplus(x))), _mish_slope)
 elementwise("relu", lambda x: np.where(x <= 0, 0, x), lambda x: x > 0)
 elementwise("leaky_relu", _leaky_relu, _leaky_slope)
 elementwise("elu", _elu, _elu_slope)

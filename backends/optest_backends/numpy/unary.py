@@ -12,7 +12,8 @@ from optest_backends.numpy.elementwise import elementwise, predicate
 
 Bound = float | None
 
-_BFLOAT16 = ml_dtypes.finfo(ml_dtypes.bfloat16)
+# bfloat16 has float32's exponents, and this many bits after the point.
+_BFLOAT16_FRACTION_BITS = 7
 
 
 def _erf_slope(x: Array) -> Array:
@@ -22,7 +23,7 @@ def _erf_slope(x: Array) -> Array:
 def _erfc(x: Array) -> Array:
     # The scaled function keeps the subnormal results that SciPy's erfc flushes.
     tail = special.erfcx(np.abs(x)) * np.exp(-np.square(x))
-    return np.where(x < 0, 2 - tail, tail)
+    return np.asarray(np.where(x < 0, 2 - tail, tail))
 
 
 def _lgamma(x: Array) -> Array:
@@ -78,29 +79,20 @@ predicate("signbit", np.signbit)
 predicate("logical_not", np.logical_not)
 
 
-def _outside(x: Array, min: Bound, max: Bound) -> tuple[Array, Array]:
-    """Where x is below `min`, and where it is above `max`. NaN is neither."""
-    require(min is None or max is None or min <= max, f"min {min} is above max {max}")
-    nowhere = np.zeros(x.shape, dtype=bool)
-    return nowhere if min is None else x < min, nowhere if max is None else x > max
-
-
 def _clip(x: Array, *, min: Bound, max: Bound) -> Array:
-    result = np.array(x)
-    for beyond, bound in zip(_outside(x, min, max), (min, max), strict=True):
-        if beyond.any():
-            result[beyond] = bound
-    return result
+    require(min is None or max is None or min <= max, f"min {min} is above max {max}")
+    raised = x.copy() if min is None else np.maximum(x, min)
+    return np.asarray(raised if max is None else np.minimum(raised, max))
 
 
-elementwise("clip", _clip, lambda x, *, min, max: ~np.logical_or(*_outside(x, min, max)))
+elementwise("clip", _clip, lambda x, **bounds: _clip(x, **bounds) == x)
 
 
 def _convert(x: Array, dtype: np.dtype[np.generic]) -> Array:
     if dtype != ml_dtypes.bfloat16 or x.dtype != np.float64:
         return np.array(wide(x), dtype=dtype)
     # ml_dtypes would round twice, through float32, so round to a multiple of bfloat16's spacing first.
-    exponent = np.maximum(np.frexp(x)[1] - 1, _BFLOAT16.minexp) - _BFLOAT16.nmant
+    exponent = np.maximum(np.frexp(x)[1] - 1, np.finfo(np.float32).minexp) - _BFLOAT16_FRACTION_BITS
     return np.array(np.ldexp(np.rint(np.ldexp(x, -exponent)), exponent), dtype=dtype)
 
 
