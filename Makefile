@@ -1,0 +1,34 @@
+PYTHON ?= python3
+BIN := .venv/bin
+REPORT_OPS ?= clip maximum cast sequence_slice quantile
+
+.PHONY: report report-all test lint gpu bench
+
+# One stamp for each set of extras, so that a target installs only what it needs.
+.venv/.with-%: pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	touch $@
+
+report: .venv/.with-cuda
+	$(BIN)/optest run $(REPORT_OPS) --backend numpy --backend numba_cuda -n auto
+
+report-all: .venv/.with-cuda
+	$(BIN)/optest run --backend numpy --backend numba_cuda -n auto
+
+test: .venv/.with-test
+	$(BIN)/pytest -n auto
+
+lint: .venv/.with-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+gpu: .venv/.with-cuda13 .venv/.with-torch
+	nvidia-smi
+	$(BIN)/python -m pip list | grep -i -E '^(numpy|numba|torch|cuda|nvidia)'
+	$(BIN)/optest run --backend numba_cuda --backend torch --device cuda --all-cases -n 4
+
+bench: .venv/.with-torch .venv/.with-onnxruntime
+	$(BIN)/python benchmarks/run.py
