@@ -16,6 +16,12 @@ grad_floor:
     over = dict(axis=None if axis is None else tuple(np.ravel(axis)), keepdims=keepdims)
     n = x.size // max(x.sum(**over).size, 1)
     return np.nan_to_num(2 * np.abs(x.mean(**over)) / (x.std(ddof=correction, **over) * (n - correction)), posinf=0)
+grad_undefined:
+  reason: Equal elements are a kink, and the rounding of their mean decides from which side a kernel sees it.
+  where: |
+    over = dict(axis=None if axis is None else tuple(np.ravel(axis)), keepdims=keepdims)
+    peak = x.max(initial=-np.inf, **over)
+    return (peak == x.min(initial=np.inf, **over)) & (peak != 0)
 undefined:
   reason: No degree of freedom is left, and libraries give NaN or inf as they please.
   where: (x.size if axis is None else np.take(x.shape, axis).prod()) <= correction
