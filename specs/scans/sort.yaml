@@ -3,8 +3,8 @@ summary: The elements in order along an axis. NaN is the largest.
 inputs: [x]
 attrs: {axis: -1, descending: false}
 reference: |
-  # Being stable shows only in the order of -0 and +0.
-  return np.flip(np.sort(np.flip(x, axis), axis, stable=True), axis) if descending else np.sort(x, axis, stable=True)
+  stable = not x.all()  # slower, and it shows only in the order of -0 and +0
+  return np.flip(np.sort(np.flip(x, axis), axis, stable=stable), axis) if descending else np.sort(x, axis, stable=stable)
 dtypes: [float16, bfloat16, float32, float64, int32, int64]
 tolerance: exact
 grad: [x]
