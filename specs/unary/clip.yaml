@@ -2,7 +2,9 @@ op: clip
 summary: Limit each element to [min, max]. A bound of None is no bound.
 inputs: [x]
 attrs: {min: null, max: null}
-reference: np.clip(x, min, max)
+reference: |
+  clipped = np.clip(x, min, max)
+  return np.where(clipped == x, x, clipped)  # at a bound of 0, np.clip keeps -0 only if both bounds are given
 dtypes: [float16, bfloat16, float32, float64, int32, int64]
 tolerance: exact
 grad: [x]

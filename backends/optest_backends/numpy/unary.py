@@ -81,8 +81,8 @@ predicate("logical_not", np.logical_not)
 
 def _clip(x: Array, *, min: Bound, max: Bound) -> Array:
     require(min is None or max is None or min <= max, f"min {min} is above max {max}")
-    raised = x.copy() if min is None else np.maximum(x, min)
-    return np.asarray(raised if max is None else np.minimum(raised, max))
+    raised = x.copy() if min is None else np.where(x < min, min, x)
+    return raised if max is None else np.where(raised > max, max, raised)
 
 
 elementwise("clip", _clip, lambda x, **bounds: _clip(x, **bounds) == x)
