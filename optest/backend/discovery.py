@@ -22,7 +22,7 @@ GROUP = "optest.backends"
 DEFAULT = "numpy"
 _ATTRIBUTE = "backend"
 
-_folders: list[str] = []
+_folders: set[str] = set()
 """The folders that were put on sys.path for backends to import their neighbours from."""
 
 
@@ -96,16 +96,22 @@ def _import_module(name: str) -> ModuleType:
 
 def _make_importable(folder: Path) -> None:
     """Puts `folder` after the installed packages, which a file called torch.py must not hide."""
-    others = [each for each in _folders if each != str(folder)]
-    # Two backends may each have a neighbour called kernels.py. The second must not be judged on the first's.
-    neighbours = {each.name for each in iter_modules([str(folder)])} if others else set()
-    for name in [name for name in sys.modules if name.partition(".")[0] in neighbours]:
+    ours = str(folder)
+    _folders.add(ours)
+    # Two backends may each have a neighbour called kernels.py. Neither must be judged on the other's.
+    names = _modules_in(ours)
+    rivals = [each for each in sorted({*_folders, os.getcwd()} - {ours}) if names & _modules_in(each)]
+    for name in [name for name in sys.modules if name.partition(".")[0] in names]:
         file, top = getattr(sys.modules[name], "__file__", None) or "", name.partition(".")[0]
-        if any(file.startswith((f"{other}/{top}.", f"{other}/{top}/")) for other in others):
+        if any(file.startswith((f"{rival}/{top}.", f"{rival}/{top}/")) for rival in rivals):
             del sys.modules[name]
-    kept = [each for each in sys.path if each not in _folders]
-    _folders[:] = others if str(folder) in kept else [str(folder), *others]
-    sys.path[:] = [*kept, *_folders]
+    behind = [each for each in sys.path if os.path.abspath(each) in rivals]
+    ahead = [each for each in sys.path if each not in behind]
+    sys.path[:] = [*ahead, *([] if ours in ahead else [ours]), *behind]
+
+
+def _modules_in(folder: str) -> set[str]:
+    return {each.name for each in iter_modules([folder])}
 
 
 def _pick(module: ModuleType, name: str, place: str) -> Backend:

@@ -48,8 +48,12 @@ class Options:
 
 def resolve(given: Mapping[str, Any], start: Path | None = None) -> Options:
     """What is `given`, over the defaults in the nearest pyproject.toml. None and empty lists are not given."""
-    stated = {key: _convert(key, value) for key, value in given.items() if value not in (None, (), [])}
+    stated = {key: _convert(key, value) for key, value in given.items() if _is_given(value)}
     return Options(**{**_project_defaults(start or Path.cwd()), **stated})
+
+
+def _is_given(value: Any) -> bool:
+    return bool(value) if isinstance(value, list | tuple) else value is not None
 
 
 def _project_defaults(start: Path) -> dict[str, Any]:

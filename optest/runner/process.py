@@ -78,13 +78,19 @@ class _Nursery:
         self.control, far_end = socket.socketpair()
         self._wait: Callable[[], object]
         with far_end:
+            # Either way it has its own session, because Ctrl-C is this process's to handle.
             if fork:
-                pid = os.fork() or worker.live(worker.nurse, far_end.fileno(), variables)
+                if not (pid := os.fork()):
+                    os.setsid()
+                    self.control.close()
+                    worker.live(worker.nurse, far_end.fileno(), variables)
                 self._wait = partial(os.waitpid, pid, 0)
             else:
                 command = [sys.executable, "-P", "-m", worker.__name__, json.dumps([far_end.fileno(), sys.path])]
                 environment = {**os.environ, **variables}
-                self._wait = subprocess.Popen(command, pass_fds=[far_end.fileno()], env=environment, cwd=folder).wait
+                self._wait = subprocess.Popen(
+                    command, pass_fds=[far_end.fileno()], env=environment, cwd=folder, start_new_session=True
+                ).wait
 
     def start(self, descriptors: list[int]) -> int:
         with suppress(OSError):
@@ -101,6 +107,8 @@ class _Nursery:
         return None
 
     def close(self) -> None:
+        with suppress(OSError):
+            self.control.shutdown(socket.SHUT_RDWR)  # A nursery that was forked later holds this end too.
         self.control.close()
         self._wait()
 

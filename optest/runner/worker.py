@@ -13,7 +13,7 @@ import signal
 import socket
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from multiprocessing.connection import Connection
 from typing import NoReturn
 
@@ -24,9 +24,8 @@ from optest.runner.messages import Request, decode, encode
 _DESCRIPTORS = 4
 
 
-def nurse(control: int, variables: dict[str, str]) -> None:
+def nurse(control: int, variables: Mapping[str, str]) -> None:
     """For each set of descriptors that arrives: forks a worker, and sends its pid and later its exit status."""
-    os.setsid()  # Ctrl-C is the parent's to handle.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     os.environ.update(variables)
@@ -34,8 +33,6 @@ def nurse(control: int, variables: dict[str, str]) -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.stdout = sys.stderr
-    os.closerange(3, control)
-    os.closerange(control + 1, os.sysconf("SC_OPEN_MAX"))
     with socket.socket(fileno=control) as parent:
         try:
             while descriptors := socket.recv_fds(parent, 1, _DESCRIPTORS)[1]:

@@ -1,5 +1,6 @@
 from xml.etree import ElementTree
 
+from optest.runner.plan import in_shard
 from tests.runner.project import SPEC
 
 OPTIONS = ("--optest-backend=mine.py", "--optest-check=output", "--optest-report=reports")
@@ -80,12 +81,13 @@ def test_a_dead_xdist_worker_is_a_crash_and_what_is_left_is_not_run(project):
     assert ran.results["results"][1]["failures"][0]["id"] == "mine/b/float32/output/second"
 
 
-def test_a_timeout_isolates_kernels_without_xdist(project):
-    for op in ("a", "b"):
+def test_a_timeout_isolates_kernels_and_a_shard_takes_its_share(project):
+    for op in ("a", "b", "c", "d"):
         project.spec(op)
-    project.backend(a="segfault()", b="pass")
-    ran = project.pytest(*OPTIONS, "--optest-timeout=60")
-    assert (ran.status, list(ran.statuses.values())) == (1, ["crashed", "passed"]), ran.output
+    project.backend(**dict.fromkeys("abcd", "segfault()"))
+    ran = project.pytest(*OPTIONS, "--optest-timeout=60", "--optest-shard=2/2")
+    share = in_shard([f"{op}/float32/output" for op in "abcd"], (2, 2))
+    assert (ran.status, ran.statuses) == (1, {f"mine/{name}": "crashed" for name in share}), ran.output
 
 
 def test_records_from_python_tests_join_the_report(project):

@@ -12,5 +12,5 @@ def project(tmp_path, monkeypatch):
     folder.mkdir()
     monkeypatch.chdir(folder)
     monkeypatch.setattr(sys, "path", sys.path[:])
-    monkeypatch.setattr(discovery, "_folders", discovery._folders[:])
+    monkeypatch.setattr(discovery, "_folders", set())
     return Project(folder)

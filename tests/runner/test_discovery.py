@@ -25,10 +25,12 @@ def test_an_edited_file_is_read_again(project):
 
 
 def test_each_file_imports_its_own_neighbours(project):
-    for name in ("old", "new"):
+    sys.path.insert(0, str(project.folder))
+    folders = ["old", ".", "new"]
+    for name in folders:
         project.write(f"{name}/its_kernels.py", f"NAME = {name!r}")
         project.write(f"{name}/mine.py", "import its_kernels, optest\nbackend = optest.Backend(its_kernels.NAME)")
-    assert [load_backend(f"{name}/mine.py").name for name in ("old", "new")] == ["old", "new"]
+    assert [load_backend(f"{name}/mine.py").name for name in folders] == folders
 
 
 @pytest.mark.parametrize(

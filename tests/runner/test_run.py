@@ -1,11 +1,13 @@
-import json
 from xml.etree import ElementTree
 
+import msgspec
 import pytest
 from click.testing import CliRunner
 
 import optest
+from optest.backend.discovery import load_backend
 from optest.cli import main
+from optest.report.order import in_order
 from optest.runner import machine, plan
 from tests.runner.project import SPEC
 
@@ -32,10 +34,13 @@ def test_records_are_the_same_serially_with_workers_in_shards_and_through_pytest
     assert environment["backends"]["mine"] == {"source": "mine.py", "device": "cpu"}
     assert (environment["seed"], environment["spec_sources"]["right"]) == (7, "specs/right.yaml")
 
-    shards = [project.run(*arguments, "-n", "2", "--shard", f"{index}/3").results for index in (1, 2, 3)]
-    assert [each["environment"]["shards"] for each in shards] == [[[1, 3]], [[2, 3]], [[3, 3]]]
-    together = [record for each in shards for record in each["results"]]
-    assert sorted(together, key=json.dumps) == sorted(whole.results["results"], key=json.dumps)
+    assert project.run(*arguments, "-n", "2").results["results"] == whole.results["results"]
+
+    backends = [load_backend("mine.py"), load_backend("other.py")]
+    shards = [optest.run("specs", backends, seed=7, shard=f"{index}/3") for index in (1, 2, 3)]
+    assert [each.results.environment.shards for each in shards] == [[(1, 3)], [(2, 3)], [(3, 3)]]
+    together = in_order(record for each in shards for record in each.records)
+    assert msgspec.json.decode(msgspec.json.encode(together)) == whole.results["results"]
 
     options = ["--optest-backend=mine.py", "--optest-backend=other.py", "--optest-seed=7", "--optest-report=reports"]
     for more in ([], ["-n", "2"]):
