@@ -77,7 +77,7 @@ def take_along_axis(places: Array, indices: Array, *, axis: int) -> Array:
         f"x {places.shape} and indices {indices.shape} differ off axis {axis}",
     )
     require_indices(indices, -places.shape[axis], places.shape[axis])
-    grid = list(np.indices(indices.shape, sparse=True))
+    grid: list[Array] = list(np.indices(indices.shape, sparse=True))
     grid[axis] = indices
     return places[tuple(grid)]
 
@@ -125,7 +125,7 @@ def flip(places: Array, *, axis: Axes) -> Array:
 
 @_moves("roll")
 def roll(places: Array, *, shift: int | list[int], axis: Axes) -> Array:
-    require(np.shape(shift) == np.shape(axis), f"shift {shift} and axis {axis} differ in length")
+    require(np.shape(shift) == np.shape(0 if axis is None else axis), f"shift {shift} and axis {axis} differ in length")
     if axis is None:
         return roll(places.ravel(), shift=shift, axis=0).reshape(places.shape)
     for steps, each in zip(np.ravel(shift).tolist(), np.ravel(axis).tolist(), strict=True):

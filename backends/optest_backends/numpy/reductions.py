@@ -107,7 +107,7 @@ def _var(rows: Array, correction: float) -> Array:
 
 
 def _var_slopes(rows: Array, correction: float) -> Array:
-    return 2 * _deviations(rows) / max(rows.shape[1] - correction, 0)
+    return np.asarray(2 * _deviations(rows) / max(rows.shape[1] - correction, 0))
 
 
 def _std(rows: Array, correction: float) -> Array:
