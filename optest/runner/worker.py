@@ -72,11 +72,12 @@ def _serve(channel: int, lifeline: int, beacon_file: int, fault_file: int) -> No
     faulthandler.enable(fault_file, all_threads=False)
     atexit._clear()
     connection, beacon = Connection(channel), Beacon(beacon_file)
-    executor = Executor(on_case=beacon.show)
+    executor, folder = Executor(on_case=beacon.show), os.getcwd()
     try:
         while True:
             request = decode(connection.recv_bytes(), Request)
             beacon.clear()
+            os.chdir(folder)  # A request's paths start here, wherever a backend has gone since.
             connection.send_bytes(encode(executor.ask(request)).encode())
     except (EOFError, ConnectionError):
         atexit._run_exitfuncs()
