@@ -18,7 +18,7 @@ HARMLESS = {
     "prints": "print('noise from a kernel'); os.write(1, b'\\0\\0\\0\\1')",
     "reads": "assert sys.stdin.read() == ''",
     "slow": "time.sleep(0.3)",
-    "wanders": "os.chdir('specs')",
+    "wanders": "os.chdir(Path(__file__).parent / 'specs')",
     "zzz_last": "pass",
 }
 
