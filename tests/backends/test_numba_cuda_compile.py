@@ -2,12 +2,12 @@
 
 import subprocess
 import sys
-from importlib.metadata import packages_distributions
+from importlib.metadata import distributions
 from pathlib import Path
 
 import pytest
 
-if "numba_cuda" not in (installed := packages_distributions()) or "nvidia-nvvm" not in installed.get("nvidia", []):
+if not all(list(distributions(name=name)) for name in ("numba-cuda", "nvidia-nvvm")):
     pytest.skip("needs numba-cuda[cu13]", allow_module_level=True)
 
 FOUNDING = ["clip", "maximum", "cast", "sequence_slice", "quantile"]
