@@ -161,7 +161,7 @@ class _Planner:
             yield from self._other_inputs()
 
     def _elementwise_values(self) -> Iterator[Recipe]:
-        template = self._unbroadcast()
+        template = self.template.unbroadcast()
         along = self.working[0] if self.working else ""
         inputs = min(len(self.numeric), 2)
         for name in self.usable(self.menu.values if self.leading else self.menu.other_values):
@@ -171,11 +171,6 @@ class _Planner:
                 yield self.patterned(name, name, sizes, template=template)
         if self.leading:
             yield from self._other_inputs()
-
-    def _unbroadcast(self) -> Template:
-        template = self.template
-        shapeless = [position for position, slot in enumerate(template.slots) if slot.input.shape is None]
-        return template.with_dims(dict.fromkeys(shapeless, template.free)) if template.broadcasts else template
 
     def _other_inputs(self) -> Iterator[Recipe]:
         """Hard values in each input on its own, and in all at once."""
@@ -272,7 +267,7 @@ class _Planner:
         return self.elementwise or (not names_axes and all(output.ndim == 0 for output in self.survey.outputs))
 
     def _broadcasts(self) -> Iterator[Recipe]:
-        whole = self._unbroadcast().with_free_rank(3) if self.template.free else self.template
+        whole = self.template.unbroadcast().with_free_rank(3) if self.template.free else self.template
         slots = whole.slots
         members = [place for place, slot in enumerate(slots) if slot.input.shape is None and not slot.input.is_list]
         if len(members) < 2 or not whole.free:

@@ -66,6 +66,8 @@ class Survey:
     @cached_property
     def elementwise(self) -> bool:
         """Whether mixing two sets of inputs position by position mixes their results in the same way."""
+        if (whole_template := self.template.unbroadcast()).slots != self.template.slots:
+            return replace(self, template=whole_template).elementwise
         first, second = (self.sample(self.sizes, self.base, seed) for seed in (0, 1))
         if not first or not second or not first[1] or LONGEST_SEQUENCE in self.sizes:
             return False
@@ -192,7 +194,7 @@ def _candidates(spec: OpSpec, dtype: str, check: str) -> Iterator[Survey | None]
         if survey not in drawn:
             source = survey.template.source
             # Literals are often too small to vary, so roomier shapes with the same attrs come first.
-            roomier = survey.template.broadcasts and len(survey.template.free) < 2 and not drawn
+            roomier = survey.template.broadcasts and not drawn
             yield _from_signature(spec, dtype, source.name, dict(source.attrs)) if roomier else survey
 
 

@@ -58,6 +58,11 @@ class Template:
         slots = tuple(replace(slot, dims=dims.get(position, slot.dims)) for position, slot in enumerate(self.slots))
         return replace(self, slots=slots)
 
+    def unbroadcast(self) -> "Template":
+        """The same template with one shape for all the inputs that broadcast together."""
+        shapeless = [position for position, slot in enumerate(self.slots) if slot.input.shape is None]
+        return self.with_dims(dict.fromkeys(shapeless, self.free)) if self.broadcasts else self
+
     def with_free_rank(self, rank: int) -> "Template":
         """The same template with `rank` leading sizes."""
         dropped = self.free[: max(0, len(self.free) - rank)]

@@ -106,9 +106,11 @@ def beyond_the_reference(doubt: Doubt) -> Array:
         return undecided
     # In float64: what the reference gives after an overflow cannot condemn a kernel that has avoided it.
     if expected.flags & {"overflow", "underflow"}:
-        spoilt = ~np.isfinite(doubt.want) | ((doubt.want == 0) & ("overflow" in expected.flags))
         large = doubt.touches(lambda size: np.isfinite(size) & ((size > _HARMLESS) | (size < TINY) & (size > 0)))
-        undecided |= spoilt & large & ~np.isnan(doubt.got) & _differs_when_wider(doubt)
+        undecided |= large & ~np.isnan(doubt.got) & _out_of_range(doubt)
+    # Where the reference itself meets inf - inf or inf / inf, the algorithm decides how far the NaN spreads.
+    if "invalid value" in expected.flags and not case.elementwise and np.isnan(expected.arrays[doubt.number]).any():
+        undecided |= np.isnan(doubt.got) & any((array == np.inf).any() for array in case.wide_arrays)
     # In the accumulator: on extreme inputs, no more is asked of a kernel than the formula itself can give there.
     extreme = doubt.touches(lambda size: np.isfinite(size) & ((size > LARGE) | (size < TINY) & (size > 0)))
     if doubt.derived and extreme.any():
@@ -121,11 +123,13 @@ def beyond_the_reference(doubt: Doubt) -> Array:
     return undecided
 
 
-def _differs_when_wider(doubt: Doubt) -> Array:
-    """False where extended precision, which has more range on most machines, confirms the reference's value."""
-    case = doubt.expected.case
-    wider = doubt.result_on([array.astype(np.longdouble) if is_float(array) else array for array in case.wide_arrays])
+def _out_of_range(doubt: Doubt) -> Array:
+    """Where the reference overflowed or underflowed, extended precision has the say, if it has the range."""
+    expected = doubt.expected
+    spoilt = ~np.isfinite(doubt.want) | ((doubt.want == 0) & ("overflow" in expected.flags))
+    arrays = [array.astype(np.longdouble) if is_float(array) else array for array in expected.case.wide_arrays]
+    wider = doubt.result_on(arrays)
     if wider is None:
-        return np.ones(doubt.index.size, bool)
+        return np.asarray(spoilt)
     in_range = np.isfinite(wider) & (wider != 0)
-    return np.asarray(~in_range | doubt.matches(wider.astype(np.float64)))
+    return np.asarray(np.where(in_range, ~np.isclose(wider.astype(np.float64), doubt.want, 1e-12, 0), spoilt))

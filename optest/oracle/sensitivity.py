@@ -62,6 +62,9 @@ class Sensitivity:
         """The same from more draws, since a few can all miss the direction that matters."""
         more = self._rms([self._moved_inputs(_FIRST_DRAWS + draw) for draw in range(_MORE_DRAWS)])
         spread = [np.maximum(first, second) for first, second in zip(self.rough, more, strict=True)]
+        if not self._case.elementwise:
+            halves = self._rms([self._moved_by([_opposed_halves(array.shape) for array in self._case.arrays])])
+            spread = [np.maximum(first, second) for first, second in zip(spread, halves, strict=True)]
         if nudge_attrs(self._case.attrs, 1.0, self._case.rng("attrs")) == self._case.attrs:
             return spread
         attrs = self._rms([self._moved_attrs(draw) for draw in range(_FORMULA_DRAWS)])
@@ -99,13 +102,15 @@ class Sensitivity:
         return self._curvatures[step]
 
     def _moved_inputs(self, draw: int) -> Perturbed:
+        rng = self._case.rng(f"inputs {draw}")
+        return self._moved_by([signed_noise(rng, array.shape) for array in self._case.arrays])
+
+    def _moved_by(self, noise: list[Array]) -> Perturbed:
         case = self._case
-        rng = case.rng(f"inputs {draw}")
-        noise = [signed_noise(rng, array.shape) if is_float(array) else None for array in case.wide_arrays]
 
         def perturbed(step: float) -> list[Array] | None:
             pairs = zip(case.wide_arrays, noise, strict=True)
-            arrays = [array if each is None else np.asarray(array * (1 + step * each)) for array, each in pairs]
+            arrays = [np.asarray(array * (1 + step * each)) if is_float(array) else array for array, each in pairs]
             return try_arrays(self._spec, scope_with(case, arrays), self._outputs)
 
         return perturbed
@@ -174,6 +179,14 @@ class Sensitivity:
                 if few_values or np.std(finite) < 2 * self.terms * eps * np.abs(np.mean(finite)):
                     return True
         return False
+
+
+def _opposed_halves(shape: tuple[int, ...]) -> Array:
+    """Signs that flip halfway along each axis. They show partial sums that grow large before they cancel."""
+    signs = np.ones(shape)
+    for axis, size in enumerate(shape):
+        signs[(slice(None),) * axis + (slice((size + 1) // 2, None),)] *= -1
+    return signs
 
 
 def _slope(moved: Any, output: Array, step: float) -> Array:

@@ -7,7 +7,11 @@ from optest.oracle.gradient.differences import REFERENCE_NOISE, Differences, nor
 from optest.oracle.noisy import signed_noise
 
 # Smaller than a single element's step: all elements move at once, and sorted neighbours should not change places.
-_STEP_SHARE = 2.0**-4
+_STEP = 2.0**-22
+_MOST_BOOST = 16
+_BLOCKS, _FEWER_BLOCKS = 256, 8
+_SMALLEST_BLOCK = 64
+_BLOCKS_SEARCHED = 4
 # Correct rounding leaves errors of 0.29 ulp, root mean square; four such deviations are still only rounding.
 _ROUNDING_ULPS = 1.2
 
@@ -26,7 +30,7 @@ def suspects(differences: Differences, got: Array, dtype: str) -> Array:
     broken = usable & ~np.isfinite(gradient)
     moving = usable & ~broken & np.isfinite(differences.x[members])
     gradient = np.where(moving, gradient, 0)
-    direction = signed_noise(rng, members.shape) * differences.first_steps(members) * _STEP_SHARE * moving
+    direction = signed_noise(rng, members.shape) * _steps(differences, gradient) * moving
 
     total = _residual(differences, gradient, direction)
     rounding = _ROUNDING_ULPS * norm(ulp(gradient, dtype) * direction)
@@ -35,7 +39,7 @@ def suspects(differences: Differences, got: Array, dtype: str) -> Array:
     if broken.any():
         chosen.append(np.argmax(broken, axis=1))
     if not (np.abs(total) <= rounding + noise)[moving.any(axis=1)].all():
-        chosen += [_bisect(differences, gradient, direction, total), rng.integers(0, length, count)]
+        chosen += [*_blamed(differences, gradient, direction, total), rng.integers(0, length, count)]
     return np.unique(members[np.arange(count), np.array(chosen)])
 
 
@@ -53,14 +57,40 @@ def _residual(differences: Differences, gradient: Array, direction: Array) -> Ar
     return np.asarray(((gradient * np.where(step == 0, 0, up - down)[members]).sum(axis=1) - measured) / 2)
 
 
-def _bisect(differences: Differences, gradient: Array, direction: Array, total: Array) -> Array:
+def _steps(differences: Differences, gradient: Array) -> Array:
+    """About one size for all, but larger where the gradient is small, so that its errors weigh as much."""
+    sizes = np.abs(gradient)
+    typical = sizes.mean(axis=1, keepdims=True)
+    boost = np.sqrt(np.nan_to_num(typical / np.clip(sizes, typical / _MOST_BOOST**2, None), nan=1))
+    magnitude = differences.magnitude[differences.groups.members]
+    steps = np.maximum(differences.typical * _STEP * boost, magnitude * 2.0**-40)
+    # A small element must not cross zero, where many functions have a kink or a pole.
+    return np.asarray(np.where(magnitude > 0, np.minimum(steps, magnitude / 256), steps))
+
+
+def _blamed(differences: Differences, gradient: Array, direction: Array, total: Array) -> list[Array]:
+    """For each group, the elements that bisection finds in the blocks that disagree most.
+
+    In a block, one element's error stands out from the valid errors of the rest as it may not along the whole axis.
+    """
     count, length = direction.shape
     columns = np.arange(length)
-    low, high = np.zeros(count, int), np.full(count, length)
-    while (high - low > 1).any():
-        middle = (low + high + 1) // 2
-        left = _residual(differences, gradient, direction * ((columns >= low[:, None]) & (columns < middle[:, None])))
-        go_left = ~(np.abs(left) < np.abs(total - left)) | (middle == high)
-        low, high = np.where(go_left, low, middle), np.where(go_left, middle, high)
-        total = np.where(go_left, left, total - left)
-    return low
+    thorough = differences.objective.case.exhaustive
+    blocks = max(1, min(_BLOCKS if thorough else _FEWER_BLOCKS, length // _SMALLEST_BLOCK))
+    edges = np.linspace(0, length, blocks + 1).astype(int)
+
+    def residual(low: Array, high: Array) -> Array:
+        return _residual(differences, gradient, direction * ((columns >= low[..., None]) & (columns < high[..., None])))
+
+    residuals = np.array([residual(edges[at], edges[at + 1]) for at in range(blocks)]) if blocks > 1 else total[None]
+    found = []
+    for block in np.argsort(-np.abs(residuals), axis=0)[: _BLOCKS_SEARCHED if thorough else 1]:
+        low, high, inside = edges[block], edges[block + 1], residuals[block, np.arange(count)]
+        while (high - low > 1).any():
+            middle = (low + high + 1) // 2
+            left = residual(low, middle)
+            go_left = ~(np.abs(left) < np.abs(inside - left)) | (middle == high)
+            low, high = np.where(go_left, low, middle), np.where(go_left, middle, high)
+            inside = np.where(go_left, left, inside - left)
+        found.append(low)
+    return found
