@@ -9,8 +9,6 @@ reference: |
   result = np.log(np.exp(x - shift).sum(axes, keepdims=True)) + shift
   return result if keepdims else result.squeeze(axes)
 grad: [x]
-# The gradients add up to 1 however large the inputs are, so their rounding excuses little.
-grad_tolerance: {max_condition: 100}
 floor:
   scale: 1
   reason: A result near 0 is the logarithm of a sum near 1, and keeps that sum's absolute error.
