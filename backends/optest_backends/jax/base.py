@@ -15,8 +15,8 @@ from optest_backends.numpy_style import as_tuples
 Function = Callable[..., Any]
 
 # Each new shape costs a compile of 40 to 200 ms, and the catalogue has about a thousand checks.
-_MAX_SIGNATURES = 5
-# Enough for the attrs of one check. An evicted function frees its executables, which bounds a long run's memory.
+_MAX_SIGNATURES = 7
+# More than one check's signatures. Each executable holds about 3 MB, which eviction frees.
 _COMPILED_KEPT = 32
 
 backend = Backend(
@@ -40,11 +40,12 @@ def register(functions: Mapping[str, Function], grad: Sequence[int] = ()) -> Non
 
 def _call(function: Function, /, *arrays: Any, **attrs: Any) -> Any:
     # As text, because lists have no hash, NaN equals nothing, and 1, 1.0 and True are equal but trace differently.
-    return _compiled(function, json.dumps(attrs))(*arrays)
+    return _compiled(function, json.dumps(attrs), tuple(map(jax.typeof, jax.tree.leaves(arrays))))(*arrays)
 
 
 @lru_cache(maxsize=_COMPILED_KEPT)
-def _compiled(function: Function, attrs: str) -> Any:
+def _compiled(function: Function, attrs: str, array_types: tuple[Any, ...]) -> Any:
+    """`array_types` is only part of the key, so that each entry holds one executable and the cache bounds memory."""
     static = {name: as_tuples(value) for name, value in json.loads(attrs).items()}
 
     def traced(*arrays: Any) -> Any:

@@ -38,10 +38,11 @@ def _scatter_add(x: Any, indices: Any, updates: Any, *, axis: int) -> Any:
 
 register(
     {
-        **named(jnp, "concat flip permute_dims repeat reshape roll stack take take_along_axis tile tril triu"),
+        **named(jnp, "concat flip repeat reshape roll stack take take_along_axis tile tril triu"),
         "broadcast_to": lambda x, *, shape: jnp.broadcast_to(x, broadcast_shape(x.shape, shape)),
         "embedding": lambda weight, indices: jnp.take(weight, indices, axis=0),
         "pad": _pad,
+        "permute_dims": jnp.transpose,  # jnp.permute_dims takes no negative axis.
         "slice": _slice,
         "split": _split,
     },
