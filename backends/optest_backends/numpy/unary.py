@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from optest_backends.arguments import Array, require
-from optest_backends.numpy.base import grad, is_float, kernel, wide
+from optest_backends.numpy.base import grad, is_float, kernel, like, wide
 from optest_backends.numpy.elementwise import elementwise, predicate
 
 Bound = float | None
@@ -79,13 +79,17 @@ predicate("signbit", np.signbit)
 predicate("logical_not", np.logical_not)
 
 
-def _clip(x: Array, *, min: Bound, max: Bound) -> Array:
+@kernel("clip")
+def clip(x: Array, *, min: Bound, max: Bound) -> Array:
     require(min is None or max is None or min <= max, f"min {min} is above max {max}")
-    raised = x.copy() if min is None else np.where(x < min, min, x)
-    return raised if max is None else np.where(raised > max, max, raised)
+    # A selection is exact in the input's own dtype, once the bounds are rounded to it.
+    bounds = [bound if bound is None or not is_float(x) else like(bound, x) for bound in (min, max)]
+    return like(x.clip(*bounds), x)
 
 
-elementwise("clip", _clip, lambda x, **bounds: _clip(x, **bounds) == x)
+@grad("clip")
+def clip_grad(dout: Array, x: Array, *, min: Bound, max: Bound) -> Array:
+    return like(np.where(clip(x, min=min, max=max) == x, dout, 0), x)
 
 
 def _convert(x: Array, dtype: np.dtype[np.generic]) -> Array:

@@ -13,14 +13,16 @@ from optest.oracle.gradient.kinks import kinked_outputs
 from optest.oracle.gradient.projection import suspects
 
 # A step whose noise is under this share of the gradient needs no better one.
-_SHARP = 2.0**-26
+_SHARP = 2.0**-23
 # Past this share, the finite difference says too little to call the element checked.
 _BLURRED = 2.0**-7
 _SAME_KINK = 0.01
 # A share of a first, rough budget that needs no better measurement.
 _EASY = 0.5
-# Elements of one group that get a difference each, in any case; and the work allowed where a case asks for more.
-_ALWAYS_EXHAUSTIVE = 16
+# Up to this many elements in a group, a difference for each costs no more than a projection.
+_ALWAYS_EXHAUSTIVE = 4
+# Past that, the work allowed, in elements evaluated: in any case, and in one that is declared or has ties.
+_USUAL_WORK = 52_000
 _EXHAUSTIVE_WORK = 4_000_000
 _CALL_COST = 3000
 _DOUBTS_A_ROUND = 8
@@ -70,7 +72,7 @@ class ElementJudge:
         members, objective = differences.groups.members, differences.objective
         length = members.shape[1]
         work = length * (sum(array.size for array in objective.case.arrays) + objective.value.size + _CALL_COST)
-        if length <= _ALWAYS_EXHAUSTIVE or (objective.case.exhaustive and work <= _EXHAUSTIVE_WORK):
+        if length <= _ALWAYS_EXHAUSTIVE or work <= (_EXHAUSTIVE_WORK if objective.case.exhaustive else _USUAL_WORK):
             elements = members.T.ravel()
         else:
             self.findings.projected = True
