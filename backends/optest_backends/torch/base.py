@@ -56,9 +56,8 @@ def _declining_absent_dtypes(adapter: Adapter) -> Adapter:
 
 def kernel(op: str, dtypes: Iterable[str] | None = None) -> Callable[[Function], Function]:
     def register(adapter: Function) -> Function:
-        eager = _declining_absent_dtypes(adapter)
-        backend.kernel(op, dtypes)(eager)
-        compiled.kernel(op, dtypes)(through_inductor(adapter, eager))
+        backend.kernel(op, dtypes)(_declining_absent_dtypes(adapter))
+        compiled.kernel(op, dtypes)(_declining_absent_dtypes(through_inductor(adapter)))
         return adapter
 
     return register

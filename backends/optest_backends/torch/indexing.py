@@ -59,8 +59,8 @@ def slice_axes(x: Tensor, *, axes: list[int], starts: list[int], ends: list[int]
 def split(x: Tensor, *, sections: int | list[int], axis: int) -> list[Tensor]:
     if isinstance(sections, int):
         return list(torch.tensor_split(x, sections, axis))
-    lacks(-1 in sections, "-1 among the sizes in split")
-    return list(torch.split(x, sections, axis))
+    rest = x.size(axis) - sum(size for size in sections if size != -1)
+    return list(torch.split(x, [rest if size == -1 else size for size in sections], axis))
 
 
 @kernel("take")

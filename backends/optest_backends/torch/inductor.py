@@ -12,9 +12,7 @@ class NotCompiled(Exception):
     """No RuntimeError, so that a broken compiler cannot pass for an op that refuses bad arguments."""
 
 
-def through_inductor(adapter: Callable[..., Any], eager: Callable[..., Any]) -> Callable[..., Any]:
-    """`eager` is the same adapter as the eager backend calls it. No result of it is ever returned."""
-
+def through_inductor(adapter: Callable[..., Any]) -> Callable[..., Any]:
     def traced(*inputs: Any, **attrs: Any) -> Any:
         if not torch.compiler.is_compiling():
             raise NotCompiled("torch.compile is switched off, and ran the op eagerly")
@@ -30,9 +28,18 @@ def through_inductor(adapter: Callable[..., Any], eager: Callable[..., Any]) -> 
         try:
             with dynamo.config.patch(recompile_limit=sys.maxsize, accumulated_recompile_limit=sys.maxsize):
                 return function(*inputs, **attrs)
-        except (dynamo.exc.Unsupported, dynamo.exc.TorchRuntimeError, dynamo.exc.BackendCompilerFailed) as failure:
-            # Dynamo reports whatever is raised while it traces as its own failure. Eager mode tells them apart.
-            eager(*inputs, **attrs)
-            raise NotCompiled(f"the op runs eagerly, but does not compile: {failure}") from failure
+        except dynamo.exc.TorchDynamoException as failure:
+            if _may_be_a_refusal(failure):
+                adapter(*inputs, **attrs)  # Raises the op's own exception, which the compiler has wrapped.
+            raise NotCompiled(f"{type(failure).__name__}: {failure}") from failure
 
     return call
+
+
+def _may_be_a_refusal(failure: Exception) -> bool:
+    """Whether it came while the op's arguments were being traced or lowered, and not while code was being built."""
+    from torch._dynamo import exc
+    from torch._inductor.exc import LoweringException
+
+    cause = getattr(failure, "inner_exception", failure)
+    return isinstance(cause, exc.Unsupported | exc.TorchRuntimeError | LoweringException)
