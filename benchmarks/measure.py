@@ -34,7 +34,7 @@ def peak_mib(work: Callable[[], object]) -> float:
 
 
 def command(*arguments: str, check: bool = True) -> tuple[float, float]:
-    """CPU seconds of a Python process with its children, and the peak MiB of the largest. It runs in an empty folder."""
+    """CPU seconds of a Python process and its children, in an empty folder, and the peak MiB of the largest."""
     with tempfile.TemporaryDirectory() as folder:
         child = subprocess.Popen([sys.executable, *arguments], cwd=folder, stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(child.pid, 0)

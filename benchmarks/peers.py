@@ -39,7 +39,9 @@ def gradients() -> Iterator[str]:
 
 
 def quantile() -> Iterator[str]:
-    work = partial(op_test("quantile", {"x": RNG.random((6, 7, 8, 9, 10))}, {"q": 0.5, "axis": 2}).check_grad, "x", "Out")
+    work = partial(
+        op_test("quantile", {"x": RNG.random((6, 7, 8, 9, 10))}, {"q": 0.5, "axis": 2}).check_grad, "x", "Out"
+    )
     ours = seconds(work)
     theirs, memory = command(
         "-c",
@@ -85,7 +87,7 @@ def small_cases() -> Iterator[str]:
 
         spent = seconds(work, 3)
         ours = sum(record.cases_run for record in records) / spent
-        yield f"{name}: {ours:,.0f} cases a second, long ones too; ONNX's runner {theirs:,.0f}; {ours / theirs:.1f} times"
+        yield f"{name}: {ours:,.0f} cases a second; ONNX's runner {theirs:,.0f}; {ours / theirs:.1f} times"
 
 
 def cold_start() -> Iterator[str]:

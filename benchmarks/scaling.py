@@ -22,7 +22,9 @@ def catalogue() -> Iterator[str]:
 def second_backend() -> Iterator[str]:
     with tempfile.TemporaryDirectory() as folder:
         twin = Path(folder, "twin.py")
-        twin.write_text("import copy, optest_backends.numpy as n\nbackend = copy.copy(n.backend)\nbackend.name = 'twin'\n")
+        twin.write_text(
+            "import copy, optest_backends.numpy as n\nbackend = copy.copy(n.backend)\nbackend.name = 'twin'\n"
+        )
         run = (*_RUN, "softmax", "matmul", "layer_norm", "quantile", "--backend", "numpy")
         one, two = command(*run)[0], command(*run, "--backend", str(twin))[0]
     yield f"one backend {one:.1f} s; the same kernels as a second add {two - one:.1f} s"

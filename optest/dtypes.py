@@ -35,7 +35,8 @@ class FloatFormat:
 
 
 def _format(name: str) -> FloatFormat:
-    info = ml_dtypes.finfo(np.dtype(name))
+    finfo: Any = ml_dtypes.finfo  # untyped in some releases
+    info = finfo(np.dtype(name))
     accumulator = "float64" if name == "float64" else "float32"
     return FloatFormat(float(info.eps), float(info.max), float(info.tiny), accumulator)
 

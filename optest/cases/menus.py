@@ -23,7 +23,7 @@ DENSE_LENGTHS = {
     "scale-10": (1027, 293),
     "mixed-scales": (1027, 293),
 }
-"""For elementwise ops: a pattern's length with one input, and with several. Few lengths, since each can cost a compile."""
+"""For elementwise ops: a pattern's length with one input, and with several. Each length can cost a compile."""
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ class Draw:
         return self.rng.integers(low, high, self.shape, endpoint=True)
 
     def signs(self) -> Array:
-        return 2 * self.integers(0, 1) - 1
+        return np.asarray(2 * self.integers(0, 1) - 1)
 
     def chance(self, share: float) -> Array:
         """A random mask, with at least one element set."""

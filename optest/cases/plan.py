@@ -220,7 +220,7 @@ class _Planner:
             yield self.patterned(title, pattern, sizes, along=name, measures_length=True)
 
     def _axes(self) -> list[str]:
-        return list(dict.fromkeys((*self.working, *reversed(self.survey.sizes))))[: 2 * _MOST_AXES]
+        return list(dict.fromkeys((*self.working, *list(self.survey.sizes)[::-1])))[: 2 * _MOST_AXES]
 
     def long(self) -> Iterator[Recipe]:
         if not self.leading:

@@ -94,7 +94,7 @@ class Survey:
     def working_sizes(self) -> tuple[str, ...]:
         """The sizes along which the op combines or moves elements, the last first; else the last size."""
         sample = self.sample(self.sizes, self.base)
-        names = list(reversed(self.sizes))
+        names = list(self.sizes)[::-1]
         working = [name for name in names if sample and not self._is_batch(name, *sample)]
         return tuple(working or names[:1])
 
@@ -105,7 +105,7 @@ class Survey:
         if in_formula or LONGEST_SEQUENCE in self.sizes:
             return not in_formula and name != LONGEST_SEQUENCE
         cut = [
-            array[(*(slice(int(dim == name), None) for dim in each), ...)]
+            np.asarray(array[tuple(slice(int(dim == name), None) for dim in each)])
             for array, each in zip(case.wide_arrays, dims, strict=True)
         ]
         with quietly():

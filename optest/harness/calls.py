@@ -74,7 +74,11 @@ def _finish(backend: Backend, native: Any, given: list[Any], originals: list[Arr
         result = map_leaves(to_numpy, native)
     except TypeError as error:
         raise NotAnArray(str(error)) from error
-    changed = [name for mine, theirs, name in zip(given, originals, names) if not same_bits(to_numpy(mine), theirs)]  # noqa: B905
+    changed = [
+        name
+        for mine, theirs, name in zip(given, originals, names, strict=True)
+        if not same_bits(to_numpy(mine), theirs)
+    ]
     misbehaviour = Mismatch("input_modified", f"the kernel changed its input {changed[0]}") if changed else None
     return Call(backend, native, result, misbehaviour)
 

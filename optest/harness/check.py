@@ -20,7 +20,9 @@ from optest.results import Check, Record
 from optest.spec.model import OpSpec
 from optest.values import leaves
 
+# The first few cases are called twice, and so are those with a long axis, where a race has the most room.
 _REPEATED_CASES = 2
+_REPEATED_SIZES = range(4096, 20_000)
 # One call back would miss a kernel that takes turns between a few buffers.
 _RESULTS_WATCHED = 3
 
@@ -104,19 +106,22 @@ class _Run:
                 continue
             elif not quota.admits(recipe, trial):
                 record.cases_left_out += 1
-            elif (verdict := self._one(trial)) and recipe.measures_length and "+" not in recipe.name:
+            elif (
+                (verdict := self._one(trial, recipe.measures_length))
+                and recipe.measures_length
+                and "+" not in recipe.name
+            ):
                 lengths.setdefault(recipe.along, []).append((recipe.sizes[recipe.along], not verdict.mismatch))
         record.lengths = {name: sorted(tried) for name, tried in lengths.items() if not all(ok for _, ok in tried)}
 
-    def _one(self, trial: Trial) -> Verdict | None:
+    def _one(self, trial: Trial, long: bool) -> Verdict | None:
         record, case = self.record, trial.case
         if self.on_case:
             self.on_case(case.name)
         try:
             verdict, call = trial.attempt(self.backend)
             self._watch(case, call)
-            # The first few cases, and each long one, where a race has the most room.
-            repeated = record.cases_run < _REPEATED_CASES or case.name.startswith("long-") and trial.elements < 20_000
+            repeated = record.cases_run < _REPEATED_CASES or (long and trial.elements in _REPEATED_SIZES)
             if call and repeated and not verdict.mismatch:
                 verdict.mismatch = self._repeat(trial)
         except Unsupported as refusal:

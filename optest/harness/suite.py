@@ -47,17 +47,14 @@ class Suite:
             evaluate(self.spec, build(self.spec, Recipe("defaults", template, template.sizes), self.dtype, 0))
         except Rejected as error:
             cause = str(error)
-        return f"the reference rejects every generated case ({cause}). Mend it, or give `shape`s or one case to start from."
+        advice = "Mend it, or give `shape`s or one case to start from."
+        return f"the reference rejects every generated case ({cause}). {advice}"
 
 
 def prepare(spec: OpSpec, recipe: Recipe, dtype: str, check: Check, settings: Settings) -> Trial | None:
     source = recipe.template.source
     if not recipe.declared and any(fnmatchcase(recipe.name, pattern) for pattern in spec.skip_generated):
         return None
-    if recipe.declared and (count := recipe.template.elements(recipe.sizes)) > settings.max_elements:
-        if not any(slot.ragged for slot in recipe.template.slots):
-            limit = f"the limit on elements a case is {settings.max_elements:,}; --max-elements raises it"
-            raise SpecError(spec.path, source.line, f"case {source.name!r} has {count:,} elements, and {limit}")
     try:
         trial = Trial(spec, build(spec, recipe, dtype, settings.seed), check, source.raises)
     except Rejected as error:

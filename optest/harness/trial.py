@@ -72,7 +72,7 @@ class Trial:
         except NotAnArray:
             pass
         except Exception as error:
-            if isinstance(error, self.raises) or isinstance(error, backend._errors.get(self.raises, ())):
+            if isinstance(error, (self.raises, backend._errors.get(self.raises, ()))):
                 return None
             return Mismatch("wrong_error", f"expected {wanted}, but the kernel raised {_brief(error)}")
         return Mismatch("no_error", f"expected {wanted}, but the kernel returned a result")
@@ -110,8 +110,8 @@ def literal_mismatch(source: CaseSpec, expected: Expected) -> Mismatch | None:
     # YAML cannot write the trailing sizes of an empty array.
     arrays = [
         mine.reshape(theirs.shape) if mine.size == theirs.size == 0 else mine
-        for mine, theirs in zip(arrays, expected.arrays)
-    ]  # noqa: B905
+        for mine, theirs in zip(arrays, expected.arrays, strict=True)
+    ]
     results = _with_lods(expected.value, expected.rounded)
     wanted = [_ragged_if_stated(array, data) for array, data in zip(arrays, stated, strict=True)]
     if found := form_mismatch(results, wanted, expected.names, expected.dtypes):

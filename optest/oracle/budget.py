@@ -59,6 +59,7 @@ def derived_budgets(expected: Expected, number: int, dtype: str) -> Iterator[Bud
             if careful:
                 total += FORMULA_ROUNDINGS * eps / UNIT * sensitivity.formula[number][index]
                 total += sensitivity.curvature(summing)[number][index]
+                total += FORMULA_ROUNDINGS * sensitivity.observed[number][index]
             return np.asarray(total)
 
         return at

@@ -67,7 +67,7 @@ def conventions(doubt: Doubt) -> Iterator[tuple[str, Array]]:
         yield FLUSHED, _underflowed(doubt, doubt.want)
     if not doubt.may_flush:
         return
-    flushed = [_flush(wide, name_of(array)) for wide, array in zip(expected.case.wide_arrays, expected.case.arrays)]  # noqa: B905
+    flushed = list(map(_flush, expected.case.wide_arrays, map(name_of, expected.case.arrays)))
     changed = [position for position, array in enumerate(flushed) if array is not expected.case.wide_arrays[position]]
     if changed and (other := doubt.result_on(flushed)) is not None:
         yield FLUSHED, doubt.matches(other)
@@ -113,6 +113,10 @@ def beyond_the_reference(doubt: Doubt) -> Array:
         undecided |= np.isnan(doubt.got) & any((array == np.inf).any() for array in case.wide_arrays)
     # In the accumulator: on extreme inputs, no more is asked of a kernel than the formula itself can give there.
     extreme = doubt.touches(lambda size: np.isfinite(size) & ((size > LARGE) | (size < TINY) & (size > 0)))
+    if doubt.derived and case.elementwise:
+        # A factor that has underflowed on the way, times an infinite input, is NaN.
+        underflows = doubt.touches(lambda size: np.isfinite(size) & (size > _HARMLESS))
+        undecided |= np.isnan(doubt.got) & np.isinf(doubt.want) & underflows & doubt.touches(np.isinf)
     if doubt.derived and extreme.any():
         accumulator = FORMATS[doubt.dtype].accumulator
         narrow = doubt.result_on(

@@ -118,7 +118,7 @@ def _settle(result: Array, index: Array, target: Target, verdict: Verdict) -> No
         found = Wrong(
             target.name, target.values.shape, dtype, index[wrong], got[wrong], want[wrong], used[wrong], label
         )
-        verdict.mismatch = mismatch(found, expected and expected.case)
+        verdict.mismatch = mismatch(found, expected.case if expected else None)
 
 
 def _excused(expected: Expected, target: Target, result: Array, index: Array, budget: Array, verdict: Verdict) -> Array:

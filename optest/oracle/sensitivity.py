@@ -23,6 +23,11 @@ _JUMP_RATIO = 4
 _FIRST_DRAWS = 3
 _MORE_DRAWS = 12
 _FORMULA_DRAWS = 4
+_OBSERVED_DRAWS = 6
+_NEARBY = 2.0**-8
+_MOST_OBSERVED = 16
+_WIDER = {"float32": np.float64, "float64": np.longdouble}
+_MANY_REPEATS = 64
 
 Perturbed = Callable[[float], list[Array] | None]
 
@@ -83,6 +88,39 @@ class Sensitivity:
     def formula(self) -> list[Array]:
         """The same for each UNIT of relative change in the reference's own intermediate values."""
         return self._rms([self._moved_steps(draw) for draw in range(_FORMULA_DRAWS)])
+
+    @cached_property
+    def observed(self) -> list[Array]:
+        """The error that the reference itself makes near these inputs, when run in the accumulator's precision.
+
+        This sees into library functions, which turn the arrays of `formula` back into plain ones.
+        """
+        case = self._case
+        narrow = FORMATS.get(case.dtype, FORMATS["float64"]).accumulator
+        rng = case.rng("observed")
+        totals = [np.zeros(output.size) for output in self._outputs]
+
+        def run_in(arrays: list[Array], dtype: Any) -> list[Array]:
+            cast = [array.astype(dtype) if is_float(array) else array for array in arrays]
+            return try_arrays(self._spec, scope_with(case, cast), self._outputs) or []
+
+        with quietly():
+            for draw in range(_OBSERVED_DRAWS):
+                near = [
+                    np.asarray(array * (1 + _NEARBY * min(draw, 1) * signed_noise(rng, array.shape))).astype(narrow)
+                    if is_float(array)
+                    else array
+                    for array in case.wide_arrays
+                ]
+                pairs = zip(run_in(near, narrow), run_in(near, _WIDER[narrow]), strict=False)
+                for number, (rough, fine) in enumerate(pairs):
+                    if is_float(self._outputs[number]):
+                        error = np.abs(fine - rough).astype(np.float64).ravel()
+                        # Anything larger is an overflow or a jump, not rounding.
+                        totals[number] = np.fmax(
+                            totals[number], error * (error <= _MOST_OBSERVED * FORMATS[narrow].eps)
+                        )
+        return totals
 
     def curvature(self, step: float) -> list[Array]:
         """The change where each intermediate value is off by `step`, as far as it grows faster than linearly.
@@ -157,7 +195,7 @@ class Sensitivity:
                 pairs = zip(results or [], plain, strict=False)
                 return sum(int(np.count_nonzero((new != old) & (old == old))) for new, old in pairs)
 
-            counts = [1.0]
+            counts = [float(self._repeats)]
             for position, array in enumerate(tame):
                 if is_float(array) and array.size:
                     middle = np.ravel_multi_index([size // 2 for size in array.shape], array.shape) if array.ndim else 0
@@ -166,10 +204,18 @@ class Sensitivity:
         return max(counts)
 
     @cached_property
+    def _repeats(self) -> int:
+        """How often the commonest index occurs: one element may be added up that many times."""
+        indices = [array for array in self._case.arrays if array.dtype.kind in "iu" and array.size]
+        return max((int(np.unique(array, return_counts=True)[1].max()) for array in indices), default=1)
+
+    @cached_property
     def repetitive(self) -> bool:
         """Whether an input's values are so alike that the roundings of a long sum all go the same way."""
         if self._case.dtype not in FORMATS:
             return False
+        if self._repeats > _MANY_REPEATS:
+            return True
         eps = FORMATS[FORMATS[self._case.dtype].accumulator].eps
         for array in self._case.wide_arrays:
             finite = array[np.isfinite(array)] if is_float(array) else np.empty(0)

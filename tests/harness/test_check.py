@@ -86,7 +86,7 @@ def test_a_backend_s_limits_are_counted_and_can_be_lifted():
 
 def test_the_lengths_that_pass_are_recorded():
     record = check("relu", lambda x: relu(x) if x.shape[-1:] <= (128,) else x)
-    assert [length for length, passed in record.lengths["axis1"] if not passed][0] == 129
+    assert min(length for length, passed in record.lengths["axis1"] if not passed) == 129
 
 
 def test_error_cases_need_the_right_exception():

@@ -97,6 +97,11 @@ def stable_softmax(x):
     return powers / powers.sum(-1, keepdims=True)
 
 
+def log_softmax(x):
+    shifted = x - x.max(-1, keepdims=True)
+    return shifted - np.log(np.cumsum(np.exp(shifted), -1)[..., -1:])
+
+
 def erf_gelu(x):
     return 0.5 * x * (1 + special.erf(x * 0.5**0.5))
 
@@ -108,6 +113,7 @@ def erf_gelu(x):
         ("np.exp(x) / np.exp(x).sum(-1, keepdims=True)", stable_softmax),
         ("np.log(1 + np.exp(x))", lambda x: np.logaddexp(0, x)),
         ("np.exp(x) - 1", np.expm1),
+        ("special.log_softmax(x, -1)", log_softmax),
         ("0.5 * x * (1 + special.erf(x / np.sqrt(2)))", erf_gelu),
         ("0.5 * x * (1 + special.erf(x / np.sqrt(2)))", lambda x: x * special.ndtr(x)),
         ("x / np.sqrt(1 + x * x)", lambda x: x / np.sqrt(1 + x * x)),

@@ -85,7 +85,7 @@ class Allowance:
         return np.asarray(np.fmin(outputs.max(axis=1, initial=0)[groups] * steepness, 2 * limit))
 
     def conditioning(self, elements: Array, slopes: Slopes) -> Array:
-        """What rounding the inputs, or the reference's intermediate values, can do to the gradient: the dearest part, measured last."""
+        """What rounding the inputs, or the reference's own steps, can do to the gradient: the dearest part."""
         differences, case = self.differences, self.differences.objective.case
         if self.tolerance.kind != "derived":
             return np.zeros(elements.size)

@@ -90,7 +90,7 @@ class Differences:
 
     @cached_property
     def decidable(self) -> Array:
-        usable = ~self.groups.split(self.objective.unusable).any(axis=1)[self.groups.group_of]
+        usable = ~self.groups.any_in_group(self.objective.unusable)
         if self.objective.case.elementwise:
             return np.asarray(usable & self._all_inputs_finite())
         # An infinite element that leaves its outputs finite is masked out, and its gradient is zero.

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from optest.dtypes import FORMATS, Array, round_to
-from optest.oracle.budget import distance, share
+from optest.oracle.budget import INPUT_ROUNDINGS, distance, share
 from optest.oracle.excuses import may_flush
 from optest.oracle.gradient.allowance import KINK, Allowance
-from optest.oracle.gradient.differences import Differences, Slopes
+from optest.oracle.gradient.differences import Slopes
 from optest.oracle.gradient.kinks import kinked_outputs
 from optest.oracle.gradient.projection import suspects
 
@@ -50,8 +50,9 @@ class Findings:
 class ElementJudge:
     def __init__(self, allowance: Allowance, got: Array) -> None:
         self.allowance, self.differences, self.got = allowance, allowance.differences, got
-        numbers, flags = np.zeros((3, got.size)), np.zeros((3, got.size), bool)
-        self.findings = Findings(got, *numbers, flags[0], flags[1], ~self.differences.decidable, flags[2])
+        want, budget, used = np.zeros((3, got.size))
+        settled, kinked, wrong = np.zeros((3, got.size), bool)
+        self.findings = Findings(got, want, budget, used, settled, kinked, ~self.differences.decidable, wrong)
 
     def judge(self) -> Findings:
         doubts = self._quick_look(self._elements())
@@ -148,13 +149,11 @@ class ElementJudge:
         if not crowded.any():
             return doubts
         steps = {differences.position: differences.first_steps(np.arange(differences.x.size)) / 8}
-        crowded &= groups.split(kinked_outputs(differences.objective, steps)).any(axis=1)[groups.group_of[doubts]]
-        # No tie rule gives one element more than all the outputs' cotangents together.
-        ceiling = np.abs(differences.weights).sum(axis=1)[groups.group_of[doubts]]
+        crowded &= groups.any_in_group(kinked_outputs(differences.objective, steps))[doubts]
         tied = doubts[crowded]
         findings = self.findings
         findings.kinked[tied] = findings.settled[tied] = True
-        findings.budget[tied] += self.allowance.eps * 8 * np.fmin(np.abs(self.got[tied]), ceiling[crowded])
+        findings.budget[tied] += INPUT_ROUNDINGS * self.allowance.eps * np.abs(self.got[tied])
         findings.used[tied] = 0
         return np.asarray(doubts[~crowded])
 

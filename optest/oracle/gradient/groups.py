@@ -36,6 +36,10 @@ class Groups:
     def _in_order(self) -> bool:
         return bool(np.array_equal(self.outputs.ravel(), np.arange(self.outputs.size)))
 
+    def any_in_group(self, mask: Array) -> Array:
+        """For each input element: whether `mask` is set at any of its group's outputs."""
+        return np.asarray(np.asarray(self.split(mask).any(axis=1))[self.group_of])
+
     def split(self, flat: Array) -> Array:
         """A vector over the outputs, with a row for each group."""
         return flat.reshape(self.outputs.shape) if self._in_order else flat.take(self.outputs)
