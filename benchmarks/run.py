@@ -4,7 +4,7 @@ import os
 import sys
 
 # Before NumPy loads: idle BLAS threads spin, and would be counted as work.
-os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", ORT_DISABLE_TELEMETRY="1")
 
 import peers
 import scaling

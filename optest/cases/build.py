@@ -39,6 +39,7 @@ class Recipe:
     elementwise: bool = False
     exhaustive: bool = False
     positive_cotangent: bool = False
+    cotangent_scale: float = 1.0
     cotangent_layout: str = ""
 
 
@@ -80,6 +81,7 @@ def build(spec: OpSpec, recipe: Recipe, dtype: str, seed: int) -> Case:
         elementwise=recipe.elementwise,
         exhaustive=recipe.declared or recipe.exhaustive,
         positive_cotangent=recipe.positive_cotangent,
+        cotangent_scale=recipe.cotangent_scale,
         cotangent_layout=recipe.cotangent_layout,
     )
 
@@ -186,6 +188,8 @@ def _inside(values: Array, low: Array, high: Array, draw: Draw) -> Array:
 
 
 _OPEN_RANGE = 9
+# A few indices into a long axis would seldom reach its end by chance.
+_WIDE_RANGE = 1000
 
 
 def _between(low: Array, high: Array, draw: Draw) -> Array:
@@ -195,6 +199,8 @@ def _between(low: Array, high: Array, draw: Draw) -> Array:
     first = np.ceil(np.where(np.isfinite(low), low, np.minimum(high, 0) - _OPEN_RANGE)).astype(np.int64)
     last = np.floor(np.where(np.isfinite(high), high, np.maximum(first, 0) + _OPEN_RANGE)).astype(np.int64)
     values, luck = draw.rng.integers(first, last, draw.shape, endpoint=True), draw.uniform(0, 1)
+    if values.size and np.max(last - first.astype(np.float64)) > _WIDE_RANGE:
+        luck.flat[-1] = 1
     return np.asarray(np.where(luck < 0.1, first, np.where(luck > 0.9, last, values)))
 
 

@@ -45,6 +45,7 @@ class Case:
     exhaustive: bool = True
     """Worth a finite difference for each element, where the size allows it."""
     positive_cotangent: bool = False
+    cotangent_scale: float = 1.0
     cotangent_layout: str = ""
 
     @cached_property

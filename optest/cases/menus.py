@@ -7,6 +7,12 @@ LONG = 2048
 # Three past the power of two, so that a dropped tail holds both of a row's marked ends.
 PAST_4096 = 4099
 PAST_65536 = 65539
+# A float16 sum of values near 1 stops growing at 4,096.
+PAST_8192 = 8195
+PAST_1024 = 1031
+# Keeps a gradient that is spread over 65,539 elements clear of float16's subnormals.
+LONGEST_COTANGENT_SCALE = 16.0
+BLOCKS = ((131, 67), (35, 261))
 BROADCAST_ROWS = (131, PAST_4096)
 MOST_IN_A_BLOCK = 20_000
 
@@ -41,7 +47,12 @@ class Menu:
     single_layouts: tuple[str, ...]
     crossings: Mapping[int, tuple[str, ...]]
     lead_crossings: Mapping[int, tuple[str, ...]]
-    scalars: tuple[float, ...] = ()
+    long_layouts: Mapping[int, tuple[str, ...]]
+    other_length: int
+    """The one long case of each template that does not lead."""
+    scalars: tuple[str, ...] | None = None
+    """Those of `patterns.scalars_for` to use, if not all."""
+    meeting_zeros: tuple[str, ...] = ()
     cotangent_layouts: tuple[str, ...] = ()
     differentiates: bool = False
 
@@ -55,23 +66,29 @@ _OUTPUT = Menu(
         "ordinary some-nan ties negative large-negative large-positive offset masked scale-300 some-inf zeros tiny "
         "special-values past-2e24 past-2e53 largest lowest nan-first nan-last all-nan both-infs all-inf masked-row "
         "all-masked all-equal nearly-equal some-zeros scale-10 scale-0.001 large large-ties large-offset "
-        "mixed-scales rows-apart ascending descending last-zero sparse"
+        "mixed-scales rows-apart ascending descending last-zero sparse zeros-and-nan zeros-and-inf"
     ),
     lead_values=_names("some-nan ties negative offset masked some-inf scale-300 large-positive past-2e53 largest"),
     other_values=_names("ordinary ties one-nan-a-row"),
     rotating=2,
     single_values=_names("some-nan some-inf zeros scale-300"),
     joint_values=_names("ties scale-300 scale-0.001 past-2e24"),
+    meeting_zeros=("some-inf",),
+    long_layouts={
+        131: _names("strided transposed"),
+        PAST_1024: _names("padded-rows reversed offset broadcast transposed"),
+    },
+    other_length=PAST_8192,
     lengths=(0, 1, 2, 3, 4, 8, 9, 15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 129, 255, 256, 257, 513, 1024, 1025),
     fewer_lengths=(0, 1, 16, 33, 257),
     equal_sizes=(1, 4, 35, 70),
-    longest_axes=2,
+    longest_axes=3,
     single_layouts=_names("transposed strided reversed broadcast offset channels-last"),
     crossings={
         1: _names("large-positive largest past-2e53 all-masked all-nan"),
         PAST_4096: _names(
             "nan-last nan-first ties masked-prefix negative sparse mostly-ones last-zero offset scale-10 ascending "
-            "past-2e24"
+            "past-2e24 past-2e53 large-negative late-peak"
         ),
         2: _names("offset large-positive one-inf-a-row one-nan-a-row"),
         PAST_65536: _names("zeros mostly-ones"),
@@ -96,14 +113,13 @@ _ELEMENTWISE_OUTPUT = replace(
     single_values=_names("special-values scale-300"),
     fewer_lengths=(0, 1, 33),
     equal_sizes=(1, 35),
-    longest_axes=1,
+    longest_axes=2,
     crossings={
         1: _names("all-nan all-inf all-masked zeros large-positive"),
         3: _names("special-values"),
         16: _names("special-values"),
         PAST_4096: _names("special-values"),
     },
-    scalars=(0, 1, -1, 2, 0.5, 3),
 )
 
 _GRAD = Menu(
@@ -117,7 +133,7 @@ _GRAD = Menu(
     single_values=_names("some-zeros"),
     joint_values=_names("ties"),
     lengths=(0, 1, 2, 16, 17, 33, 129, 257, 1025),
-    fewer_lengths=(0, 1, 33),
+    fewer_lengths=(0, 1, 33, 257),
     equal_sizes=(4, 35),
     longest_axes=1,
     single_layouts=_names("transposed strided"),
@@ -125,9 +141,12 @@ _GRAD = Menu(
         1: _names("large-offset"),
         2: _names("one-zero-a-row offset"),
         35: _names("ties"),
+        PAST_1024: _names("ties"),
         PAST_4096: _names("mostly-ones"),
     },
     lead_crossings={},
+    long_layouts={131: _names("strided transposed padded-rows")},
+    other_length=261,
     cotangent_layouts=_names("transposed strided broadcast"),
     differentiates=True,
 )
@@ -140,7 +159,7 @@ _ELEMENTWISE_GRAD = replace(
     fewer_lengths=(0, 1),
     equal_sizes=(4,),
     crossings={},
-    scalars=(0, 2),
+    scalars=("0", "1", "2"),
 )
 
 

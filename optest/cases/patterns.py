@@ -85,9 +85,9 @@ def _at(index: int, value: float, base: Pattern = _ordinary) -> Pattern:
     return pattern
 
 
-def _one_in_each_row(value: float) -> Pattern:
+def _one_in_each_row(value: float, base: Pattern = _ordinary) -> Pattern:
     def pattern(draw: Draw) -> Array:
-        values = _ordinary(draw)
+        values = base(draw)
         rows = draw.rows(values)
         if values.size:
             np.put_along_axis(rows, draw.rng.integers(0, rows.shape[-1], (*rows.shape[:-1], 1)), value, axis=-1)
@@ -174,7 +174,7 @@ def _special(draw: Draw) -> list[float]:
         near = (info.min, info.min + 1, info.max - 1, info.max, 0, *_both_signs(1, 2, 3, 7, 2**24 + 1, 2**53 + 1))
         return [value for value in near if info.min <= value <= info.max]
     form = FORMATS[draw.dtype]
-    return [np.nan, *_both_signs(0.0, np.inf, 1, form.max), 0.5, -2.5, form.tiny, *draw.landmarks[:2]]
+    return [*_both_signs(np.nan, 0.0, np.inf, 1, form.max), 0.5, -2.5, form.tiny, *draw.landmarks[:2]]
 
 
 def _edges(draw: Draw) -> list[float]:
@@ -202,7 +202,7 @@ def _every_value(draw: Draw) -> Array:
     trailing = draw.rng.integers(0, 1 << (bits - 16), draw.shape, dtype=unsigned)
     values = widen((leading | trailing).view(draw.dtype))
     # Signalling NaNs become quiet ones: libraries differ on them, and no kernel meets them.
-    return np.where(np.isnan(values), np.nan, values)
+    return np.where(np.isnan(values), np.copysign(np.nan, values), values)
 
 
 def _magnitudes(low: Callable[[Draw], float], high: Callable[[Draw], float]) -> Pattern:
@@ -261,7 +261,10 @@ _FLOATS: dict[str, Pattern] = {
     "rows-apart": _rows_apart,
     "nan-first": _at(0, np.nan),
     "nan-last": _at(-1, np.nan),
-    "some-nan": _some(np.nan, 0.2),
+    "some-nan": lambda draw: np.where(draw.chance(0.2), np.copysign(np.nan, draw.normal()), draw.normal()),
+    "zeros-and-nan": _one_in_each_row(np.nan, _some(0, 0.5)),
+    "zeros-and-inf": _one_in_each_row(np.inf, _some(0, 0.5)),
+    "late-peak": _at(-1, 1000),
     "one-nan-a-row": _one_in_each_row(np.nan),
     "all-nan": _all(np.nan),
     "some-inf": _some(np.inf, 0.2),
@@ -304,6 +307,20 @@ _BOOLEANS: dict[str, Pattern] = {
     "sparse": _at(-1, 1, _all(0)),
     "special-values": _combinations(lambda _: [0, 1]),
 }
+
+
+def scalars_for(dtype: str) -> dict[str, float]:
+    """Values for an input of one element, by name: kernels often have a path of their own for each."""
+    common: dict[str, float] = {str(value): value for value in (0, 1, 2, 3)}
+    if dtype == "bool":
+        return {"0": 0, "1": 1}
+    if dtype not in FORMATS:
+        info = np.iinfo(dtype)
+        signed = {"-1": -1, "-2": -2, "lowest": info.min} if info.min else {}
+        return {**common, **signed, "largest": min(info.max, 2**53 + 1)}
+    form = FORMATS[dtype]
+    others = {str(value): value for value in (-1, -2, 0.5, -0.5, np.nan, np.inf, -np.inf)}
+    return {**common, **others, "largest": 0.9 * form.max, "subnormal": form.tiny / 6}
 
 
 def patterns_for(dtype: str) -> dict[str, Pattern]:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import cycle, islice, product
+from itertools import cycle, islice, permutations, product
 from typing import Any
 
 from optest.cases import menus
 from optest.cases.build import Recipe, holds_indices
 from optest.cases.layouts import LAYOUTS
-from optest.cases.patterns import patterns_for
+from optest.cases.patterns import patterns_for, scalars_for
 from optest.cases.survey import LEADS, Survey, surveys
 from optest.cases.template import LONGEST_SEQUENCE, Sizes, Template, make_template
 from optest.dtypes import FORMATS, is_float
@@ -99,7 +99,7 @@ class _Planner:
 
     @property
     def working(self) -> tuple[str, ...]:
-        return self.survey.working_sizes if self.leading else tuple(self.survey.sizes)[-1:]
+        return tuple(self.survey.sizes)[-1:] if self.elementwise and not self.leading else self.survey.working_sizes
 
     @property
     def numeric(self) -> list[int]:
@@ -187,6 +187,10 @@ class _Planner:
         if len(self.numeric) > 1 and not self.elementwise and self.rank == 0:
             for name in self.usable(self.menu.joint_values):
                 yield self.recipe(f"all-inputs-{name}", patterns=dict.fromkeys(self.numeric, name), exhaustive=True)
+            # A kernel that skips zeros loses the NaN of 0 * inf.
+            for one, other in permutations(self.numeric[:2]) if self.usable(self.menu.meeting_zeros) else ():
+                name = f"{self.slot_name(one)}-zeros-{self.slot_name(other)}-inf"
+                yield self.recipe(name, patterns={one: "some-zeros", other: self.menu.meeting_zeros[0]})
         if LONGEST_SEQUENCE in self.survey.sizes:
             yield from (self.recipe(f"sequences-{kind}", sequences=kind) for kind in ("empty-ends", "equal", "filled"))
 
@@ -216,19 +220,23 @@ class _Planner:
         if (sizes := self.stretched(name, length)) is not None:
             pattern = "marked-ends" if self.survey.base == "ordinary" else self.survey.base
             label = "empty" if length == 0 else "long" if length > menus.LONG else "size"
+            scale = menus.LONGEST_COTANGENT_SCALE if length == menus.PAST_65536 else 1.0
             title = f"{label}-{name}" + (f"-{length}" if length else "")
-            yield self.patterned(title, pattern, sizes, along=name, measures_length=True)
+            yield self.patterned(title, pattern, sizes, along=name, measures_length=True, cotangent_scale=scale)
 
     def _axes(self) -> list[str]:
         return list(dict.fromkeys((*self.working, *list(self.survey.sizes)[::-1])))[: 2 * _MOST_AXES]
 
     def long(self) -> Iterator[Recipe]:
         if not self.leading:
+            # A kernel's path for long rows must honour every attr, and take every form of input.
+            if self.working and not self.elementwise:
+                yield from self._long_positive(self.working[0], self.menu.other_length)
             return
         for number, name in enumerate(self._axes()):
             if self.rank == 0 or number < 2:
                 yield from self._length(name, menus.PAST_4096)
-            if number < (self.menu.longest_axes if self.rank == 0 else self.menu.longest_axes - 1):
+            if number < (self.menu.longest_axes if self.rank == 0 else min(1, self.menu.longest_axes - 1)):
                 yield from self._length(name, menus.PAST_65536)
 
     def sizes(self) -> Iterator[Recipe]:
@@ -253,6 +261,10 @@ class _Planner:
                 grown = {**self.survey.narrowed("", 2), **dict.fromkeys(self._axes()[:3], size)}
                 if template.elements(grown) < menus.MOST_IN_A_BLOCK:
                     yield self.recipe(f"all-sizes-{size}", grown)
+            for block in menus.BLOCKS[: 2 if self.rank == 0 and not self.menu.differentiates else 1]:
+                grown = {**self.survey.narrowed("", 2), **dict(zip(self._axes(), block, strict=False))}
+                if template.elements(grown) < menus.MOST_IN_A_BLOCK:
+                    yield self.recipe("block-{}x{}".format(*block), grown)
         for rank in (0, 1, 3, 5) if template.free else ():
             other = template.with_free_rank(rank)
             if rank != len(template.free) and (all(slot.dims for slot in other.slots[:1]) or self._takes_scalars()):
@@ -288,17 +300,28 @@ class _Planner:
             yield from (reshaped(f"{self.slot_name(position)}-{form}", {position: forms[form]}) for form in forms)
         yield reshaped("outer-broadcast", {members[-2]: (first, 1, 1), members[-1]: (middle, last)})
         yield reshaped("empty-broadcast", {members[-1]: forms["column"]}, 0)
-        if self.elementwise and members[-1] in self.numeric:
-            final, name = members[-1], self.slot_name(members[-1])
+        yield reshaped("square-broadcast", {members[-2]: (last, 1), members[-1]: (1, last)})
+        yield reshaped("column-with-vector", {members[-2]: (last, 1), members[-1]: (last,)})
+        if not self.elementwise:
+            return
+        hard = dict.fromkeys(self.numeric, self.menu.values[0])
+        for position in members:
+            name = self.slot_name(position)
+            yield reshaped(f"{name}-column-{self.menu.values[0]}", {position: forms["column"]}, 35, patterns=hard)
+            if slots[position].fixed_dtype == "bool":
+                others = dict.fromkeys((each for each in members if each != position), forms["row"])
+                for pattern in menus.MASK_VALUES:
+                    yield reshaped(f"{name}-{pattern}-over-rows", others, patterns={position: pattern})
+            if position not in self.numeric:
+                continue
             # A broadcast input's gradient is a sum, as long as the axis that it was spread along.
-            for position, rows in product(members, menus.BROADCAST_ROWS):
+            for rows in menus.BROADCAST_ROWS:
                 long = {**whole.sizes, first: 1, middle: rows, last: 2}
-                title = f"{self.slot_name(position)}-row-over-{rows}"
-                yield self.recipe(title, long, whole.with_dims({position: (last,)}), positive_cotangent=True)
-            # Kernels often have a path of their own for each common scalar.
-            for value in self.menu.scalars if self.dtype in FORMATS else ():
-                patterns = {**dict.fromkeys(self.numeric[:-1], self.menu.values[0]), final: value}
-                yield reshaped(f"{name}-scalar-{value}", {final: ()}, patterns=patterns)
+                spread = whole.with_dims({position: (last,)})
+                yield self.recipe(f"{name}-row-over-{rows}", long, spread, positive_cotangent=True)
+            for label, value in scalars_for(self.dtype).items():
+                if self.menu.scalars is None or label in self.menu.scalars:
+                    yield reshaped(f"{name}-scalar-{label}", {position: ()}, patterns={**hard, position: value})
 
     def crossed(self) -> Iterator[Recipe]:
         if not self.leading or not self.working or not self.numeric:
@@ -312,13 +335,20 @@ class _Planner:
         if self.rank == 0:
             yield from self._long_crossings(along)
 
+    def _long_positive(self, name: str, length: int) -> Iterator[Recipe]:
+        """Long sums of one sign, which a narrow accumulator cannot follow."""
+        if self.usable(["positive"]) and (sizes := self.stretched(name, length)):
+            patterns = dict.fromkeys(self.numeric, "positive")
+            yield self.recipe(f"long-positive-{name}", sizes, patterns=patterns, positive_cotangent=True)
+
     def _long_crossings(self, along: str) -> Iterator[Recipe]:
-        """Long sums of one sign, which a narrow accumulator cannot follow, and long strided rows."""
-        for name in self._axes()[:_MOST_AXES] if not self.elementwise and self.usable(["positive"]) else ():
-            if (sizes := self.stretched(name, menus.PAST_4096)) and (name in self.working or self.menu.differentiates):
-                patterns = dict.fromkeys(self.numeric, "positive")
-                yield self.recipe(f"long-positive-{name}", sizes, patterns=patterns, positive_cotangent=True)
+        for name in self._axes()[:_MOST_AXES] if not self.elementwise else ():
+            if name in self.working or self.menu.differentiates:
+                yield from self._long_positive(name, menus.PAST_8192)
         every = range(len(self.template.slots))
-        for layout in ("strided", "transposed"):
-            if sizes := self.stretched(along, 131):
-                yield self.recipe(f"{layout}-{along}-131", sizes, layouts=dict.fromkeys(every, layout))
+        for length, layouts in self.menu.long_layouts.items():
+            for layout in layouts if (sizes := self.stretched(along, length)) else ():
+                yield self.recipe(f"{layout}-{along}-{length}", sizes, layouts=dict.fromkeys(every, layout))
+        for position in every if len(every) > 1 and (sizes := self.stretched(along, menus.PAST_1024)) else ():
+            name = f"{self.slot_name(position)}-strided-{along}-{menus.PAST_1024}"
+            yield self.recipe(name, sizes, layouts={position: "strided"})

@@ -58,35 +58,49 @@ def same_bits(first: Array, second: Array) -> bool:
     return all((mine[at : at + CHUNK] == theirs[at : at + CHUNK]).all() for at in range(0, mine.size, CHUNK))
 
 
-def _native_inputs(backend: Backend, case: Case) -> list[Any]:
-    arrays = [lay_out(array, case.layouts.get(position, "")) for position, array in enumerate(case.arrays)]
-    inputs = with_leaves(list(case.inputs.values()), map(backend._arrays.to_native, arrays))
-    return [deepcopy(each.value) if isinstance(each, Raw) else each for each in inputs]
+class _Loan:
+    """The private arrays that one call is given, each kept beside what it must still hold afterwards."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._lent: list[tuple[str, Any, Array]] = []
+        self._surroundings: list[tuple[str, Array, Array]] = []
+
+    def lend(self, name: str, array: Array, layout: str) -> Any:
+        copy = lay_out(array, layout)
+        if layout:
+            memory: Any = copy
+            while memory.base is not None:
+                memory = memory.base
+            self._surroundings.append((name, memory, memory.copy()))
+        native = self._backend._arrays.to_native(copy)
+        self._lent.append((name, native, array))
+        return native
+
+    def inputs(self, case: Case) -> list[Any]:
+        layouts = (case.layouts.get(position, "") for position in range(len(case.arrays)))
+        inputs = with_leaves(list(case.inputs.values()), map(self.lend, case.owners, case.arrays, layouts))
+        return [deepcopy(each.value) if isinstance(each, Raw) else each for each in inputs]
+
+    def finish(self, native: Any) -> Call:
+        try:
+            result = map_leaves(self._backend._arrays.to_numpy, native)
+        except TypeError as error:
+            raise NotAnArray(str(error)) from error
+        return Call(self._backend, native, result, self._damage())
+
+    def _damage(self) -> Mismatch | None:
+        for name, native, original in self._lent:
+            if not same_bits(self._backend._arrays.to_numpy(native), original):
+                return Mismatch("input_modified", f"the kernel changed its input {name}")
+        for name, memory, original in self._surroundings:
+            if not same_bits(memory, original):
+                return Mismatch("input_modified", f"the kernel wrote to the memory round its input {name}")
+        return None
 
 
 def _attrs(case: Case) -> dict[str, Any]:
     return {name: deepcopy(value) if isinstance(value, list | dict) else value for name, value in case.attrs.items()}
-
-
-def _finish(backend: Backend, native: Any, given: list[Any], originals: list[Array], names: list[str]) -> Call:
-    to_numpy = backend._arrays.to_numpy
-    try:
-        result = map_leaves(to_numpy, native)
-    except TypeError as error:
-        raise NotAnArray(str(error)) from error
-    changed = [
-        name
-        for mine, theirs, name in zip(given, originals, names, strict=True)
-        if not same_bits(to_numpy(mine), theirs)
-    ]
-    misbehaviour = Mismatch("input_modified", f"the kernel changed its input {changed[0]}") if changed else None
-    return Call(backend, native, result, misbehaviour)
-
-
-def _arrays_of(case: Case, inputs: list[Any]) -> list[Any]:
-    return leaves(
-        [each for each, given in zip(inputs, case.inputs.values(), strict=True) if not isinstance(given, Raw)]
-    )
 
 
 def _kernel(backend: Backend, op: str, dtype: str) -> Callable[..., Any]:
@@ -97,22 +111,17 @@ def _kernel(backend: Backend, op: str, dtype: str) -> Callable[..., Any]:
 
 
 def call_forward(backend: Backend, op: str, case: Case) -> Call:
-    inputs = _native_inputs(backend, case)
-    given = _arrays_of(case, inputs)
-    native = _kernel(backend, op, case.dtype)(*inputs, **_attrs(case))
-    return _finish(backend, native, given, case.arrays, case.owners)
+    loan = _Loan(backend)
+    return loan.finish(_kernel(backend, op, case.dtype)(*loan.inputs(case), **_attrs(case)))
 
 
 def call_backward(backend: Backend, spec: OpSpec, case: Case, cotangent: Any) -> Call:
-    inputs = _native_inputs(backend, case)
-    dout = map_leaves(lambda array: backend._arrays.to_native(lay_out(array, case.cotangent_layout)), cotangent)
-    given = [*leaves(inputs), *leaves(dout)]
+    loan = _Loan(backend)
+    inputs = loan.inputs(case)
+    dout = map_leaves(lambda array: loan.lend("dout", array, case.cotangent_layout), cotangent)
     if backward := find_kernel(backend, spec.op, case.dtype, backward=True):
-        native = backward(dout, *inputs, **_attrs(case))
-    else:
-        native = _autodiff(backend, spec, case, inputs, dout)
-    names = [*case.owners, *["dout"] * len(leaves(cotangent))]
-    return _finish(backend, native, given, [*case.arrays, *leaves(cotangent)], names)
+        return loan.finish(backward(dout, *inputs, **_attrs(case)))
+    return loan.finish(_autodiff(backend, spec, case, inputs, dout))
 
 
 def _autodiff(backend: Backend, spec: OpSpec, case: Case, inputs: list[Any], dout: Any) -> tuple[Any, ...]:

@@ -23,8 +23,9 @@ from optest.values import leaves
 # The first few cases are called twice, and so are those with a long axis, where a race has the most room.
 _REPEATED_CASES = 2
 _REPEATED_SIZES = range(4096, 20_000)
-# One call back would miss a kernel that takes turns between a few buffers.
-_RESULTS_WATCHED = 3
+# The latest results are looked at after each call; the small ones also at the end, for a kernel with a pool of buffers.
+_RESULTS_WATCHED = 2
+_LARGEST_ARCHIVED = 4096
 
 
 def run_check(
@@ -83,13 +84,29 @@ class _Quota:
         return signature in own or signature in self.seen[True]
 
 
+@dataclass(frozen=True, eq=False)
+class _Kept:
+    """A kernel's result, with a copy of what it held when it was returned."""
+
+    case: Case
+    call: Call
+    copies: list[Array]
+
+    @property
+    def size(self) -> int:
+        return sum(array.size for array in self.copies)
+
+    def changed(self) -> bool:
+        return not all(map(same_bits, self.call.read_again(), self.copies))
+
+
 @dataclass
 class _Run:
     backend: Backend
     record: Record
     settings: Settings
     on_case: Callable[[str], None] | None
-    watched: list[tuple[Case, Call, list[Array]]] = field(default_factory=list)
+    watched: list[_Kept] = field(default_factory=list)
 
     def all(self, suite: Suite, only: str | None, skip: Collection[str]) -> None:
         record = self.record
@@ -112,6 +129,8 @@ class _Run:
                 and "+" not in recipe.name
             ):
                 lengths.setdefault(recipe.along, []).append((recipe.sizes[recipe.along], not verdict.mismatch))
+        for kept in filter(_Kept.changed, self.watched):
+            add_failure(record, kept.case, Mismatch("result_overwritten", "a later call changed this result"))
         record.lengths = {name: sorted(tried) for name, tried in lengths.items() if not all(ok for _, ok in tried)}
 
     def _one(self, trial: Trial, long: bool) -> Verdict | None:
@@ -140,14 +159,13 @@ class _Run:
         return Mismatch("not_repeatable", message, again.mismatch.budget_used, again.mismatch.evidence)
 
     def _watch(self, case: Case, call: Call | None) -> None:
-        """Checks that this call left earlier results alone, and keeps a copy of its own."""
-        intact = []
-        for earlier, made, copies in self.watched:
-            if all(map(same_bits, made.read_again(), copies)):
-                intact.append((earlier, made, copies))
-            else:
-                message = f"this call changed the result of an earlier one, case {earlier.name}"
+        """Checks that this call left the latest results alone, and keeps a copy of its own."""
+        for earlier in self.watched[-_RESULTS_WATCHED:]:
+            if earlier.changed():
+                self.watched.remove(earlier)
+                message = f"this call changed the result of an earlier one, case {earlier.case.name}"
                 add_failure(self.record, case, Mismatch("result_overwritten", message))
+        if len(self.watched) >= _RESULTS_WATCHED and self.watched[-_RESULTS_WATCHED].size > _LARGEST_ARCHIVED:
+            del self.watched[-_RESULTS_WATCHED]
         if call:
-            intact.append((case, call, [array.copy() for array in leaves(call.result)]))
-        self.watched = intact[-_RESULTS_WATCHED:]
+            self.watched.append(_Kept(case, call, [array.copy() for array in leaves(call.result)]))

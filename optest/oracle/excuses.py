@@ -15,6 +15,7 @@ from optest.oracle.verdict import FLUSHED, ROUNDED_TWICE
 UNDERFLOW_MARGIN = 2.0**10
 # No product or exponential of a few numbers under this size leaves float64's range.
 _HARMLESS = 30.0
+_AGREEMENT = 1e-14
 
 
 @dataclass(frozen=True)
@@ -136,4 +137,6 @@ def _out_of_range(doubt: Doubt) -> Array:
     if wider is None:
         return np.asarray(spoilt)
     in_range = np.isfinite(wider) & (wider != 0)
-    return np.asarray(np.where(in_range, ~np.isclose(wider.astype(np.float64), doubt.want, 1e-12, 0), spoilt))
+    at_the_edge = np.abs(np.abs(wider) / FORMATS["float64"].max - 1) < _AGREEMENT
+    differs = ~np.isclose(wider.astype(np.float64), doubt.want, _AGREEMENT, 0)
+    return np.asarray(np.where(in_range, differs | (at_the_edge & np.isinf(doubt.want)), spoilt))

@@ -116,7 +116,7 @@ class Sensitivity:
                 for number, (rough, fine) in enumerate(pairs):
                     if is_float(self._outputs[number]):
                         error = np.abs(fine - rough).astype(np.float64).ravel()
-                        # Anything larger is an overflow or a jump, not rounding.
+                        # It is there for sums near 1 that cancel. A larger error is an overflow or a jump.
                         totals[number] = np.fmax(
                             totals[number], error * (error <= _MOST_OBSERVED * FORMATS[narrow].eps)
                         )

@@ -6,7 +6,7 @@ reference: |
   return np.where(x < -37, tail * special.erfcx(-tail / np.sqrt(2)) / 2 * np.exp(-tail * tail / 2), x * special.ndtr(x))
 grad: [x]
 floor:
-  scale: np.minimum(np.abs(x), 8)
+  scale: np.minimum(np.abs(x), 8) / 2
   reason: The usual 0.5 * x * (1 + erf(x / sqrt(2))) cancels for negative x.
 grad_floor:
   scale: "1"

@@ -22,7 +22,7 @@ cases:
     sizes: {...: [], d: 6}
   variance_near_eps:
     inputs: {x: {shape: [3, 8], normal: [0, 0.003]}}
-    sweep: {eps: [1e-5, 1e-12]}
+    sweep: {eps: [1e-5, 1e-12, 0.0]}
     generate: false
   worked_example:
     inputs: {x: [[1, 3], [5, 5]], weight: [2, 4], bias: [0, 1]}

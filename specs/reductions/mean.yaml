@@ -29,6 +29,10 @@ cases:
     inputs: {x: {shape: [2, 0]}}
     attrs: {axis: 1}
     expect: [nan, nan]
+  unsorted_axes_kept:
+    inputs: {x: {shape: [2, 3, 4]}}
+    attrs: {axis: [1, 0], keepdims: true}
+    generate: false
   bad_axis:
     inputs: {x: {shape: [2, 3]}}
     sweep: {axis: [2, -3, [1, -1]]}

@@ -46,6 +46,10 @@ cases:
     inputs: {x: [1, 3, 5]}
     attrs: {correction: 1}
     expect: 2
+  unsorted_axes_kept:
+    inputs: {x: {shape: [2, 3, 4]}}
+    attrs: {axis: [1, 0], keepdims: true}
+    generate: false
   bad_axis:
     inputs: {x: {shape: [2, 3]}}
     sweep: {axis: [2, -3, [1, -1]]}

@@ -20,7 +20,9 @@ floor:
     return 8 * share * total**2 / (n - correction)
 undefined:
   reason: No degree of freedom is left, and libraries give NaN or inf as they please.
-  where: (x.size if axis is None else np.take(x.shape, axis).prod()) <= correction
+  where: |
+    n = x.size if axis is None else np.take(x.shape, axis).prod()
+    return n <= correction and not n == correction == 1  # one element gives 0 / 0 everywhere
 cases:
   rows:
     inputs: {x: {shape: [3, 7]}}
@@ -42,6 +44,10 @@ cases:
     inputs: {x: [1, 3, 5]}
     attrs: {correction: 1}
     expect: 4
+  unsorted_axes_kept:
+    inputs: {x: {shape: [2, 3, 4]}}
+    attrs: {axis: [1, 0], keepdims: true}
+    generate: false
   bad_axis:
     inputs: {x: {shape: [2, 3]}}
     sweep: {axis: [2, -3, [1, -1]]}

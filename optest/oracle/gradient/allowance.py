@@ -82,7 +82,9 @@ class Allowance:
             spread = np.ptp(differences.x[differences.groups.members], axis=1)[groups]
             limit *= np.maximum(1, 4 / np.fmin(differences.typical, np.where(spread > 0, spread, np.nan)))
         steepness = np.fmin(slopes.bend / np.sqrt(max(1, outputs.shape[1])) / slopes.size, limit)
-        return np.asarray(np.fmin(outputs.max(axis=1, initial=0)[groups] * steepness, 2 * limit))
+        return np.asarray(
+            np.fmin(outputs.max(axis=1, initial=0)[groups] * steepness, 2 * limit * objective.case.cotangent_scale)
+        )
 
     def conditioning(self, elements: Array, slopes: Slopes) -> Array:
         """What rounding the inputs, or the reference's own steps, can do to the gradient: the dearest part."""

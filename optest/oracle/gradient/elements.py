@@ -46,6 +46,11 @@ class Findings:
     stopped_early: bool = False
     flushed: bool = False
 
+    @property
+    def unmeasured(self) -> Array:
+        """Elements that were checked along a direction only."""
+        return np.asarray(~(self.settled | self.undecided | self.wrong))
+
 
 class ElementJudge:
     def __init__(self, allowance: Allowance, got: Array) -> None:

@@ -83,7 +83,7 @@ class GradientJudge:
         verdict = Verdict(None, float(findings.used.max(where=findings.settled, initial=0)), array.size - undecided)
         verdict.undecided = undecided
         if findings.projected:
-            verdict.projected = verdict.checked - int(np.count_nonzero(findings.settled))
+            verdict.projected = int(np.count_nonzero(findings.unmeasured))
         if findings.flushed:
             verdict.conventions.add(FLUSHED)
         if (index := np.flatnonzero(findings.wrong)).size:

@@ -39,7 +39,7 @@ class Objective:
 
     def _draw(self, shape: tuple[int, ...], dtype: str, rng: np.random.Generator) -> Array:
         # Signed, or a softmax's gradient would be zero; and away from zero, or it would hide an element.
-        values = signed_noise(rng, shape)
+        values = signed_noise(rng, shape) * self.case.cotangent_scale
         if self.case.positive_cotangent:
             values = np.abs(values)
         if self.case.cotangent_layout == "broadcast" and shape:

@@ -8,7 +8,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from optest.dtypes import Array
+from optest.dtypes import FORMATS, Array, name_of
+from optest.oracle.budget import INPUT_ROUNDINGS
 from optest.oracle.gradient.allowance import KINK
 from optest.oracle.gradient.differences import REFERENCE_NOISE, power_of_two
 from optest.oracle.gradient.elements import Findings
@@ -23,7 +24,7 @@ _SAME_SLOPE = 0.01
 
 def tie_mismatch(objective: Objective, findings: Mapping[int, Findings]) -> Mismatch | None:
     """`findings` is by position among the case's arrays."""
-    if any(each.projected for each in findings.values()):
+    if not objective.case.exhaustive and any(each.projected for each in findings.values()):
         return None
     for value in _tied_values(objective, findings):
         if found := _judge_value(objective, findings, value):
@@ -36,7 +37,7 @@ def _tied_values(objective: Objective, findings: Mapping[int, Findings]) -> list
     wide = objective.case.wide_arrays
     flat = not objective.case.elementwise and objective.case.exhaustive
     doubtful = [
-        wide[position].ravel()[each.settled & (each.kinked | (flat & (each.want == 0)))]
+        wide[position].ravel()[each.settled & (each.kinked | (flat & (each.want == 0))) | each.unmeasured]
         for position, each in findings.items()
     ]
     if sum(each.size for each in doubtful) < 2:
@@ -49,13 +50,15 @@ def _tied_values(objective: Objective, findings: Mapping[int, Findings]) -> list
 def _judge_value(objective: Objective, findings: Mapping[int, Findings], value: float) -> Mismatch | None:
     wide = objective.case.wide_arrays
     tied = {position: (wide[position].ravel() == value) for position in findings}
-    if any((members & ~findings[position].settled).any() for position, members in tied.items()):
+    if any((members & findings[position].undecided).any() for position, members in tied.items()):
         return None
     total = allowed = 0.0
     for position, members in tied.items():
         each = findings[position]
         total += float(each.got[members].sum())
-        allowed += float(np.where(each.kinked, each.budget, np.abs(each.got - each.want))[members].sum())
+        measured = np.where(each.kinked, each.budget, np.abs(each.got - each.want))
+        assumed = 2 * INPUT_ROUNDINGS * FORMATS[name_of(objective.case.arrays[position])].eps * np.abs(each.got)
+        allowed += float(np.where(each.unmeasured, assumed, measured)[members].sum())
         allowed += KINK * float(np.abs(each.got[members]).sum())
     scale = float(power_of_two(np.array(abs(value) or 1.0)))
     (middle, width, noise), (closer, narrower, finer_noise) = (_slope(objective, tied, scale * step) for step in _STEPS)
