@@ -10,7 +10,9 @@ floor:
   reason: The usual forms, such as (1 - target) * x - log_sigmoid(x), cancel where the logit is sure and right.
 undefined:
   where: losses.py:binary_undefined
-  reason: At an infinite logit the usual forms meet 0 * inf or inf - inf, each in other places.
+  reason: An infinite logit with a target of 0 or 1 meets 0 * inf, in other places in each of the usual forms.
+conventions:
+  NaN for an infinite loss, where the usual forms meet inf - inf: np.where(np.isinf(x).any() & np.isinf(expected), np.nan, expected)
 grad: [x, target]
 cases:
   soft_targets:
@@ -19,6 +21,9 @@ cases:
   hard_targets:
     inputs: {x: [-30, -30, -1, 0, 0, 2, 30, 30], target: [0, 1, 1, 0, 1, 0, 0, 1]}
     sweep: {reduction: [none, mean]}
+  sure_and_right:
+    inputs: {x: [9.5, -10], target: [1, 0]}
+    attrs: {reduction: none}
   worked_example:
     inputs: {x: [1000, 1000, -1000], target: [1, 0.5, 1]}
     attrs: {reduction: none}

@@ -48,4 +48,4 @@ def binary_floor(x, target, *, reduction):
 
 
 def binary_undefined(x, target, *, reduction):
-    return _anywhere(np.isinf(x), reduction)
+    return _anywhere(np.isinf(x) & ((target == 0) | (target == 1)), reduction)
