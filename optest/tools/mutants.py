@@ -15,6 +15,7 @@ from optest.ragged import Ragged
 from optest.results import Check
 from optest.spec.model import OpSpec
 from optest.tools.mutants_subject import Subject
+from optest.tools.script_values import memory_behind
 from optest.values import leaves, map_leaves, with_leaves
 
 Answer = Callable[[Subject], Any]
@@ -225,7 +226,7 @@ def _largest_wrong(wide: Array, dtype: str) -> Array:
 
 def _identity(subject: Subject) -> Any:
     arrays, results = subject.case.arrays, leaves(subject.right)
-    if not arrays or not results or arrays[0].shape != results[0].shape:
+    if not arrays or not results:
         return None
     return with_leaves(subject.right, [round_to(widen(arrays[0]), name_of(results[0])), *results[1:]])
 
@@ -250,11 +251,7 @@ def _without_input(name: str, subject: Subject) -> Any:
 
 def _as_if_contiguous(array: Array, layout: str) -> Array:
     """What lies at the start of the memory behind `array`, once it is laid out."""
-    memory = lay_out(array, layout)
-    holder: object = memory
-    while (holder := getattr(holder, "base", None)) is not None:
-        memory = holder if isinstance(holder, np.ndarray) else memory
-    return memory.ravel(order="K")[: array.size].reshape(array.shape)
+    return memory_behind(lay_out(array, layout))[: array.size].reshape(array.shape)
 
 
 def _strides_ignored(subject: Subject) -> Any:

@@ -1,0 +1,167 @@
+"""What a script holds a kernel's result to: the judge's expected values and budgets, as plain arrays."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from optest.dtypes import FORMATS, Array, name_of, round_to, widen
+from optest.harness.trial import Trial
+from optest.oracle.budget import derived_budgets, least_budget
+from optest.oracle.excuses import UNDERFLOW_MARGIN
+from optest.oracle.gradient.allowance import KINK, Allowance
+from optest.oracle.gradient.differences import Differences, power_of_two
+from optest.oracle.gradient.groups import one_group
+from optest.oracle.gradient.ties import _slope
+from optest.oracle.verdict import Mismatch
+from optest.spec.model import Tolerance
+from optest.values import leaves
+
+_MOST_DIFFERENCES = 48
+_TIE_STEP = 2.0**-24
+# A budget that is rounded up to two digits grows by a tenth at most.
+_ROOM_TO_ROUND = 1.2
+_NEARLY_UNIFORM = 4
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """For one array of the result. With no `values`, its shape and dtype alone."""
+
+    name: str
+    shape: tuple[int, ...]
+    dtype: str
+    values: Array | None = None
+    budget: Array | None = None
+    at: list[tuple[int, ...]] | None = None
+    """The elements that `values` is about, if not all."""
+    others: list[Array] = field(default_factory=list)
+    """Results that the spec accepts as conventions."""
+
+
+@dataclass(frozen=True)
+class TiedSum:
+    """The gradients of all the elements that equal `value` must add up to `total`."""
+
+    value: float
+    total: float
+    budget: float
+
+
+def _worst(mismatch: Mismatch, name: str) -> list[tuple[int, ...]]:
+    evidence = mismatch.evidence
+    return [tuple(each.index) for each in evidence.worst] if evidence and evidence.tensor == name else []
+
+
+def _tidy(budget: Array, mismatch: Mismatch) -> Array:
+    if mismatch.budget_used is not None and mismatch.budget_used < _ROOM_TO_ROUND:
+        return budget
+    # One number in place of many that differ little, if the failure stands well clear of it.
+    if budget.size and budget.max() <= budget.min() * min(_NEARLY_UNIFORM, (mismatch.budget_used or np.inf) / 2):
+        budget = np.full_like(budget, budget.max())
+    unit = 10.0 ** (np.floor(np.log10(budget)) - 1)
+    rounded = np.where(np.isfinite(budget / unit), np.ceil(budget / unit) * unit, budget)
+    distinct, places = np.unique(rounded, return_inverse=True)
+    return np.array([float(f"{each:.1e}") for each in distinct])[places].reshape(budget.shape)
+
+
+def for_outputs(trial: Trial, mismatch: Mismatch, got: Any) -> list[Expectation]:
+    expected, spec = trial.expected, trial.spec
+    tolerance = spec.tolerance.get(trial.case.dtype, Tolerance())
+    accepted = [expected.per_element(code, extra={"expected": expected.value}) for code in spec.conventions.values()]
+    strict, found = mismatch.reason == "convention", []
+    for number, (name, dtype, values) in enumerate(zip(expected.names, expected.dtypes, expected.rounded, strict=True)):
+        wide = widen(values).ravel()
+        budget = least_budget(tolerance, wide, dtype)
+        if dtype in FORMATS and tolerance.kind == "derived" and values.size:
+            for measured in derived_budgets(expected, number, dtype):
+                budget = np.fmax(budget, measured(np.arange(values.size)))
+        budget = _tidy(np.where(np.isfinite(wide) & np.isfinite(budget), budget, 0), mismatch).reshape(values.shape)
+        excused = np.zeros(values.shape, bool)
+        if dtype in FORMATS and not strict:
+            excused |= _may_be_flushed(widen(values), dtype, tolerance)
+        if mismatch.evidence:
+            excused |= _passed_all_the_same(leaves(got)[number], values, budget, mismatch, name)
+        for index in _worst(mismatch, name):
+            excused[index] = False
+        if expected.undefined:
+            excused |= expected.undefined[number].reshape(values.shape)
+        others = [round_to(each[number], dtype).reshape(values.shape) for each in accepted if each and not strict]
+        others = [each for each in others if each.tobytes() != values.tobytes()]
+        budget = np.where(excused, np.inf, budget)
+        found.append(Expectation(name, values.shape, dtype, values, budget, others=others))
+    return found
+
+
+def _may_be_flushed(wide: Array, dtype: str, tolerance: Tolerance) -> Array:
+    form = FORMATS[dtype]
+    near = FORMATS[form.accumulator].tiny * UNDERFLOW_MARGIN if tolerance.kind == "derived" else 0
+    return np.asarray((wide != 0) & (np.abs(wide) < max(form.tiny, near)))
+
+
+def _passed_all_the_same(got: Array, values: Array, budget: Array, mismatch: Mismatch, name: str) -> Array:
+    """Elements outside their budget, if the judge had excuses for some: it names only the worst of the others."""
+    assert mismatch.evidence
+    mine, theirs = got.astype(np.float64), values.astype(np.float64)
+    outside = ~((np.abs(mine - theirs) <= budget) | (mine == theirs) | (np.isnan(mine) & np.isnan(theirs)))
+    wrong = mismatch.evidence.wrong if mismatch.evidence.tensor == name else 0
+    return np.asarray(outside & (np.count_nonzero(outside) > wrong))
+
+
+def gradient_positions(trial: Trial) -> list[int]:
+    return [position for name in trial.spec.grad for position, owner in enumerate(trial.case.owners) if owner == name]
+
+
+def for_gradients(trial: Trial, mismatch: Mismatch) -> list[Expectation]:
+    case, found = trial.case, []
+    for position in gradient_positions(trial):
+        owner, array = case.owners[position], case.arrays[position]
+        numbered = isinstance(case.inputs[owner], list)
+        name = f"gradient of {owner}" + f"[{case.owners[:position].count(owner)}]" * numbered
+        found.append(_gradient(trial, position, Expectation(name, array.shape, name_of(array)), mismatch))
+    return found
+
+
+def _gradient(trial: Trial, position: int, form: Expectation, mismatch: Mismatch) -> Expectation:
+    """The worst elements, and in a small array each other one at which only one slope is valid."""
+    objective, size = trial.gradient.objective, trial.case.arrays[position].size
+    worst = [np.ravel_multi_index(index, form.shape) if index else 0 for index in _worst(mismatch, form.name)]
+    elements = np.arange(size) if size <= _MOST_DIFFERENCES else np.array(sorted(worst), np.intp)
+    if not elements.size or not objective.value.size:
+        return form
+    differences = Differences(objective, position, one_group(objective, position))
+    tolerance = trial.spec.grad_tolerance.get(trial.case.dtype, Tolerance())
+    allowance = Allowance(differences, form.dtype, tolerance)
+    slopes, trusted = differences.best(elements)
+    low, high = allowance.neighbours(elements, slopes)
+    budget = allowance.usual(elements, slopes, careful=True) + slopes.noise + allowance.conditioning(elements, slopes)
+    budget = _tidy(budget + np.maximum(high - slopes.middle, slopes.middle - low), mismatch)
+    # Where inputs tie, a valid gradient need not lie between the one-sided slopes.
+    values, counts = np.unique(differences.x, return_counts=True)
+    flat_tie = np.isin(differences.x[elements], values[counts > 2]) & (slopes.size <= slopes.noise)
+    smooth = trusted & (slopes.width <= KINK * slopes.size + slopes.noise) & ~(flat_tie & (not trial.case.elementwise))
+    held = (np.abs(slopes.middle) < FORMATS[form.dtype].max) & ~_may_be_flushed(slopes.middle, form.dtype, tolerance)
+    kept = np.isin(elements, worst) | (smooth & held & differences.decidable[elements] & np.isfinite(budget))
+    if not kept.any():
+        return form
+    middle, budget = slopes.middle[kept], np.where(np.isfinite(budget), budget, 0)[kept]
+    if np.count_nonzero(kept) == size:
+        return Expectation(form.name, form.shape, form.dtype, middle.reshape(form.shape), budget.reshape(form.shape))
+    at = [tuple(map(int, np.unravel_index(element, form.shape))) for element in elements[kept]]
+    return Expectation(form.name, form.shape, form.dtype, middle, budget, at)
+
+
+def tied_sum(trial: Trial, got: Any) -> TiedSum:
+    """The tie whose gradients are furthest from a valid sum, with a budget that reaches half way to them."""
+    wide, positions = trial.case.wide_arrays, gradient_positions(trial)
+    gradients = np.concatenate([widen(array).ravel() for array in leaves(got)])
+    inputs = np.concatenate([wide[position].ravel() for position in positions])
+    values, counts = np.unique(inputs[np.isfinite(inputs)], return_counts=True)
+    sums = []
+    for value in values[counts > 1]:
+        tied = {position: wide[position].ravel() == value for position in positions}
+        step = float(power_of_two(np.array(abs(value) or 1.0))) * _TIE_STEP
+        total, width, noise = _slope(trial.gradient.objective, tied, step)
+        excess = float(np.nan_to_num(abs(gradients[inputs == value].sum() - total) - width - noise))
+        sums.append((excess, TiedSum(float(value), total, width + noise + excess / 2)))
+    return max(sums, key=lambda each: each[0])[1]
