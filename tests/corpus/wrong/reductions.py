@@ -24,7 +24,7 @@ from tests.corpus.wrong.table import (
 
 
 def _over_last_axis(x, axis):
-    return axis is None or x.ndim == 0 or x.ndim - 1 in np.mod(axis, x.ndim)
+    return axis is None or x.ndim == 0 or x.ndim - 1 in np.atleast_1d(axis) % x.ndim
 
 
 @wrong("sum", "float16", NARROW)

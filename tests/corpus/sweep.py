@@ -1,0 +1,60 @@
+"""Runs every style of correct kernel over many seeds, and prints alarms and the largest budgets used.
+
+From the repository's root: python tests/corpus/sweep.py --seeds 20
+"""
+
+import sys
+from itertools import product
+from pathlib import Path
+
+import click
+
+sys.path.insert(0, str(Path(__file__).parents[2]))
+
+from optest.dtypes import FLOATS
+from tests.corpus.right.table import kernels
+from tests.corpus.running import run_right
+from tests.corpus.styles import STYLES
+
+OPS = sorted({op for op, _ in kernels()})
+BUDGETS_SHOWN = 10
+
+
+def _choices(flag, allowed):
+    def parse(context, parameter, text):
+        return [click.Choice(allowed).convert(each, parameter, context) for each in text.split(",")]
+
+    return click.option(flag, default=",".join(allowed), callback=parse, help="Separated by commas. Default: all.")
+
+
+@click.command(help=__doc__)
+@click.option("--seeds", default=1, type=click.IntRange(1))
+@click.option("--first-seed", default=0, type=click.IntRange(0))
+@_choices("--ops", OPS)
+@_choices("--dtypes", FLOATS)
+@_choices("--styles", list(STYLES))
+def sweep(seeds, first_seed, ops, dtypes, styles):
+    checks = [(op, check) for op, check in sorted(kernels()) if op in ops]
+    alarms, runs, cases, budgets = 0, 0, 0, {}
+    for seed in range(first_seed, first_seed + seeds):
+        # Styles come last, to share the harness's cached expected values.
+        for (op, check), dtype, style in product(checks, dtypes, styles):
+            record = run_right(op, dtype, check, style, seed=seed)
+            runs, cases = runs + 1, cases + record.cases_run
+            name, where = f"{op}/{dtype}/{check}", f"{style}, seed {seed}"
+            if record.status == "passed":
+                budgets[name] = max(budgets.get(name, (0, "")), (record.budget_used or 0, where))
+                continue
+            alarms += 1
+            click.echo(f"ALARM {name} ({where}): {record.status}, {len(record.failures)} cases {record.message}")
+            for failure in record.failures:
+                click.echo(f"    {failure.id.rsplit('/', 1)[1]}: {failure.message}")
+        click.echo(f"To seed {seed}: {runs:,} checks, {cases:,} cases, {alarms} alarms")
+    click.echo("Largest budgets used by checks that passed:")
+    for name in sorted(budgets, key=budgets.get, reverse=True)[:BUDGETS_SHOWN]:
+        click.echo(f"    {budgets[name][0]:.2f} {name} ({budgets[name][1]})")
+    sys.exit(bool(alarms))
+
+
+if __name__ == "__main__":
+    sweep()
