@@ -13,12 +13,12 @@ from optest_backends.onnxruntime import runtime
 
 Adapter = Callable[..., Any]
 
-_DEVICE = os.environ.get("OPTEST_DEVICE") or "cpu"
-runtime.check_device(_DEVICE)
+DEVICE = os.environ.get("OPTEST_DEVICE") or "cpu"
+runtime.check_device(DEVICE)
 
 backend = Backend(
     "onnxruntime",
-    device=_DEVICE,
+    device=DEVICE,
     versions=runtime.VERSIONS,
     errors={ValueError: runtime.ERRORS},
     known=Path(__file__).with_name("known.yaml"),
@@ -33,7 +33,7 @@ SUM_DTYPES = ("float16", "bfloat16", "float32", "float64", "int64")
 
 def outputs(count: int, op_type: str, *inputs: runtime.Input, **attributes: Any) -> list[Array]:
     """The results of one node. An attribute that is None is left out."""
-    return runtime.run(_DEVICE, op_type, inputs, count, attributes)
+    return runtime.run(DEVICE, op_type, inputs, count, attributes)
 
 
 def node(op_type: str, *inputs: runtime.Input, **attributes: Any) -> Array:

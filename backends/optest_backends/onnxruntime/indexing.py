@@ -3,7 +3,7 @@
 import numpy as np
 
 from optest_backends.arguments import Array, Axes
-from optest_backends.onnxruntime.base import kernel, kernels, lacks, node, operator, outputs
+from optest_backends.onnxruntime.base import DEVICE, kernel, kernels, lacks, node, operator, outputs
 from optest_backends.onnxruntime.runtime import constant
 
 # Slice's own way to say "up to and including the first element", going backwards.
@@ -15,7 +15,6 @@ kernels(
         "embedding": operator("Gather"),
         "one_hot": lambda indices, *, num_classes: node("OneHot", indices, constant(num_classes), constant([0, 1])),
         "reshape": lambda x, *, shape: node("Reshape", x, constant(shape), allowzero=True),
-        "scatter_add": operator("ScatterElements", reduction="add"),
         "stack": operator("ConcatFromSequence", new_axis=True),
         "take": operator("Gather"),
         "take_along_axis": operator("GatherElements"),
@@ -23,12 +22,17 @@ kernels(
         "triu": lambda x, *, k: node("Trilu", x, constant(k), upper=True),
     }
 )
+# The CPU's kernel loads for half types, and refuses them once there is something to add.
+kernel("scatter_add", ["float32", "float64", "int32", "int64"] if DEVICE == "cpu" else None)(
+    operator("ScatterElements", reduction="add")
+)
 
 
 @kernel("broadcast_to")
 def broadcast_to(x: Array, *, shape: list[int]) -> Array:
     # Expand broadcasts both ways, so there it is 1 that keeps a size.
-    return node("Expand", x, constant([1 if size == -1 else size for size in shape]))
+    new_axes = len(shape) - x.ndim
+    return node("Expand", x, constant([1 if size == -1 and at >= new_axes else size for at, size in enumerate(shape)]))
 
 
 @kernel("flip")

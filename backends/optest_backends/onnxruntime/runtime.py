@@ -29,7 +29,7 @@ _SESSIONS_KEPT = 128
 _FATAL_ONLY = 4
 _CUDA = "CUDAExecutionProvider"
 _LACKS_KERNEL = re.compile(
-    r"Could not find an implementation for \w+"
+    r"Could not find an implementation for \w+|Failed to find kernel for \w+"
     r"|Type '[\w()]+' of input parameter \(\w+\) of operator \(\w+\)"
     r"|fallback to CPU EP has been explicitly disabled"
 )
@@ -48,10 +48,9 @@ Input = Array | list[Array] | Constant | None
 
 @dataclass(frozen=True)
 class _Slot:
-    """What a model says of an input that is fed. The sizes are left open, so that one session serves them all."""
+    """What a model says of an input that is fed. The shape is left open, so that one session serves all."""
 
     element_type: int
-    rank: int
     is_sequence: bool
 
 
@@ -101,7 +100,7 @@ def _slot(given: Input) -> _Slot | Constant | None:
     if given is None or isinstance(given, Constant):
         return given
     array = given[0] if isinstance(given, list) else given
-    return _Slot(element_type(array.dtype), array.ndim, isinstance(given, list))
+    return _Slot(element_type(array.dtype), isinstance(given, list))
 
 
 def _model(node: _Node) -> bytes:
@@ -114,7 +113,7 @@ def _model(node: _Node) -> bytes:
             constants[-1].name = name
         elif slot:
             describe = helper.make_tensor_sequence_value_info if slot.is_sequence else helper.make_tensor_value_info
-            inputs.append(describe(name, slot.element_type, [None] * slot.rank))
+            inputs.append(describe(name, slot.element_type, None))
     call = helper.make_node(node.op_type, names, results, **dict(node.attributes))
     outputs = [helper.make_empty_tensor_value_info(name) for name in results]
     graph = helper.make_graph([call], node.op_type, inputs, outputs, constants)
