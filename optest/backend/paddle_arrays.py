@@ -57,11 +57,19 @@ class Library(Arrays):
             if not attached:
                 raise Unsupported("no backward kernel, and the result is cut off from autograd")
             outputs, seeds = zip(*attached, strict=True)
+            require_same_shapes(outputs, seeds)
             gradients = paddle.grad(list(outputs), inputs, list(seeds), allow_unused=True)
         return [
             self._copy(np.zeros_like(self.to_numpy(each))) if gradient is None else gradient
             for each, gradient in zip(inputs, gradients, strict=True)
         ]
+
+
+def require_same_shapes(outputs: Sequence[Any], cotangents: Sequence[Any]) -> None:
+    """Paddle does not check this, and its backward kernels read past the end of a cotangent that is too small."""
+    for output, cotangent in zip(outputs, cotangents, strict=True):
+        if tuple(output.shape) != tuple(cotangent.shape):
+            raise ValueError(f"the forward's result has shape {tuple(output.shape)}, not {tuple(cotangent.shape)}")
 
 
 def for_paddle(array: Array) -> Array:

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
+import paddle
+
 from optest import Backend, Unsupported
 from optest.backend.arrays import Arrays
 from optest.backend.paddle_arrays import Library
@@ -47,6 +49,9 @@ def _backend(name: str, arrays: Arrays, max_signatures: int | None = None) -> Ba
     )
 
 
+# Paddle's handler can deadlock after an abort, which turns a crash into a wait for the timeout.
+paddle.disable_signal_handler()
+
 _tensors = Library(os.environ.get("OPTEST_DEVICE"))
 _programs = Programs(_tensors)
 backend = _backend("paddle", _tensors)
@@ -70,6 +75,11 @@ def kernels(adapters: Mapping[str, Adapter], dtypes: Sequence[str] | None = None
 def same_names(module: Any, ops: str) -> None:
     """Registers ops whose names and arguments in `module` are those of their specs."""
     kernels({op: getattr(module, op) for op in ops.split()})
+
+
+def needs_gradient(x: Tensor) -> bool:
+    # An error case may pass what is no tensor, which is for Paddle to refuse.
+    return not getattr(x, "stop_gradient", True)
 
 
 def lacks(condition: object, what: str) -> None:

@@ -10,7 +10,7 @@ import paddle
 from paddle.base.dygraph.base import switch_to_static_graph
 
 from optest.backend.arrays import Arrays
-from optest.backend.paddle_arrays import Library, for_paddle, from_paddle
+from optest.backend.paddle_arrays import Library, for_paddle, from_paddle, require_same_shapes
 from optest.dtypes import Array, name_of
 from optest.errors import Unsupported
 from optest.values import leaves, map_leaves, with_leaves
@@ -48,6 +48,7 @@ class _Output:
 class _Graph:
     program: Any
     result: Any
+    differentiated: list[Any]
     executor: Any
     scope: Any
 
@@ -111,6 +112,9 @@ class Programs(Arrays):
         outputs = function(marked)
         call = outputs[0].call
         graph = _build(call, tuple(output.position for output in outputs), self._eager.place)
+        # A size of -1 is not known until the program runs.
+        known = [at for at, output in enumerate(graph.differentiated) if -1 not in output.shape]
+        require_same_shapes([graph.differentiated[at] for at in known], [cotangents[at] for at in known])
         in_call_order = [leaf for leaf in leaves(call.inputs) if isinstance(leaf, _Primal)]
         gradients = dict(zip(in_call_order, _execute(graph, call, cotangents), strict=True))
         return [gradients[primal] for primal in marked]
@@ -125,10 +129,11 @@ def _build(call: _Call, differentiated: tuple[int, ...], place: Any) -> Any:
         given = leaves(call.inputs)
         values = [_placeholder(f"x{at}", leaf, place) for at, leaf in enumerate(given)]
         result = call.adapter(*with_leaves(call.inputs, values), **call.attrs)
-        if differentiated:
+        outputs = [leaves(result)[at] for at in differentiated]
+        if outputs:
             primals = [value for value, leaf in zip(values, given, strict=True) if isinstance(leaf, _Primal)]
-            result = _gradients([leaves(result)[at] for at in differentiated], primals)
-    return _Graph(program, result, paddle.static.Executor(place), paddle.static.Scope())
+            result = _gradients(outputs, primals)
+    return _Graph(program, result, outputs, paddle.static.Executor(place), paddle.static.Scope())
 
 
 @switch_to_static_graph  # type: ignore[untyped-decorator]

@@ -1,0 +1,80 @@
+"""Confirms the bugs in docs/bugs/paddle.md with plain Paddle calls, without optest."""
+
+import numpy as np
+import pytest
+
+paddle = pytest.importorskip("paddle")
+functional = paddle.nn.functional
+
+pytestmark = pytest.mark.skipif(not paddle.__version__.startswith("3.3."), reason="the page describes Paddle 3.3")
+
+NAN, INF = np.nan, np.inf
+
+
+def floats(values):
+    return paddle.to_tensor(np.array(values, "float32"))
+
+
+def integers(values):
+    return paddle.to_tensor(np.array(values, "int64"))
+
+
+def gradient(function, values, dout=None):
+    x = floats(values)
+    x.stop_gradient = False
+    return paddle.grad(function(x), x, None if dout is None else floats(dout))[0]
+
+
+BUGS = {
+    "log_softmax": (lambda: functional.log_softmax(floats([-100, 0])), [-64, 0]),
+    "cross_entropy": (lambda: functional.cross_entropy(floats([[0, 0], [0, 0]]), integers([0, -100])), np.log(2) / 2),
+    "group_norm": (lambda: functional.group_norm(floats([[[1e4, 1e4 + 1]]]), 1), [[[-158.11388, 158.11388]]]),
+    "prod": (lambda: gradient(paddle.prod, [0, 2]), [NAN, 0]),
+    "gather": (
+        lambda: gradient(lambda x: paddle.gather(x, integers(0), 1), np.ones((2, 2, 2)), [[1, 2], [3, 4]]),
+        [[[1, 0], [2, 0]], [[0, 0], [0, 0]]],
+    ),
+    "silu": (lambda: gradient(functional.silu, [-100]), [NAN]),
+    "softplus": (lambda: functional.softplus(floats([-17])), [0]),
+    "equal": (lambda: paddle.equal(floats([1e-16]), floats([0])), [True]),
+    "logsumexp": (lambda: paddle.logsumexp(floats([INF, 1])), NAN),
+    "interpolate": (lambda: functional.interpolate(floats([[[[0], [2]]]]), [1, 1], mode="bilinear"), [[[[0]]]]),
+}
+# Each of these lies in code that is chosen by the CPU's features.
+CPU_BUGS = {
+    "sqrt": (lambda: paddle.sqrt(floats([INF] * 16)), NAN, INF),
+    "cast": (lambda: floats([-3.7168732e-25]).astype("float16"), np.float16(-6.85e-6), 0),
+}
+
+
+@pytest.mark.parametrize("op", BUGS)
+def test_the_wrong_value_is_as_listed(op):
+    call, wrong = BUGS[op]
+    np.testing.assert_allclose(call().numpy(), wrong, rtol=1e-5)
+
+
+@pytest.mark.parametrize("op", CPU_BUGS)
+def test_the_wrong_value_is_as_listed_where_it_shows(op):
+    call, wrong, right = CPU_BUGS[op]
+    got = call().numpy()
+    if (got == right).all():
+        pytest.skip("this CPU does not show the bug")
+    np.testing.assert_array_equal(got, wrong)
+
+
+def test_an_integer_power_is_rounded():
+    assert paddle.pow(integers([3]), integers([39])).tolist() == [3**39 - 11]
+
+
+def test_the_backward_of_a_broadcast_matmul_raises():
+    with pytest.raises(ValueError, match="Input dimension size should be equal to 2"):
+        gradient(lambda x: paddle.matmul(x, paddle.ones([2, 1, 1])), np.ones((2, 1, 1, 1)))
+
+
+def test_scatter_add_misplaces_the_gradient_of_a_negative_index():
+    def scatter(index):
+        return lambda updates: paddle.scatter_add(floats([0, 0]), 0, integers([index]), updates)
+
+    assert scatter(-1)(floats([1])).tolist() == [0, 1]
+    assert gradient(scatter(1), [1], [5, 7]).tolist() == [7]
+    assert gradient(scatter(-1), [1], [5, 7]).tolist() != [7]
