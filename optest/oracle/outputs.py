@@ -106,7 +106,7 @@ def _settle(result: Array, index: Array, target: Target, verdict: Verdict) -> No
     if derived and expected is not None and np.isfinite(errors).any():
         for measured in derived_budgets(expected, target.number, dtype):
             budget = np.fmax(budget, measured(index))
-            if share(errors, budget).max(where=np.isfinite(errors), initial=0) <= 1:
+            if share(errors, budget).max(where=np.isfinite(errors), initial=0) <= 2 * COMFORTABLE:
                 break
     used = share(errors, budget)
     verdict.budget_used = max(verdict.budget_used, float(used.max(where=used <= 1, initial=0)))

@@ -117,3 +117,10 @@ def test_a_sum_of_two_at_large_ties_fails():
         return tuple(dout * np.exp(each - np.logaddexp(x, y)) for each in (x, y))
 
     assert check("logaddexp", backward=backward, only="large-ties").failures
+
+
+def test_a_tiny_input_is_not_taken_for_a_kink_at_zero():
+    def backward(dout, x, y):
+        return tuple(dout * each / np.maximum(np.hypot(x, y), 1e-12) for each in (x, y))
+
+    assert check("hypot", backward=backward, only="squares_leave_float32").failures

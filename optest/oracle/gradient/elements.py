@@ -105,9 +105,16 @@ class ElementJudge:
         if not sharp.all():
             sharp |= slopes.noise <= _SHARP * self._natural_size(elements, slopes)
         accepted = sharp & (self._record(elements, slopes.middle, budget + slopes.noise) <= _EASY) & np.isfinite(budget)
-        self.findings.settled[elements] = accepted
-        self.findings.kinked[elements] = self._at_kink(slopes)
+        kinked = self._at_kink(slopes)
+        if kinked.any():
+            accepted &= ~kinked | self._resolves(elements, slopes)
+        self.findings.settled[elements], self.findings.kinked[elements] = accepted, kinked
         return np.asarray(~accepted)
+
+    def _resolves(self, elements: Array, slopes: Slopes) -> Array:
+        """Whether a kink that these steps show is at the element: a step larger than it may have found one at zero."""
+        magnitude = self.differences.magnitude[elements]
+        return np.asarray((magnitude == 0) | (slopes.step < magnitude / 16))
 
     def _at_kink(self, slopes: Slopes) -> Array:
         return np.asarray(slopes.width > KINK * slopes.size + slopes.noise * self.differences.weights.shape[1])
@@ -128,7 +135,7 @@ class ElementJudge:
         left = self._accept_central(elements, second, budget)
         # A kink looks the same at both steps, and any slope between its two sides is valid.
         same = np.abs(first.width - second.width) + np.abs(first.middle - second.middle) <= _SAME_KINK * second.width
-        kinks = np.flatnonzero(left & same & self._at_kink(second))
+        kinks = np.flatnonzero(left & same & self._at_kink(second) & self._resolves(elements, second))
         if kinks.size:
             slopes = second.take(kinks)
             nearest = self._nearest(elements[kinks], slopes.middle - slopes.width, slopes.middle + slopes.width)
@@ -180,7 +187,7 @@ class ElementJudge:
         findings.flushed |= bool(flushed.any())
         findings.used[elements[flushed]] = 0
         left &= ~flushed
-        if (retry := np.flatnonzero(left & np.isfinite(self.got[elements]))).size:
+        if (retry := np.flatnonzero((findings.used[elements] > _EASY) & np.isfinite(self.got[elements]))).size:
             again, some = elements[retry], slopes.take(retry)
             wider = budget[retry] + allowance.conditioning(again, some)
             left[retry] = self._record(again, self._nearest(again, *allowance.neighbours(again, some)), wider) > 1
