@@ -120,22 +120,22 @@ class _Session:
         """A kernel that keeps state may be wrong only once it has seen other inputs."""
         names = [recipe.name for recipe in self.target.suite.recipes]
         place = names.index(self.target.recipe.name)
-        self.bench.load()
-        outcome = self.bench.ask(InTurn(names[place], frozenset(names[place + 1 :])), patience)
-        earlier = f"the {counted(place, 'case')} before it"
-        if outcome.mismatch is None or outcome.mismatch.reason in ("crash", "timeout"):
-            self.say("Passes." + f" No script was written to {self.request.script}." * bool(self.request.script))
-            if outcome.mismatch:
-                self.say(
-                    f"It could not be tried after {earlier}: {outcome.mismatch.message}. `optest run` names the case."
-                )
+        outcome = Outcome()
+        if place:
+            self.say(f"Passes alone. Trying it after the {counted(place, 'case')} before it.")
+            self.bench.load()
+            outcome = self.bench.ask(InTurn(names[place], frozenset(names[place + 1 :])), patience)
+        if outcome.mismatch and self.bench.latest_case != names[place]:
+            self.say(f"The case {self.bench.latest_case} stopped that: {outcome.mismatch.message}.")
+            outcome = Outcome()
+        if outcome.mismatch is None:
+            self.say("Passes." + " No script was written." * bool(self.request.script))
             return PASSES
-        self._tell_failure(f"Passes alone, but fails after {earlier}", outcome)
+        self._tell_failure("Fails after them", outcome)
         self.suspicion = outcome.mismatch.reason
         if self.suspicion == "result_overwritten" and (alone := self.bench.ask(self._question(example))).mismatch:
             return self._explain(example, alone, patience)
-        self.say("The kernel keeps state between calls, or has a race. One call cannot show that, so there is no")
-        self.say("smaller case and no script.")
+        self.say("The kernel keeps state between calls, or has a race, so there is no smaller case and no script.")
         return FAILS
 
     def _explain(self, example: Example, outcome: Outcome, patience: float) -> int:

@@ -34,7 +34,6 @@ _LOAD_SECONDS = 60.0
 """The least time allowed for importing a backend, however short the timeout for a case is."""
 _EXIT_SECONDS = 3.0
 _LONGEST_WAIT = 1e6
-_STILL_GOING = "another case has started"
 
 
 @dataclass(frozen=True)
@@ -74,6 +73,8 @@ class Bench:
         self.setup, self.timeout = setup, timeout
         self._child: tuple[BaseProcess, Connection] | None = None
         self._complained = False
+        self.latest_case = ""
+        """The last case that an InTurn request started."""
 
     def load(self) -> Loaded:
         """Starts a new child. Raises UsageError if the backend cannot be had."""
@@ -99,11 +100,11 @@ class Bench:
         with suppress(OSError):
             self._child[1].send(request)
         try:
-            outcome: Outcome
-            outcome, healthy = self._receive(min(self.timeout, timeout or self.timeout))
+            reply: tuple[Outcome, bool] = self._receive(min(self.timeout, timeout or self.timeout))
         except _Died as death:
             self._complained = True
             return Outcome(death.mismatch)
+        outcome, healthy = reply
         if not healthy:
             self.close()
         return outcome
@@ -131,8 +132,9 @@ class Bench:
                 reply = connection.recv()
                 if isinstance(reply, UsageError):
                     raise reply
-                if reply != _STILL_GOING:
+                if not isinstance(reply, str):
                     return reply
+                self.latest_case = reply
             if not ready:
                 self.close()
                 raise _Died("timeout", f"no answer in {timeout:g} seconds")
@@ -154,7 +156,7 @@ def _serve(connection: Connection, setup: Setup, silent: bool) -> None:
             missing = missing_kernel(backend, spec.op, setup.dtype, backward=setup.check == "grad")
             connection.send(Loaded(backend.name, missing, type(backend._arrays) is not Arrays))
             while True:
-                outcome = _answer(spec, backend, setup, connection.recv(), lambda _: connection.send(_STILL_GOING))
+                outcome = _answer(spec, backend, setup, connection.recv(), connection.send)
                 connection.send((outcome, outcome.passed or _is_healthy(backend)))
         except UsageError as error:
             connection.send(error)

@@ -1,6 +1,6 @@
 """What a script holds a kernel's result to: the judge's expected values and budgets, as plain arrays."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from optest.oracle.budget import derived_budgets, least_budget
 from optest.oracle.excuses import UNDERFLOW_MARGIN
 from optest.oracle.gradient.allowance import KINK, Allowance
 from optest.oracle.gradient.differences import Differences, power_of_two
-from optest.oracle.gradient.groups import one_group
+from optest.oracle.gradient.groups import guess_groups, one_group
 from optest.oracle.gradient.ties import _slope
 from optest.oracle.verdict import Mismatch
 from optest.spec.model import Tolerance
@@ -125,11 +125,15 @@ def for_gradients(trial: Trial, mismatch: Mismatch) -> list[Expectation]:
 def _gradient(trial: Trial, position: int, form: Expectation, mismatch: Mismatch) -> Expectation:
     """The worst elements, and in a small array each other one at which only one slope is valid."""
     objective, size = trial.gradient.objective, trial.case.arrays[position].size
-    worst = [np.ravel_multi_index(index, form.shape) if index else 0 for index in _worst(mismatch, form.name)]
+    worst = [int(np.ravel_multi_index(index, form.shape)) if index else 0 for index in _worst(mismatch, form.name)]
     elements = np.arange(size) if size <= _MOST_DIFFERENCES else np.array(sorted(worst), np.intp)
-    if not elements.size or not objective.value.size:
+    if not objective.value.size:
+        return replace(form, values=np.zeros(form.shape), budget=np.zeros(form.shape))
+    if not elements.size:
         return form
-    differences = Differences(objective, position, one_group(objective, position))
+    # In one group, an output that is not finite would spoil every element's difference.
+    groups = (guess_groups if objective.unusable.any() else one_group)(objective, position)
+    differences = Differences(objective, position, groups)
     tolerance = trial.spec.grad_tolerance.get(trial.case.dtype, Tolerance())
     allowance = Allowance(differences, form.dtype, tolerance)
     slopes, trusted = differences.best(elements)
@@ -146,9 +150,9 @@ def _gradient(trial: Trial, position: int, form: Expectation, mismatch: Mismatch
         return form
     middle, budget = slopes.middle[kept], np.where(np.isfinite(budget), budget, 0)[kept]
     if np.count_nonzero(kept) == size:
-        return Expectation(form.name, form.shape, form.dtype, middle.reshape(form.shape), budget.reshape(form.shape))
+        return replace(form, values=middle.reshape(form.shape), budget=budget.reshape(form.shape))
     at = [tuple(map(int, np.unravel_index(element, form.shape))) for element in elements[kept]]
-    return Expectation(form.name, form.shape, form.dtype, middle, budget, at)
+    return replace(form, values=middle, budget=budget, at=at)
 
 
 def tied_sum(trial: Trial, got: Any) -> TiedSum:

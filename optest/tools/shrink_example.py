@@ -143,7 +143,8 @@ def _with_longest(sizes: Sizes, values: Sequence[Any]) -> Sizes:
 
 def _crop_ragged(value: Ragged, window: tuple[slice, ...], longest: int | None, place: float) -> Ragged:
     """The first slice of `window` is over sequences."""
-    lengths, rows = value.lod[-1][window[0]], []
+    lengths = value.lod[-1][window[0]]
+    rows: list[int] = []
     kept = lengths if longest is None else [min(length, longest) for length in lengths]
     for start, was, length in zip(np.cumsum([0, *value.lod[-1]])[window[0]], lengths, kept, strict=True):
         first = start + round(place * (was - length))

@@ -33,6 +33,14 @@ def maximum_grad(dout, x, y):
     return np.where(x >= y, dout, 0 * dout), np.where(y >= x if BROKEN else y > x, dout, 0 * dout)
 
 
+@backend.grad("log")
+def log_grad(dout, x):
+    gradient = dout / x
+    if BROKEN:
+        gradient.flat[2:] = 0
+    return gradient
+
+
 @backend.kernel("relu")
 def relu(x):
     return (np.fmax if BROKEN else np.maximum)(x, np.zeros_like(x))

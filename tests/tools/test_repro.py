@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from optest.cli import main
-from tests.runner.project import Project
+from tests.runner.project import Project, is_gone, wait_until
 
 SOFTMAX = "mine/softmax/float32/output/long-axis1-4099"
 
@@ -59,6 +59,7 @@ def test_the_command_in_a_report_leads_to_the_smallest_case(project):
         ("softmax/bfloat16/grad/size-axis1-129", "32 passes, 33 fails", "gradient of x"),
         ("softmax/float32/error/axis_out_of_range,axis=2", "x float32 (1,) [0.0]; attrs: axis=2", "returned a result"),
         ("maximum/float32/grad/ties", "x float32 (1,)", "tied at"),
+        ("log/float32/grad/ordinary", "x float32 (3,)", "gradient of x"),
         ("relu/float16/output/special-values", "x float16 (1,) [nan]", "expected nan"),
         ("abs/float64/output/transposed", "x float64 (2, 2) transposed", "wrong"),
         ("square/float32/output/ordinary", "x float32 (1,)", "changed an input"),
@@ -96,10 +97,26 @@ def test_a_convention_fails_only_under_strict(project):
 def test_a_kernel_that_keeps_state_does_not_pass(project):
     result = repro("mine/ceil/float32/output/halves", "--backend", "kernels.py")
     assert result.exit_code == 1
-    assert "Passes alone, but fails after" in result.output
+    assert "Fails after them" in result.output
 
 
-@pytest.mark.parametrize("op", ["exp", "log"])
+def test_a_crash_in_an_earlier_case_is_named_and_not_blamed_on_this_one(project):
+    result = repro("mine/cos/float32/output/size-axis1-1", "--backend", "kernels.py")
+    assert result.exit_code == 0
+    assert "stopped that: the process exited with status 0" in result.output
+
+
+def test_a_hanging_kernel_does_not_outlive_the_command(project):
+    project.spec("double")
+    project.backend(double="hang()")
+    process = project.start("optest", "repro", "mine/double/float32/output/second")
+    pid = project.hanging_pid()
+    process.kill()
+    project.finish(process)
+    wait_until(lambda: is_gone(pid))
+
+
+@pytest.mark.parametrize("op", ["exp", "sqrt"])
 def test_unsupported_is_no_pass(project, op):
     result = repro(f"mine/{op}/float32/output/ordinary", "--backend", "kernels.py")
     assert result.exit_code == 5
