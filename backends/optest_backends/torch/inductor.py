@@ -1,5 +1,6 @@
 """Runs an adapter through torch.compile, as one graph, and never eagerly in its place."""
 
+import logging
 import sys
 from collections.abc import Callable
 from functools import cache
@@ -21,6 +22,8 @@ def through_inductor(adapter: Callable[..., Any]) -> Callable[..., Any]:
     # On first use: importing the compiler takes seconds, which the eager backend should not pay.
     @cache
     def optimised() -> Any:
+        # It logs a traceback for each bad argument, beside raising, and error cases are made of those.
+        logging.getLogger("torch._subclasses.fake_tensor").setLevel(logging.CRITICAL)
         return torch.compile(traced, backend="inductor", fullgraph=True, dynamic=False, isolate_recompiles=True)
 
     def call(*inputs: Any, **attrs: Any) -> Any:

@@ -1,7 +1,7 @@
 format: 1
 failures:
   # Special values and the ends of the range
-  - cases: "torch/{remainder,fmod}/{bfloat16,float32,float64}/output/{*special-values*,*edge-values,all-scales,y-scalar-*}"
+  - cases: "torch/{remainder,fmod}/{bfloat16,float32,float64}/output/{*special-values*,*edge-values,all-scales,?-scalar-*}"
     kind: bug
     fails_with: nan
     intermittent: true
@@ -273,15 +273,15 @@ failures:
     max_error: 40000
     versions: *tested
     reason: softplus(x) is x past its default threshold of 20, which is up to 2e-9 too small.
-  - cases: "torch/quantize_linear/float32/output/{*special-values*,*edge-values,halves,ties*}"
+  - cases: "torch/quantize_linear/float32/output/{*special-values*,*edge-values,halves,*ties*,*long-*}"
     kind: convention
     fails_with: value
     versions: *tested
-    reason: The zero point is added before a tie is rounded to even, so an odd one moves ties by a step.
+    reason: The zero point is added before the rounding, which moves ties and near ties by a step.
   - cases:
-      - "torch/topk/*/output/{*ties*,*all-*,*some-*,*masked*,*nan*,*zero*,*equal,*sparse*,*broadcast,*size-axis[02]-*,*long-axis0-*}"
-      - "torch/topk/{float16,bfloat16,int*}/output/{*-35,*-4099,*-65539,long-*,*size-*,*negative,*large-offset,*largest,*lowest,rows-apart}"
-      - "torch/topk/int*/output/{none_or_all*,ordinary,descending,past-*,rank-[35],*special-values}"
+      - "torch/topk/*/output/{*ties*,*special-values,*all-*,*some-*,*masked*,*nan*,*zero*,*equal,*sparse*,*broadcast,*size-axis[02]-*,*long-axis0-*}"
+      - "torch/topk/{float16,bfloat16,int*}/output/{*-35,*-1031,*-4099,*-65539,*long-*,*block-*,*size-*,*negative,*large-offset,*largest,*lowest,rows-apart}"
+      - "torch/topk/int*/output/{none_or_all*,ordinary,descending,past-*,rank-[35]}"
       - "torch/topk/int*/output/{*offset,*reversed,*transposed*,*strided*,*padded-rows,channels-last}"
     kind: convention
     fails_with: value
