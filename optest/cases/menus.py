@@ -7,6 +7,7 @@ LONG = 2048
 # Three past the power of two, so that a dropped tail holds both of a row's marked ends.
 PAST_4096 = 4099
 PAST_65536 = 65539
+WHOLE_BLOCKS = 4096
 # A float16 sum of values near 1 stops growing at 4,096.
 PAST_8192 = 8195
 PAST_1024 = 1031
@@ -69,7 +70,7 @@ _OUTPUT = Menu(
         "mixed-scales rows-apart ascending descending last-zero sparse zeros-and-nan zeros-and-inf"
     ),
     lead_values=_names("some-nan ties negative offset masked some-inf scale-300 large-positive past-2e53 largest"),
-    other_values=_names("ordinary ties one-nan-a-row"),
+    other_values=_names("ordinary ties one-nan-a-row offset"),
     rotating=2,
     single_values=_names("some-nan some-inf zeros scale-300"),
     joint_values=_names("ties scale-300 scale-0.001 past-2e24"),
@@ -88,13 +89,14 @@ _OUTPUT = Menu(
         1: _names("large-positive largest past-2e53 all-masked all-nan"),
         PAST_4096: _names(
             "nan-last nan-first ties masked-prefix negative sparse mostly-ones last-zero offset scale-10 ascending "
-            "past-2e24 past-2e53 large-negative late-peak"
+            "past-2e24 past-2e53 large-negative late-peak one-nan-a-row ties-of-both-zeros"
         ),
         2: _names("offset large-positive one-inf-a-row one-nan-a-row"),
         PAST_65536: _names("zeros mostly-ones"),
         3: _names("one-inf-a-row one-nan-a-row masked-prefix"),
         16: _names("one-nan-a-row one-inf-a-row negative"),
-        35: _names("nan-last nan-first ties negative large-negative offset masked-prefix some-zeros last-zero"),
+        35: _names("nan-last nan-first ties negative large-negative offset masked-prefix some-zeros last-zero")
+        + ("nan-first-in-last-row",),
     },
     lead_crossings={
         2: _names("large-positive one-inf-a-row"),
@@ -125,7 +127,7 @@ _ELEMENTWISE_OUTPUT = replace(
 _GRAD = Menu(
     values=_names(
         "ordinary ties zeros one-zero-a-row some-zeros all-equal negative scale-10 scale-300 scale-0.001 offset "
-        "large-positive masked rows-apart"
+        "large-positive masked rows-apart masked-large-negative"
     ),
     lead_values=_names("ordinary ties one-zero-a-row"),
     other_values=_names("ordinary"),

@@ -132,6 +132,15 @@ def _masked_row(draw: Draw) -> Array:
     return values
 
 
+def _nan_first_in_last_row(draw: Draw) -> Array:
+    """A kernel that reads past the end of a row, and masks by multiplying with zero, lets this into the row before."""
+    values = _ordinary(draw)
+    rows = draw.rows(values)
+    if values.size:
+        rows[(*(-1,) * (rows.ndim - 1), 0)] = np.nan
+    return values
+
+
 def _rows_apart(draw: Draw) -> Array:
     """Rows far from each other, so that none can borrow another's maximum or mean."""
     values = _ordinary(draw)
@@ -264,6 +273,9 @@ _FLOATS: dict[str, Pattern] = {
     "some-nan": lambda draw: np.where(draw.chance(0.2), np.copysign(np.nan, draw.normal()), draw.normal()),
     "zeros-and-nan": _one_in_each_row(np.nan, _some(0, 0.5)),
     "zeros-and-inf": _one_in_each_row(np.inf, _some(0, 0.5)),
+    "nan-first-in-last-row": _nan_first_in_last_row,
+    "ties-of-both-zeros": lambda draw: draw.signs() * draw.integers(0, 1).astype(np.float64),
+    "masked-large-negative": lambda draw: _some(-min(1e9, _large(draw) / 2), 0.3)(draw),
     "late-peak": _at(-1, 1000),
     "one-nan-a-row": _one_in_each_row(np.nan),
     "all-nan": _all(np.nan),

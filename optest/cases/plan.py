@@ -213,6 +213,9 @@ class _Planner:
                 for position in able:
                     name = f"{self.slot_name(position)}-{layout}"
                     yield self.recipe(name, sizes, template, layouts={position: layout})
+        if self.rank == 0 and self.usable(["scale-300"]):
+            strided = dict.fromkeys(range(len(self.template.slots)), "strided")
+            yield self.patterned("strided-scale-300", "scale-300", layouts=strided)
         for layout in self.menu.cotangent_layouts if self.rank == 0 else ():
             yield self.recipe(f"cotangent-{layout}", cotangent_layout=layout)
 
@@ -236,6 +239,8 @@ class _Planner:
         for number, name in enumerate(self._axes()):
             if self.rank == 0 or number < 2:
                 yield from self._length(name, menus.PAST_4096)
+            if self.rank == 0 and number == 0:
+                yield from self._length(name, menus.WHOLE_BLOCKS)
             if number < (self.menu.longest_axes if self.rank == 0 else min(1, self.menu.longest_axes - 1)):
                 yield from self._length(name, menus.PAST_65536)
 
@@ -335,16 +340,19 @@ class _Planner:
         if self.rank == 0:
             yield from self._long_crossings(along)
 
-    def _long_positive(self, name: str, length: int) -> Iterator[Recipe]:
+    def _long_positive(self, name: str, length: int, suffix: str = "") -> Iterator[Recipe]:
         """Long sums of one sign, which a narrow accumulator cannot follow."""
         if self.usable(["positive"]) and (sizes := self.stretched(name, length)):
             patterns = dict.fromkeys(self.numeric, "positive")
-            yield self.recipe(f"long-positive-{name}", sizes, patterns=patterns, positive_cotangent=True)
+            yield self.recipe(f"long-positive-{name}{suffix}", sizes, patterns=patterns, positive_cotangent=True)
 
     def _long_crossings(self, along: str) -> Iterator[Recipe]:
         for name in self._axes()[:_MOST_AXES] if not self.elementwise else ():
             if name in self.working or self.menu.differentiates:
                 yield from self._long_positive(name, menus.PAST_8192)
+        if not self.elementwise and not self.menu.differentiates:
+            # Long enough to stall a narrow accumulator that only adds up whole blocks.
+            yield from self._long_positive(along, menus.PAST_65536, f"-{menus.PAST_65536}")
         every = range(len(self.template.slots))
         for length, layouts in self.menu.long_layouts.items():
             for layout in layouts if (sizes := self.stretched(along, length)) else ():

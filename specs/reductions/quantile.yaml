@@ -24,6 +24,11 @@ cases:
   repeated_q:
     inputs: {x: {shape: [2, 3, 4]}}
     attrs: {q: [0.9, 0.25, 0.9], axis: [-1, 1]}
+  ends_with_nan:
+    inputs: {x: [[1, nan, 3], [4, 2, 6]]}
+    attrs: {axis: 1}
+    sweep: {q: [0, 1]}
+    generate: false
   infinities:
     inputs: {x: [[1, 2, inf], [-inf, 1, 3], [-inf, inf, inf]]}
     attrs: {q: [0.5, 0.25, 0.75], axis: 1}
