@@ -126,7 +126,7 @@ class _Session:
             self.bench.load()
             outcome = self.bench.ask(InTurn(names[place], frozenset(names[place + 1 :])), patience)
         if outcome.mismatch and self.bench.latest_case != names[place]:
-            self.say(f"The case {self.bench.latest_case} stopped that: {outcome.mismatch.message}.")
+            self.say(f"The case {self.bench.latest_case} stopped that: {outcome.mismatch.message}")
             outcome = Outcome()
         if outcome.mismatch is None:
             self.say("Passes." + " No script was written." * bool(self.request.script))

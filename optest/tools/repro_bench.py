@@ -26,14 +26,13 @@ from optest.harness.check import run_check
 from optest.harness.settings import Settings
 from optest.oracle.verdict import Mismatch
 from optest.results import Check
+from optest.runner.process import _EXIT_SECONDS, _LOAD_SECONDS, _USERS_FRAME
 from optest.spec.loader import load_spec
 from optest.spec.model import OpSpec
 from optest.tools.repro_examination import Outcome, Question, examine
 
-_LOAD_SECONDS = 60.0
-"""The least time allowed for importing a backend, however short the timeout for a case is."""
-_EXIT_SECONDS = 3.0
 _LONGEST_WAIT = 1e6
+_STACK_BYTES = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -83,9 +82,10 @@ class Bench:
         context = get_context("forkserver")
         context.set_forkserver_preload([__name__])
         ours, theirs = context.Pipe()
-        process = context.Process(target=_serve, args=(theirs, self.setup, self._complained))
-        process.start()
-        theirs.close()
+        self._faults, fault_writer = context.Pipe(duplex=False)
+        process = context.Process(target=_serve, args=(theirs, fault_writer, self.setup, self._complained))
+        with theirs, fault_writer:
+            process.start()
         self._child = process, ours
         try:
             loaded: Loaded = self._receive(max(self.timeout, _LOAD_SECONDS))
@@ -143,11 +143,15 @@ class Bench:
         if status >= 0:
             raise _Died("crash", f"the process exited with status {status}")
         name = {each.value: each.name for each in signal.Signals}.get(-status, "a signal")
-        raise _Died("crash", f"the process was killed by {name} ({signal.strsignal(-status)})")
+        stack = os.read(self._faults.fileno(), _STACK_BYTES).decode(errors="replace") if self._faults.poll() else ""
+        frame = _USERS_FRAME.search(stack)
+        place = f"\nat {frame[1].removeprefix(os.getcwd() + '/')}:{frame[2]} in {frame[3]}" if frame else ""
+        raise _Died("crash", f"the process was killed by {name} ({signal.strsignal(-status)}){place}")
 
 
-def _serve(connection: Connection, setup: Setup, silent: bool) -> None:
+def _serve(connection: Connection, faults: Connection, setup: Setup, silent: bool) -> None:
     _detach(silent)
+    faulthandler.enable(faults.fileno(), all_threads=False)
     os.environ.update(setup.variables)
     threadpool_limits(int(os.environ.get("OMP_NUM_THREADS", "1").partition(",")[0] or 1))
     with suppress(EOFError, ConnectionError):
@@ -174,7 +178,6 @@ def _detach(silent: bool) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     os.dup2(2, 1)
     sys.stdout = sys.stderr
-    faulthandler.enable(2, all_threads=False)
 
 
 def _answer(

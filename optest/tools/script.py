@@ -38,7 +38,12 @@ def render(identity: str, spec: OpSpec, kernel: Kernel, question: Question, outc
     trial = question.trial(spec)
     with quietly():
         parts = [
-            [f"print({'From ' + identity!r})", *_loading(kernel, trial), *["run_in_child()"] * _dies(outcome.mismatch)],
+            [
+                f"print({'From ' + identity!r})",
+                "np.seterr(all='ignore')",
+                *_loading(kernel, trial),
+                *["run_in_child()"] * _dies(outcome.mismatch),
+            ],
             list(_arguments(trial, kernel.native)),
             [f"faulthandler.dump_traceback_later({timeout:g}, exit=True)"] * (outcome.mismatch.reason == "timeout"),
             list(_refusal(trial) if trial.raises else _checks(trial, kernel.native, outcome)),

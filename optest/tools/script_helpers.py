@@ -42,10 +42,9 @@ def compare(name, got, expected, budget, *also_accepted):
     """An infinite budget accepts anything."""
     wrong = np.isfinite(np.broadcast_to(budget, expected.shape))
     for want in (expected, *also_accepted):
-        with np.errstate(all="ignore"):
-            error = abs(got.astype(np.float64) - want.astype(np.float64))
-            error = np.maximum(error, got != want) if got.dtype.kind in "iu" else error
-            wrong = wrong & ~((error <= budget) | (got == want) | ((got != got) & (want != want)))
+        error = abs(got.astype(np.float64) - want.astype(np.float64))
+        error = np.maximum(error, got != want) if got.dtype.kind in "iu" else error
+        wrong = wrong & ~((error <= budget) | (got == want) | ((got != got) & (want != want)))
     if wrong.any():
         at = tuple(np.argwhere(wrong)[0].tolist())
         sys.exit(f"{name}: {wrong.sum()} wrong; at {list(at)} got {got[at]!s}, expected {expected[at]!s}")

@@ -11,7 +11,7 @@ from hashlib import blake2b
 import numpy as np
 
 from optest.cases.build import Recipe, holds_indices
-from optest.cases.reference import Rejected, quietly, run
+from optest.cases.reference import Rejected, quietly, run, try_arrays
 from optest.cases.template import LONGEST_SEQUENCE
 from optest.dtypes import Array, is_float, name_of, round_to
 from optest.ragged import Ragged
@@ -175,6 +175,8 @@ class _Search:
             # A domain or a constraint may have undone the change.
             if _complexity(example.arrays[position]).sum() >= _complexity(best.arrays[position]).sum():
                 raise Rejected("it is no simpler")
+            if _not_finite(example) > _not_finite(best):
+                raise Rejected("0 / 0 is no simpler than 1 / 2, and may meet another fault")
             return example
 
         return self._adopt(candidate)
@@ -249,6 +251,11 @@ def _complexity(array: Array) -> Array:
     cost = 2 + 4 * digits + 2 * (wide != np.round(wide)) + np.signbit(wide) + (np.abs(wide) > 2)
     cost = cost + 0.5 * (np.log10(np.abs(wide)) % 1 > 1e-6)
     return np.asarray(np.where((wide == 0) & ~np.signbit(wide), 0, np.where(wide == 1, 1, cost + 30 * np.isnan(wide))))
+
+
+def _not_finite(example: Example) -> int:
+    results = try_arrays(example.spec, example.case.scope) or []
+    return sum(int(np.count_nonzero(~np.isfinite(array))) for array in results if is_float(array))
 
 
 def _refusal(example: Example) -> str:

@@ -101,9 +101,18 @@ def test_a_kernel_that_keeps_state_does_not_pass(project):
 
 
 def test_a_crash_in_an_earlier_case_is_named_and_not_blamed_on_this_one(project):
-    result = repro("mine/cos/float32/output/size-axis1-1", "--backend", "kernels.py")
+    result = repro("mine/cos/float32/output/empty-axis1", "--backend", "kernels.py")
     assert result.exit_code == 0
     assert "stopped that: the process exited with status 0" in result.output
+
+
+def test_a_segfault_is_placed_in_the_kernel(project):
+    project.spec("double")
+    project.backend(double="segfault()")
+    result = repro("mine/double/float32/output/second")
+    assert result.exit_code == 1
+    assert "SIGSEGV" in result.output
+    assert "at mine.py:" in result.output
 
 
 def test_a_hanging_kernel_does_not_outlive_the_command(project):

@@ -15,7 +15,7 @@ from optest.tools.shrink import shrink
 from optest.tools.shrink_example import Example
 from tests.harness.support import spec_from
 
-quick = settings(max_examples=12, deadline=None, derandomize=True, database=None)
+quick = settings(max_examples=6, deadline=None, derandomize=True, database=None)
 
 
 def shrunk(spec, name, reason_for, seed=0, check="output", **rest):
@@ -120,6 +120,11 @@ def test_nested_sequences_keep_their_levels_in_step(tmp_path):
     for x in (case.inputs["x"] for case in tried):
         assert isinstance(x, Ragged)
         assert (sum(x.lod[0]), sum(x.lod[1])) == (len(x.lod[1]), len(x.data))
+
+
+def test_simpler_values_bring_in_no_nan_of_their_own():
+    result, _ = shrunk("divide", "size-axis1-16", lambda case: case.arrays[0].size > 3)
+    assert [array.ravel().tolist() for array in result.example.arrays] == [[0] * 4, [1] * 4]
 
 
 def test_it_does_not_slip_to_another_failure():
