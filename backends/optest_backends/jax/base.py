@@ -9,12 +9,12 @@ from typing import Any
 
 import jax
 
-from optest import Backend
+from optest import Backend, Unsupported
 from optest_backends.numpy_style import as_tuples
 
 Function = Callable[..., Any]
 
-# Each new shape costs a compile of 40 to 200 ms, and the catalogue has about a thousand checks.
+# Each new shape costs a compile of 40 to 200 ms. Seven is the fewest that reach a unary op's dense sweeps.
 _MAX_SIGNATURES = 7
 # More than one check's signatures. Each executable holds about 3 MB, which eviction frees.
 _COMPILED_KEPT = 32
@@ -66,7 +66,12 @@ def _pull_back(function: Function, grad: Sequence[int], /, dout: Any, *inputs: A
             return tuple(None if cotangent is None else each for each, cotangent in zip(result, dout, strict=True))
         return result
 
-    return jax.vjp(float_outputs, *(inputs[position] for position in grad))[1](dout)
+    try:
+        return jax.vjp(float_outputs, *(inputs[position] for position in grad))[1](dout)
+    except NotImplementedError as error:
+        if str(error).startswith("VJP not implemented"):
+            raise Unsupported(str(error)) from error
+        raise
 
 
 def named(namespace: Any, names: str) -> dict[str, Function]:

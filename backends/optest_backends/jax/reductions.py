@@ -9,7 +9,7 @@ register(
     {
         **named(jnp, "max mean median min prod std sum var"),
         "logsumexp": nn.logsumexp,
-        "quantile": lambda x, *, q, **over: jnp.quantile(x, jnp.asarray(q), **over),
+        "quantile": lambda x, *, q, **over: jnp.quantile(x, jnp.asarray(q, float), **over),
         "vector_norm": jnp.linalg.vector_norm,
     },
     grad=[0],

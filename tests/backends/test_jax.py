@@ -1,0 +1,71 @@
+"""The jax backend. CI runs it on the whole catalogue; these tests hold its own parts."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import optest
+from optest.backend.registry import find_kernel
+from optest.harness import known_files
+from optest.spec.catalogue import bundled
+
+jax = pytest.importorskip("jax")
+base = pytest.importorskip("optest_backends.jax.base")
+backend = base.backend
+
+PAGE = (Path(__file__).parents[2] / "docs/bugs/jax.md").read_text()
+COMMANDS = re.findall(r"`optest run (\w+) -b jax --dtype (\w+) --check (\w+) --case '([^']+)'`", PAGE)
+
+
+def test_the_page_names_each_op_that_is_left_out():
+    assert set(backend._forward) <= set(bundled())
+    listed = PAGE.partition("It leaves out")[2].partition("\n\n")[0]
+    assert set(re.findall(r"`(\w+)`", listed)) == set(bundled()) - set(backend._forward)
+
+
+@pytest.mark.parametrize(("op", "dtype", "check", "case"), COMMANDS)
+def test_each_command_on_the_page_shows_a_known_bug(op, dtype, check, case):
+    if not jax.__version__.startswith("0.10."):
+        pytest.skip("the page describes JAX 0.10")
+    (record,) = optest.run(op, backend, dtypes=dtype, checks=check, case=case).records
+    assert record.cases_run
+    if record.status == "passed" and (op, check) in [("max", "output"), ("pow", "output")]:
+        pytest.skip("the bug does not show on this machine")
+    assert record.status == "known"
+    assert all(failure.known.startswith("bug") for failure in record.failures)
+
+
+def test_generated_cases_find_the_published_bugs():
+    found = {(op, dtype, check) for op, dtype, check, _ in COMMANDS}
+    assert {
+        ("median", "float16", "output"),
+        ("gelu_tanh", "float16", "grad"),
+        ("logaddexp", "float32", "grad"),
+    } <= found
+
+
+@pytest.mark.parametrize(("op", "case"), [("topk", "rows"), ("split", "rows"), ("conv1d", "padded_without_bias")])
+def test_gradients_of_tuples_lists_and_absent_inputs(op, case):
+    (record,) = optest.run(op, backend, dtypes="float64", checks="grad", case=case).records
+    assert (record.status, record.cases_run) == ("passed", 1)
+
+
+def test_a_gradient_that_jax_lacks_is_unsupported():
+    case = "oblong,dilation=3_2,ceil_mode=false"
+    (record,) = optest.run("max_pool2d", backend, dtypes="float32", checks="grad", case=case).records
+    assert (record.status, record.cases_unsupported) == ("unsupported", 1)
+
+
+def test_a_kernel_compiles_once_for_each_shape_and_attrs():
+    clip, x = find_kernel(backend, "clip", "int32"), jax.numpy.asarray(np.int32([0, 5]))
+    base._compiled.cache_clear()
+    assert [clip(x, min=bound, max=None).dtype for bound in (1, 1.0, 1)] == ["int32", "float32", "int32"]
+    assert base._compiled.cache_info()[:2] == (1, 2)
+
+
+def test_each_known_failure_is_bound_to_versions():
+    entries = known_files.read(backend._known)
+    assert entries
+    assert all(entry.versions for entry in entries)

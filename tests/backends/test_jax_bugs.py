@@ -1,0 +1,88 @@
+"""The bugs in docs/bugs/jax.md, shown with JAX alone."""
+
+import math
+
+import numpy as np
+import pytest
+
+jax = pytest.importorskip("jax")
+jnp = jax.numpy
+
+pytestmark = pytest.mark.skipif(not jax.__version__.startswith("0.10."), reason="the page describes JAX 0.10")
+half, single = np.float16, np.float32
+
+
+@pytest.fixture(autouse=True)
+def wide_types():
+    with jax.enable_x64(True):
+        yield
+
+
+def result(function, *inputs):
+    return np.asarray(jax.jit(function)(*inputs)).tolist()
+
+
+def gradients(function, *inputs):
+    return [float(each) for each in jax.jit(jax.grad(function, range(len(inputs))))(*inputs)]
+
+
+def test_a_long_max_drops_nan():
+    x = np.zeros(4096, single)
+    x[0] = np.nan
+    assert math.isnan(result(jnp.max, x[:4095]))
+    if math.isnan(result(jnp.max, x)):
+        pytest.skip("the bug does not show on this CPU")
+    assert result(jnp.max, x) == 0
+
+
+def test_top_k_ranks_nan_by_its_sign():
+    assert jax.lax.top_k(single([1, np.nan]), 1)[1].tolist() == [1]
+    assert jax.lax.top_k(single([1, -np.nan]), 1)[1].tolist() == [0]
+
+
+def test_the_quantile_of_infinity_is_nan():
+    assert math.isnan(result(lambda x: jnp.quantile(x, 0.5), single([np.inf])))
+
+
+def test_median_overflows_float16():
+    assert result(jnp.median, half([40000])) == math.inf
+
+
+def test_std_overflows_float16():
+    assert result(jnp.std, half([0, 600])) == math.inf
+
+
+def test_exp2_misses_whole_powers_in_bfloat16():
+    assert result(jnp.exp2, jnp.bfloat16(10)) == 1000
+
+
+def test_log1p_loses_two_digits_in_float64():
+    right = math.log1p(-0.41)
+    assert 50 < abs(result(jnp.log1p, -0.41) - right) / math.ulp(right) < 200
+
+
+def test_the_power_of_a_subnormal_is_wrong():
+    got = result(jnp.pow, single(1e-39), single(-0.5))
+    if got in (math.inf, pytest.approx(1e-39**-0.5, rel=1e-5)):
+        pytest.skip("the bug does not show with this C library")
+    assert got == pytest.approx(3.78e22, rel=1e-2)
+
+
+def test_logaddexp_doubles_its_gradient_at_large_ties():
+    assert gradients(jnp.logaddexp, single(1e8), single(1e8)) == [1, 1]
+
+
+def test_the_gradient_of_gelu_tanh_is_nan_in_float16():
+    assert math.isnan(gradients(jax.nn.gelu, half(256))[0])
+
+
+def test_the_gradient_of_a_zero_power_is_nan_at_zero():
+    assert math.isnan(gradients(jnp.pow, single(0), single(0))[0])
+
+
+def test_the_gradient_of_hypot_is_not_finite_for_small_inputs():
+    assert not np.isfinite(gradients(jnp.hypot, single(3e-30), single(4e-30))).any()
+
+
+def test_the_gradient_of_a_divisor_overflows_float16():
+    assert gradients(jnp.divide, half(0.001), half(0.001))[1] == -math.inf
