@@ -51,8 +51,8 @@ failures:
     reason: ReduceSum adds in float64, so it rounds past 2^53. It also saturates, where the spec wraps.
   - cases:
       - "onnxruntime/prod/int64/output/{*past-2e*,*largest*,*lowest*,*special-values,*scale-300}"
-      - "onnxruntime/prod/int64/output/*{-16,-31,-32,-33,-35,-63,-64,-65,-70,-12?,-131,-25?,-513,-102?,-1031,-4099,-65539}"
-      - "onnxruntime/prod/int64/output/{*long-positive-*,*block-*}"
+      - "onnxruntime/prod/int64/output/*{-16,-31,-32,-33,-35,-63,-64,-65,-70,-12?,-131,-25?,-513,-102?,-1031,-409?,-65539}"
+      - "onnxruntime/prod/int64/output/{*long-positive-*,*block-*,mixed_sign_axes*}"
     kind: bug
     fails_with: value
     versions: *recorded
@@ -69,13 +69,13 @@ failures:
     reason: These cases hold powers past 2^31, such as 10^10. Pow gives the lowest integer, where the spec wraps.
 
   # Formulas that lose precision
-  - cases: "onnxruntime/{sigmoid,silu}/float32/output/{edge-values,every-value,scale-10,scale-300,*-scales}"
+  - cases: "onnxruntime/{sigmoid,silu}/float32/output/{edge-values,every-value,scale-10,*scale-300,*-scales}"
     kind: bug
     fails_with: value
     max_error: 3e5
     versions: *recorded
     reason: &sigmoid Sigmoid is right only to about one ulp of 1, so its lower tail loses its digits and then is 0.
-  - cases: "onnxruntime/{sigmoid,silu}/float64/output/{edge-values,every-value,scale-10,scale-300,*-scales}"
+  - cases: "onnxruntime/{sigmoid,silu}/float64/output/{edge-values,every-value,scale-10,*scale-300,*-scales}"
     kind: bug
     fails_with: value
     max_error: 3e13
