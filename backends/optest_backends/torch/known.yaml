@@ -1,7 +1,9 @@
 format: 1
 failures:
   # Special values and the ends of the range
-  - cases: "torch/{remainder,fmod}/{bfloat16,float32,float64}/output/{*special-values*,*edge-values,all-scales,?-scalar-*}"
+  - cases:
+      - "torch/{remainder,fmod}/{bfloat16,float32,float64}/output/{*special-values*,*edge-values,all-scales,?-scalar-*}"
+      - "torch_compile/fmod/float32/output/special-values"
     kind: bug
     fails_with: nan
     intermittent: true
@@ -9,7 +11,7 @@ failures:
     reason: The vectorised fmod gives NaN where x / y overflows. The scalar loop is right.
   - cases:
       - "torch/{sinh,cosh}/{bfloat16,float32,float64}/output/{*edge-values,all-scales,every-value,mixed-scales,scale-*}"
-      - "torch_compile/sinh/float32/{output,grad}/{*edge-values,finite_though_exp_overflows}"
+      - "torch_compile/{sinh,cosh}/float32/{output,grad}/{*edge-values,finite_though_exp_overflows}"
     kind: bug
     fails_with: inf
     intermittent: true
@@ -21,7 +23,7 @@ failures:
     intermittent: true
     versions: *tested
     reason: On a CPU with AVX-512, gelu(inf) is NaN and gelu(3e38) is inf.
-  - cases: "torch/hardswish/{bfloat16,float32,float64}/output/{*edge-values,all-scales,every-value,largest}"
+  - cases: "torch{,_compile}/hardswish/{bfloat16,float32,float64}/output/{*edge-values,all-scales,every-value,largest}"
     kind: bug
     fails_with: inf
     versions: *tested
@@ -40,21 +42,21 @@ failures:
     versions: *tested
     reason: In half types erf has an absolute error of about 3e-7 near 0, so erf(1e-10) is 0.
   - cases:
-      - "torch/attention/*/output/*nan*"
-      - "torch/attention/*/output/*special-values*"
+      - "torch{,_compile}/attention/*/output/*nan*"
+      - "torch{,_compile}/attention/*/output/*special-values*"
     kind: bug
     fails_with: nan
     intermittent: true
     versions: *tested
     reason: A row whose scores are all NaN gives zeros, if it has fewer keys than a vector holds.
-  - cases: "torch/searchsorted/*float*/output/{*nan*,*special-values*,worked_example_*}"
+  - cases: "torch{,_compile}/searchsorted/*float*/output/{*nan*,*special-values*,worked_example_*}"
     kind: bug
     fails_with: value
     versions: *tested
     reason: The search takes a NaN in the sorted array for smaller than every value, though sort puts NaN last.
   - cases:
       - "torch{,_compile}/quantile/*/output/{*masked*,*-inf,*-inf-*,*infs,infinities*}"
-      - "torch/median/*/output/{*masked*,*-inf,*-inf-*,*infs,worked_example}"
+      - "torch{,_compile}/median/*/output/{*masked*,*-inf,*-inf-*,*infs,worked_example}"
     kind: bug
     fails_with: nan
     versions: *tested
@@ -78,7 +80,7 @@ failures:
     intermittent: true
     versions: *tested
     reason: The weight's gradient scales x and the mean before it subtracts them, which cancels where the mean is large.
-  - cases: "torch/logcumsumexp/*/grad/{scale-300,large-positive,large-offset*}"
+  - cases: "torch{,_compile}/logcumsumexp/*/grad/{scale-300,large-positive,large-offset*}"
     kind: bug
     fails_with: value
     intermittent: true
@@ -205,7 +207,7 @@ failures:
     reason: The vectorised code computes x - floor(x / y) * y, which cancels, and is NaN for an infinite y.
 
   # Arguments that torch refuses or accepts
-  - cases: "torch/take_along_axis/*/error/index_out_of_range"
+  - cases: "torch{,_compile}/take_along_axis/*/error/index_out_of_range"
     kind: bug
     fails_with: no_error
     versions: *tested
@@ -250,19 +252,19 @@ failures:
     fails_with: wrong_error
     versions: *tested
     reason: An axis that is no integer is a TypeError.
-  - cases: "torch/pad/*/error/negative_width"
+  - cases: "torch{,_compile}/pad/*/error/negative_width"
     kind: convention
     fails_with: no_error
     versions: *tested
     reason: A negative width crops.
-  - cases: "torch/split/*/error/does_not_divide[,]sections=2"
+  - cases: "torch{,_compile}/split/*/error/does_not_divide[,]sections=2"
     kind: convention
     fails_with: no_error
     versions: *tested
     reason: tensor_split makes unequal parts where the axis does not divide.
 
   # Other definitions
-  - cases: "torch/sign/*float*/output/{*nan*,*special-values*,*edge-values,every-value,worked_example}"
+  - cases: "torch{,_compile}/sign/*float*/output/{*nan*,*special-values*,*edge-values,every-value,worked_example}"
     kind: convention
     fails_with: nan
     versions: *tested
@@ -279,10 +281,10 @@ failures:
     versions: *tested
     reason: The zero point is added before the rounding, which moves ties and near ties by a step.
   - cases:
-      - "torch/topk/*/output/{*ties*,*special-values,*all-*,*some-*,*masked*,*nan*,*zero*,*equal,*sparse*,*broadcast,*size-axis[02]-*,*long-axis0-*}"
-      - "torch/topk/{float16,bfloat16,int*}/output/{*-35,*-1031,*-4099,*-65539,*long-*,*block-*,*size-*,*negative,*large-offset,*largest,*lowest,rows-apart}"
-      - "torch/topk/int*/output/{none_or_all*,ordinary,descending,past-*,rank-[35]}"
-      - "torch/topk/int*/output/{*offset,*reversed,*transposed*,*strided*,*padded-rows,channels-last}"
+      - "torch{,_compile}/topk/*/output/{*ties*,*special-values,*all-*,*some-*,*masked*,*nan*,*zero*,*equal,*sparse*,*broadcast,*size-axis[02]-*,*long-axis0-*}"
+      - "torch{,_compile}/topk/{float16,bfloat16,int*}/output/{*-35,*-1031,*-4099,*-65539,*long-*,*block-*,*size-*,*negative,*large-offset,*largest,*lowest,rows-apart}"
+      - "torch{,_compile}/topk/int*/output/{none_or_all*,ordinary,descending,past-*,rank-[35]}"
+      - "torch{,_compile}/topk/int*/output/{*offset,*reversed,*transposed*,*strided*,*padded-rows,channels-last}"
     kind: convention
     fails_with: value
     versions: *tested

@@ -2,10 +2,11 @@
 
 import torch
 
-from optest_backends.torch.base import Tensor, kernel
+from optest_backends.torch.base import Tensor, backend
 
 
-@kernel("quantize_linear", ["float32"])
+# Eager only: dynamo cannot trace a quantised tensor.
+@backend.kernel("quantize_linear", ["float32"])
 def quantize_linear(x: Tensor, scale: Tensor, zero_point: Tensor, *, axis: int) -> Tensor:
     if len(scale) == 1:
         return torch.quantize_per_tensor(x, scale[0], zero_point[0], torch.qint8).int_repr()

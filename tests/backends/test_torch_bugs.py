@@ -1,0 +1,107 @@
+"""Each bug in docs/bugs/torch.md, shown with plain torch calls and no optest."""
+
+import math
+
+import pytest
+
+torch = pytest.importorskip("torch")
+functional = torch.nn.functional
+
+pytestmark = pytest.mark.skipif(torch.__version__ >= "2.14", reason="the page describes torch 2.13")
+
+LONGER_THAN_A_VECTOR = 64
+
+
+def gradient(function, x, cotangent=1.0):
+    result = function(x.requires_grad_())
+    return torch.autograd.grad(result, x, torch.full_like(result, cotangent))[0].tolist()
+
+
+def shows_on_this_cpu(wrong):
+    if not wrong:
+        pytest.skip(f"it does not show with {torch.backends.cpu.get_cpu_capability()}")
+
+
+def test_remainder_is_nan_in_the_vector_loop():
+    x, y = torch.full((LONGER_THAN_A_VECTOR,), 1e38), torch.full((LONGER_THAN_A_VECTOR,), 1e-3)
+    assert torch.remainder(x[:1], y[:1]).item() == math.fmod(x[0], y[0]) == pytest.approx(9.231979e-5)
+    shows_on_this_cpu(torch.remainder(x, y).isnan().all())
+
+
+def test_sinh_overflows_early_in_the_vector_loop():
+    x = torch.full((LONGER_THAN_A_VECTOR,), 89.0)
+    assert x[:1].sinh().item() == pytest.approx(math.sinh(89))
+    shows_on_this_cpu(x.sinh().isinf().all())
+
+
+def test_attention_drops_nan_with_few_keys():
+    def attend(keys):
+        key = torch.ones(1, 1, keys, 1)
+        return functional.scaled_dot_product_attention(torch.full((1, 1, 1, 1), math.nan), key, key).item()
+
+    assert math.isnan(attend(LONGER_THAN_A_VECTOR))
+    shows_on_this_cpu(attend(1) == 0)
+
+
+def test_layer_norm_invents_a_weight_gradient():
+    def of_weight(x):
+        return gradient(lambda weight: functional.layer_norm(torch.tensor([x]), (1,), weight), torch.ones(1))[0]
+
+    assert of_weight(1.0) == 0
+    shows_on_this_cpu(of_weight(1e6) == pytest.approx(7.2, rel=0.01))
+
+
+def test_hardswish_overflows():
+    assert functional.hardswish(torch.tensor([1e38])).item() == math.inf
+
+
+def test_log_softmax_overflows_in_float16():
+    assert torch.log_softmax(torch.zeros(65_520, dtype=torch.float16), 0)[0] == -math.inf
+
+
+def test_label_smoothing_overflows_in_float16():
+    x, target = torch.zeros(1, 8192, dtype=torch.float16), torch.tensor([0])
+    assert functional.cross_entropy(x, target, label_smoothing=0.1) == math.inf
+
+
+def test_searchsorted_passes_over_nan():
+    assert torch.searchsorted(torch.tensor([1, math.nan]), torch.tensor([2.0])).item() == 2
+
+
+def test_the_quantile_of_an_infinity_is_nan():
+    assert torch.quantile(torch.tensor([math.inf]), 0.5).isnan()
+
+
+def test_take_along_dim_wraps_an_index_out_of_range():
+    assert torch.take_along_dim(torch.tensor([10, 20, 30]), torch.tensor([3]), 0).item() == 10
+
+
+def test_hardsigmoid_has_a_float32_slope_in_float64():
+    assert gradient(functional.hardsigmoid, torch.zeros(1, dtype=torch.float64)) == [0.1666666716337204]
+
+
+def test_logcumsumexp_loses_the_cotangent():
+    assert gradient(lambda x: x.logcumsumexp(0), torch.tensor([1e8]), 2.0) == [1]
+
+
+def test_segment_reduce_gives_each_tie_a_whole_negative_cotangent():
+    def maximum(x):
+        return torch.segment_reduce(x, "max", lengths=torch.tensor([2]))
+
+    assert gradient(maximum, torch.ones(2), 1.0) == [0.5, 0.5]
+    assert gradient(maximum, torch.ones(2), -1.0) == [-1, -1]
+
+
+def test_embedding_adds_gradients_in_bfloat16():
+    indices, weight = torch.zeros(1000, dtype=torch.int64), torch.ones(1, 1, dtype=torch.bfloat16)
+    assert gradient(lambda weight: functional.embedding(indices, weight), weight) == [[256]]
+
+
+def test_inductor_cancels_in_expm1_and_remainder():
+    def both(x, y):
+        return torch.expm1(x), torch.remainder(x, y)
+
+    x, y = torch.full((LONGER_THAN_A_VECTOR,), 1e-10), torch.full((LONGER_THAN_A_VECTOR,), math.inf)
+    assert all(torch.equal(result, x) for result in both(x, y))
+    expm1, remainder = torch.compile(both, fullgraph=True)(x, y)
+    shows_on_this_cpu((expm1 == 0).all() and remainder.isnan().all())
