@@ -20,11 +20,11 @@ from optest.runner.beacon import Beacon
 from optest.runner.messages import Checked, Died, Load, Loaded, Reply, Request, Stopped, decode, encode
 
 _POLL_SECONDS = 0.1
-_LOAD_SECONDS = 60.0
+LOAD_SECONDS = 60.0
 """The least time allowed for importing a backend, however short the timeout for a case is."""
-_EXIT_SECONDS = 3.0
+EXIT_SECONDS = 3.0
 """Time for a worker's exit handlers, which may have files to remove."""
-_USERS_FRAME = re.compile(r'File "(?![^"]*/lib/python[^/]*/)([^<"][^"]*)", line (\d+) in (.*)')
+USERS_FRAME = re.compile(r'File "(?![^"]*/lib/python[^/]*/)([^<"][^"]*)", line (\d+) in (.*)')
 
 
 class Process:
@@ -42,7 +42,7 @@ class Process:
 
     def ask(self, request: Request) -> Reply:
         if isinstance(request, Load):
-            return self._exchange(request, max(self._timeout, _LOAD_SECONDS))
+            return self._exchange(request, max(self._timeout, LOAD_SECONDS))
         if self._child is None or request.source not in self._child.loaded:
             # Apart from the check, so that its timeout does not pay for the import.
             reply = self.ask(Load(request.source, request.settings, []))
@@ -52,7 +52,7 @@ class Process:
 
     def close(self) -> None:
         if self._child:
-            self._child.end(_EXIT_SECONDS)
+            self._child.end(EXIT_SECONDS)
         self._child = None
         self._nursery.close()
 
@@ -156,7 +156,7 @@ class _Child:
         self._resources.close()
 
     def _cause_of_death(self) -> str:
-        self._has_exited = bool(wait([self._nursery.control], _EXIT_SECONDS))
+        self._has_exited = bool(wait([self._nursery.control], EXIT_SECONDS))
         status = self._nursery.number() if self._has_exited else None
         if status is None:
             return "the process stopped answering"
@@ -165,6 +165,6 @@ class _Child:
         names = {each.value: each.name for each in signal.Signals}
         message = f"the process was killed by {names.get(-status, 'a signal')} ({signal.strsignal(-status)})"
         self._faults.seek(0)
-        if frame := _USERS_FRAME.search(self._faults.read().decode(errors="replace")):
+        if frame := USERS_FRAME.search(self._faults.read().decode(errors="replace")):
             message += f"\nat {frame[1].removeprefix(os.getcwd() + '/')}:{frame[2]} in {frame[3]}"
         return message

@@ -26,7 +26,7 @@ from optest.harness.check import run_check
 from optest.harness.settings import Settings
 from optest.oracle.verdict import Mismatch
 from optest.results import Check
-from optest.runner.process import _EXIT_SECONDS, _LOAD_SECONDS, _USERS_FRAME
+from optest.runner.process import EXIT_SECONDS, LOAD_SECONDS, USERS_FRAME
 from optest.spec.loader import load_spec
 from optest.spec.model import OpSpec
 from optest.tools.repro_examination import Outcome, Question, examine
@@ -88,7 +88,7 @@ class Bench:
             process.start()
         self._child = process, ours
         try:
-            loaded: Loaded = self._receive(max(self.timeout, _LOAD_SECONDS))
+            loaded: Loaded = self._receive(max(self.timeout, LOAD_SECONDS))
         except _Died as death:
             raise UsageError(f"The backend {self.setup.source} cannot be loaded: {death.mismatch.message}") from None
         return loaded
@@ -122,7 +122,7 @@ class Bench:
 
     def finish(self) -> None:
         """Gives the backend's exit handlers their time."""
-        self.close(_EXIT_SECONDS)
+        self.close(EXIT_SECONDS)
 
     def _receive(self, timeout: float) -> Any:
         assert self._child
@@ -138,13 +138,13 @@ class Bench:
             if not ready:
                 self.close()
                 raise _Died("timeout", f"no answer in {timeout:g} seconds")
-        self.close(_EXIT_SECONDS)
+        self.close(EXIT_SECONDS)
         status = process.exitcode or 0
         if status >= 0:
             raise _Died("crash", f"the process exited with status {status}")
         name = {each.value: each.name for each in signal.Signals}.get(-status, "a signal")
         stack = os.read(self._faults.fileno(), _STACK_BYTES).decode(errors="replace") if self._faults.poll() else ""
-        frame = _USERS_FRAME.search(stack)
+        frame = USERS_FRAME.search(stack)
         place = f"\nat {frame[1].removeprefix(os.getcwd() + '/')}:{frame[2]} in {frame[3]}" if frame else ""
         raise _Died("crash", f"the process was killed by {name} ({signal.strsignal(-status)}){place}")
 

@@ -12,7 +12,7 @@ from optest.oracle.excuses import UNDERFLOW_MARGIN
 from optest.oracle.gradient.allowance import KINK, Allowance
 from optest.oracle.gradient.differences import Differences, power_of_two
 from optest.oracle.gradient.groups import guess_groups, one_group
-from optest.oracle.gradient.ties import _slope
+from optest.oracle.gradient.ties import joint_slope
 from optest.oracle.verdict import Mismatch
 from optest.spec.model import Tolerance
 from optest.values import leaves
@@ -165,7 +165,7 @@ def tied_sum(trial: Trial, got: Any) -> TiedSum:
     for value in values[counts > 1]:
         tied = {position: wide[position].ravel() == value for position in positions}
         step = float(power_of_two(np.array(abs(value) or 1.0))) * _TIE_STEP
-        total, width, noise = _slope(trial.gradient.objective, tied, step)
+        total, width, noise = joint_slope(trial.gradient.objective, tied, step)
         excess = float(np.nan_to_num(abs(gradients[inputs == value].sum() - total) - width - noise))
         sums.append((excess, TiedSum(float(value), total, width + noise + excess / 2)))
     return max(sums, key=lambda each: each[0])[1]

@@ -61,7 +61,9 @@ def _judge_value(objective: Objective, findings: Mapping[int, Findings], value: 
         allowed += float(np.where(each.unmeasured, assumed, measured)[members].sum())
         allowed += KINK * float(np.abs(each.got[members]).sum())
     scale = float(power_of_two(np.array(abs(value) or 1.0)))
-    (middle, width, noise), (closer, narrower, finer_noise) = (_slope(objective, tied, scale * step) for step in _STEPS)
+    (middle, width, noise), (closer, narrower, finer_noise) = (
+        joint_slope(objective, tied, scale * step) for step in _STEPS
+    )
     steady = abs(middle - closer) + abs(width - narrower) <= _SAME_SLOPE * (abs(middle) + width) + noise + finer_noise
     error = abs(total - middle) - width
     allowed += noise + finer_noise + KINK * abs(middle)
@@ -84,7 +86,8 @@ def _judge_value(objective: Objective, findings: Mapping[int, Findings], value: 
     return Mismatch("subgradient", message, error / allowed if allowed else None)
 
 
-def _slope(objective: Objective, tied: Mapping[int, Array], step: float) -> tuple[float, float, float]:
+def joint_slope(objective: Objective, tied: Mapping[int, Array], step: float) -> tuple[float, float, float]:
+    """The slope as the tied inputs move together: its middle, its half-width and its noise."""
     wide, usable = objective.case.wide_arrays, ~objective.unusable
 
     def change(by: float) -> Array:
