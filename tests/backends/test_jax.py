@@ -61,7 +61,7 @@ def test_a_gradient_that_jax_lacks_is_unsupported():
 def test_a_kernel_compiles_once_for_each_shape_and_attrs():
     clip, x = find_kernel(backend, "clip", "int32"), jax.numpy.asarray(np.int32([0, 5]))
     base._compiled.cache_clear()
-    assert [clip(x, min=bound, max=None).dtype for bound in (1, 1.0, 1)] == ["int32", "float32", "int32"]
+    assert [clip(x, min=bound, max=None).dtype for bound in (1, 1.0, 1)] == ["int32", "float64", "int32"]
     assert base._compiled.cache_info()[:2] == (1, 2)
 
 

@@ -138,7 +138,7 @@ failures:
     fails_with: nan
     versions: *versions
     reason: The derivative's 3 * x ** 2 overflows float16, and meets the zero slope of tanh.
-  - cases: "jax/mish/float16/grad/large"
+  - cases: "jax/{mish,silu}/float16/grad/large"
     kind: bug
     fails_with: nan
     intermittent: true
@@ -151,6 +151,17 @@ failures:
     intermittent: true
     versions: *versions
     reason: softplus(x) underflows float16 near x = -17, where x times it does not.
+  - cases: "jax/{sigmoid,silu}/float16/{output,grad}/{edge-values,scale-*,*-scales,every-value}"
+    kind: bug
+    fails_with: value
+    max_error: 25
+    versions: *versions
+    reason: The sigmoid is 0 below x = -11.09, where exp(-x) overflows float16.
+  - cases: "jax/softsign/float16/grad/{scale-300,mixed-scales}"
+    kind: bug
+    fails_with: value
+    versions: *versions
+    reason: The derivative squares 1 + |x| in float16, and loses one of its two terms when that overflows.
   - cases: "jax/rsqrt/float16/grad/{tiny,mixed-scales}"
     kind: bug
     fails_with: inf
