@@ -52,7 +52,7 @@ class Library(Arrays):
     def to_numpy(self, native: Any) -> Array:
         tensor = _tensor(native).detach()
         if tensor.dtype == torch.bfloat16:
-            return np.asarray(tensor.resolve_neg().view(torch.int16).numpy(force=True)).view(ml_dtypes.bfloat16)
+            return np.asarray(tensor.resolve_neg().view(torch.int16).numpy(force=True).view(ml_dtypes.bfloat16))
         return np.asarray(tensor.numpy(force=True))
 
     def pull_back(

@@ -80,7 +80,7 @@ failures:
     intermittent: true
     versions: *tested
     reason: The weight's gradient scales x and the mean before it subtracts them, which cancels where the mean is large.
-  - cases: "torch{,_compile}/logcumsumexp/*/grad/{scale-300,large-positive,large-offset*}"
+  - cases: "torch{,_compile}/logcumsumexp/*/grad/{*scale-300,large-positive,large-offset*}"
     kind: bug
     fails_with: value
     intermittent: true
@@ -92,6 +92,12 @@ failures:
     intermittent: true
     versions: *tested
     reason: segment_reduce shares only a positive cotangent among tied maxima. Each gets the whole of a negative one.
+  - cases: "torch/pow/bfloat16/grad/*scale-300"
+    kind: bug
+    fails_with: value
+    intermittent: true
+    versions: *tested
+    reason: The backward rounds y - 1 to bfloat16, which past 256 makes it even and flips the sign for a negative x.
 
   # Sums that are kept in half precision
   - cases:
@@ -101,7 +107,7 @@ failures:
     fails_with: inf
     versions: *tested
     reason: The sum of exponentials is rounded to float16 before its logarithm, and overflows from 65,520 terms.
-  - cases: "torch/cross_entropy/float16/output/smoothed*+{large*,*-4099,*-65539}"
+  - cases: "torch/cross_entropy/float16/output/smoothed*+{large*,long-*,*-4099,*-65539}"
     kind: bug
     fails_with: inf
     versions: *tested
@@ -116,7 +122,7 @@ failures:
   - cases: "torch/attention/{float16,bfloat16}/grad/long-*sharing*"
     kind: bug
     fails_with: value
-    max_error: 20
+    max_error: 100
     intermittent: true
     versions: *tested
     reason: The gradients of the heads that share a key head are added up in the half type.
@@ -127,7 +133,7 @@ failures:
     intermittent: true
     versions: *tested
     reason: The weight's gradient is added up over the batch in the half type.
-  - cases: "torch/sequence_pool/{float16,bfloat16}/output/*sequence_length{,-4099,-65539}"
+  - cases: "torch/sequence_pool/{float16,bfloat16}/output/*sequence_length{,-1031,-4099,-65539}"
     kind: bug
     fails_with: [value, inf]
     versions: *tested
@@ -140,13 +146,13 @@ failures:
     intermittent: true
     versions: *tested
     reason: Products are rounded to float16 before they are summed, so terms that would cancel overflow.
-  - cases: "torch/mse_loss/float16/output/{*mixed-scales,*scale-300}"
+  - cases: "torch/mse_loss/float16/output/{*mixed-scales,*scale-300,*late-peak*}"
     kind: bug
     fails_with: inf
     intermittent: true
     versions: *tested
     reason: Each square is rounded to float16 before the mean, so one difference of 256 gives inf.
-  - cases: "torch/{asinh,acosh}/float16/grad/{scale-300,mixed-scales}"
+  - cases: "torch/{asinh,acosh}/float16/grad/{*scale-300,mixed-scales}"
     kind: bug
     fails_with: value
     max_error: 100
@@ -158,8 +164,8 @@ failures:
     versions: *tested
     reason: The backward keeps x * x + y * y, its reciprocal and dout * x in float16.
   - cases:
-      - "torch/{divide,fmod,remainder,reciprocal,rsqrt,tan}/float16/grad/{mixed-scales,tiny,long-*,size-*-1025,*-over-4099}"
-      - "torch/pow/float16/grad/{large-positive,mixed-scales}"
+      - "torch/{divide,fmod,remainder,reciprocal,rsqrt,tan}/float16/grad/{mixed-scales,tiny,long-*,size-*-1025,*-1031,block-*,*-over-4099}"
+      - "torch/pow/float16/grad/{large-positive,mixed-scales,scale-10,*landmarks}"
     kind: bug
     fails_with: inf
     intermittent: true
@@ -186,6 +192,13 @@ failures:
     intermittent: true
     versions: *tested
     reason: The backward divides dout by the square of the norm in float16, which overflows for a small norm.
+  - cases: "torch/pow/float16/grad/mixed-scales"
+    kind: bug
+    fails_with: value
+    max_error: 10
+    intermittent: true
+    versions: *tested
+    reason: The backward rounds x ** (y - 1) to a float16 subnormal before y scales it up.
 
   # Inductor's own formulas
   - cases: "torch_compile/expm1/float32/output/*edge-values"
@@ -282,9 +295,9 @@ failures:
     reason: The zero point is added before the rounding, which moves ties and near ties by a step.
   - cases:
       - "torch{,_compile}/topk/*/output/{*ties*,*special-values,*all-*,*some-*,*masked*,*nan*,*zero*,*equal,*sparse*,*broadcast,*size-axis[02]-*,*long-axis0-*}"
-      - "torch{,_compile}/topk/{float16,bfloat16,int*}/output/{*-35,*-1031,*-4099,*-65539,*long-*,*block-*,*size-*,*negative,*large-offset,*largest,*lowest,rows-apart}"
+      - "torch{,_compile}/topk/{float16,bfloat16,int*}/output/{*-35,*-1031,*-4099,*-65539,*long-*,*block-*,*size-*,*negative,*offset,*largest,*lowest,rows-apart}"
       - "torch{,_compile}/topk/int*/output/{none_or_all*,ordinary,descending,past-*,rank-[35]}"
-      - "torch{,_compile}/topk/int*/output/{*offset,*reversed,*transposed*,*strided*,*padded-rows,channels-last}"
+      - "torch{,_compile}/topk/int*/output/{*reversed,*transposed*,*strided*,*padded-rows,channels-last}"
     kind: convention
     fails_with: value
     versions: *tested

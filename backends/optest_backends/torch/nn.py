@@ -38,8 +38,8 @@ def batch_norm(
     x: Tensor, weight: Tensor, bias: Tensor, running_mean: Tensor, running_var: Tensor, *, training: bool, eps: float
 ) -> Tensor:
     # In training, torch updates the running statistics that it is given.
-    statistics = (None, None) if training else (running_mean, running_var)
-    return functional.batch_norm(x, *statistics, weight, bias, training, eps=eps)
+    mean, variance = (None, None) if training else (running_mean, running_var)
+    return functional.batch_norm(x, mean, variance, weight, bias, training, eps=eps)
 
 
 @kernel("interpolate")
