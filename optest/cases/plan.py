@@ -8,7 +8,7 @@ from typing import Any
 from optest.cases import menus
 from optest.cases.build import Recipe, holds_indices
 from optest.cases.layouts import LAYOUTS
-from optest.cases.patterns import patterns_for, scalars_for
+from optest.cases.patterns import TINY, patterns_for, scalars_for
 from optest.cases.survey import LEADS, Survey, surveys
 from optest.cases.template import LONGEST_SEQUENCE, Sizes, Template, make_template
 from optest.dtypes import FORMATS, is_float
@@ -216,6 +216,8 @@ class _Planner:
         if self.rank == 0 and self.usable(["scale-300"]):
             strided = dict.fromkeys(range(len(self.template.slots)), "strided")
             yield self.patterned("strided-scale-300", "scale-300", layouts=strided)
+        if self.rank == 0 and self.menu.differentiates and self.dtype != "float16":
+            yield self.recipe("cotangent-tiny", cotangent_scale=TINY)
         for layout in self.menu.cotangent_layouts if self.rank == 0 else ():
             yield self.recipe(f"cotangent-{layout}", cotangent_layout=layout)
 

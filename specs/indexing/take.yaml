@@ -22,6 +22,12 @@ cases:
   one_index:
     inputs: {x: {shape: [2, 3, 4]}, indices: {shape: []}}
     attrs: {axis: -2}
+  every_row_out_of_order:
+    inputs: {x: {shape: [4, 3]}, indices: [[0, 2], [1, 3]]}
+    generate: false
+  every_element_out_of_order:
+    inputs: {x: {shape: [4]}, indices: [0, 2, 1, 3]}
+    generate: false
   worked_example:
     inputs: {x: [10, 20, 30], indices: [2, -3, -1, 2]}
     dtypes: [float16, bfloat16, float32, float64, int32, int64]

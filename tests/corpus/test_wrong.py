@@ -12,12 +12,7 @@ CORPUS = corpus()
 BEYOND_THE_JUDGE = {
     "divide-float16-output-scalar_divisor_inverted_in_half": "it treats a subnormal divisor as flushed, a convention",
     "layer_norm-float16-output-mean_of_squares_less_squared_mean": "rounding the input moves the result as far",
-    "log1p-float32-grad-epsilon_in_the_denominator": "it is right for an input a few ulps away",
     "log_softmax-float32-output-shift_and_log_added_first": "rounding the input moves the result as far",
-    "sigmoid-float32-grad-small_cotangents_are_skipped": "no case has tiny cotangents",
-    "take-float32-grad-first_row_is_taken_for_padding": "no case takes row 0 of a matrix with a matrix of indices",
-    "take-float32-output-ends_that_look_like_a_range_become_a_slice": "no case has such indices",
-    "where-float32-grad-gradient_picks_up_an_unselected_nan": "elementwise gradients are checked at finite inputs",
 }
 """Wrong kernels that pass, and why. They are reported as expected failures, and never counted as caught."""
 

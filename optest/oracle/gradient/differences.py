@@ -10,6 +10,7 @@ import numpy as np
 from optest.dtypes import FORMATS, Array
 from optest.oracle.gradient.groups import Groups
 from optest.oracle.gradient.objective import Objective
+from optest.spec.model import Tolerance
 
 REFERENCE_NOISE = 4 * FORMATS["float64"].eps
 """The relative rounding error of one evaluation of a reference."""
@@ -91,7 +92,9 @@ class Differences:
     @cached_property
     def decidable(self) -> Array:
         usable = ~self.groups.any_in_group(self.objective.unusable)
-        if self.objective.case.elementwise:
+        case = self.objective.case
+        # A formula's derivative may be 0 * inf at such inputs; a selection's has no excuse.
+        if case.elementwise and self.objective.spec.tolerance.get(case.dtype) != Tolerance("exact"):
             return np.asarray(usable & self._all_inputs_finite())
         # An infinite element that leaves its outputs finite is masked out, and its gradient is zero.
         return np.asarray(usable & ~np.isnan(self.x))
