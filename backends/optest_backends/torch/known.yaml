@@ -133,7 +133,7 @@ failures:
     intermittent: true
     versions: *tested
     reason: The weight's gradient is added up over the batch in the half type.
-  - cases: "torch/sequence_pool/{float16,bfloat16}/output/*sequence_length{,-1031,-4099,-65539}"
+  - cases: "torch/sequence_pool/{float16,bfloat16}/output/*sequence_length{,-1031,-409?,-65539}"
     kind: bug
     fails_with: [value, inf]
     versions: *tested
