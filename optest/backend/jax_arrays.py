@@ -1,10 +1,10 @@
 """JAX arrays, for `Backend(arrays="jax")`."""
 
 from collections.abc import Callable, Sequence
+from importlib.metadata import version
 from typing import Any
 
 import jax
-import jaxlib
 import numpy as np
 
 from optest.backend.arrays import Arrays
@@ -27,7 +27,7 @@ class Library(Arrays):
         jax.config.update("jax_enable_x64", True)
 
     def versions(self) -> dict[str, str]:
-        return {"jax": jax.__version__, "jaxlib": jaxlib.__version__}
+        return {"jax": jax.__version__, "jaxlib": version("jaxlib")}
 
     def to_native(self, array: Array) -> Any:
         return jax.device_put(array, self._target)

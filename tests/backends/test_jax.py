@@ -52,9 +52,15 @@ def test_gradients_of_tuples_lists_and_absent_inputs(op, case):
     assert (record.status, record.cases_run) == ("passed", 1)
 
 
-def test_a_gradient_that_jax_lacks_is_unsupported():
-    case = "oblong,dilation=3_2,ceil_mode=false"
-    (record,) = optest.run("max_pool2d", backend, dtypes="float32", checks="grad", case=case).records
+@pytest.mark.parametrize(
+    ("op", "dtype", "check", "case"),
+    [
+        ("max_pool2d", "float32", "grad", "oblong,dilation=3_2,ceil_mode=false"),
+        ("attention", "float16", "output", "plain"),
+    ],
+)
+def test_what_jax_lacks_on_the_cpu_is_unsupported(op, dtype, check, case):
+    (record,) = optest.run(op, backend, dtypes=dtype, checks=check, case=case).records
     assert (record.status, record.cases_unsupported) == ("unsupported", 1)
 
 

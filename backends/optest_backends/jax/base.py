@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
@@ -18,6 +19,8 @@ Function = Callable[..., Any]
 _MAX_SIGNATURES = 7
 # More than one check's signatures. Each executable holds about 3 MB, which eviction frees.
 _COMPILED_KEPT = 32
+# How JAX says that it has no gradient for an op, or no product in a dtype on this device.
+_LACKING = re.compile(r"VJP not implemented|The precision '\w+' is not supported by dot_general")
 
 backend = Backend(
     "jax",
@@ -40,7 +43,13 @@ def register(functions: Mapping[str, Function], grad: Sequence[int] = ()) -> Non
 
 def _call(function: Function, /, *arrays: Any, **attrs: Any) -> Any:
     # As text, because lists have no hash, NaN equals nothing, and 1, 1.0 and True are equal but trace differently.
-    return _compiled(function, json.dumps(attrs), tuple(map(jax.typeof, jax.tree.leaves(arrays))))(*arrays)
+    compiled = _compiled(function, json.dumps(attrs), tuple(map(jax.typeof, jax.tree.leaves(arrays))))
+    try:
+        return compiled(*arrays)
+    except (NotImplementedError, ValueError) as error:
+        if _LACKING.match(str(error)):
+            raise Unsupported(str(error)) from error
+        raise
 
 
 @lru_cache(maxsize=_COMPILED_KEPT)
@@ -66,12 +75,7 @@ def _pull_back(function: Function, grad: Sequence[int], /, dout: Any, *inputs: A
             return tuple(None if cotangent is None else each for each, cotangent in zip(result, dout, strict=True))
         return result
 
-    try:
-        return jax.vjp(float_outputs, *(inputs[position] for position in grad))[1](dout)
-    except NotImplementedError as error:
-        if str(error).startswith("VJP not implemented"):
-            raise Unsupported(str(error)) from error
-        raise
+    return jax.vjp(float_outputs, *(inputs[position] for position in grad))[1](dout)
 
 
 def named(namespace: Any, names: str) -> dict[str, Function]:

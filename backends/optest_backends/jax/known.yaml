@@ -156,7 +156,7 @@ failures:
     fails_with: value
     max_error: 25
     versions: *versions
-    reason: The sigmoid is 0 below x = -11.09, where exp(-x) overflows float16.
+    reason: The sigmoid is 0 from x = -11.09 down, where exp(-x) overflows float16.
   - cases: "jax/softsign/float16/grad/{scale-300,mixed-scales}"
     kind: bug
     fails_with: value
