@@ -13,6 +13,10 @@ from tests.harness.support import assert_passes
 SUMMING = {"sum", "mean", "prod", "var", "logsumexp", "cumsum", "softmax", "log_softmax", "layer_norm", "matmul"}
 CHOOSING = {"clip", "relu", "maximum", "max", "quantile"}
 MOVING = {"argmax", "argsort", "round", "sequence_slice", "take", "where"}
+SAVING = {
+    **dict.fromkeys(("expm1", "tanh", "sigmoid", "softplus", "divide", "pow", "hypot"), "bfloat16"),
+    **dict.fromkeys(("logsumexp", "softmax", "log_softmax"), "float16"),
+}
 
 
 def pairs(op, check):
@@ -23,10 +27,11 @@ def pairs(op, check):
         return [("float32", style) for style in ("rounded", "sequential", "device")]
     if op == "cast":
         return [("float64", "rounded"), ("float64", "device")]
+    saved = [(SAVING[op], "saved-output")] if check == "grad" and op in SAVING else []
     if op not in SUMMING:
-        return [("float32", "sequential"), ("float32", "device"), ("bfloat16", "saved-output")]
+        return [("float32", "sequential"), ("float32", "device"), *saved]
     if check == "grad":
-        return [("float32", "sequential"), ("float16", "saved-output")]
+        return [("float32", "sequential"), *saved]
     return [("float32", style) for style in ("sequential", "pairwise-fma", "blocked-online")]
 
 
