@@ -9,6 +9,12 @@ reference: |
   result = np.log(np.exp(x - shift).sum(axes, keepdims=True)) + shift
   return result if keepdims else result.squeeze(axes)
 grad: [x]
+grad_floor:
+  scale: |
+    over = dict(axis=None if axis is None else tuple(np.ravel(axis)), keepdims=keepdims)
+    shifted = x - x.max(over["axis"], keepdims=True, initial=-np.inf)
+    return np.abs(x.max(**over, initial=-np.inf)) / np.exp(shifted).sum(**over)
+  reason: The usual exp(x - result) keeps the result's rounding, in proportion to the largest share.
 floor:
   scale: 1
   reason: A result near 0 is the logarithm of a sum near 1, and keeps that sum's absolute error.
