@@ -73,7 +73,9 @@ def require_same_shapes(outputs: Sequence[Any], cotangents: Sequence[Any]) -> No
 
 
 def for_paddle(array: Array) -> Array:
-    """Paddle takes and gives bfloat16 as the uint16 of the same bits."""
+    """Paddle takes and gives bfloat16 as the uint16 of the same bits, so a true uint16 cannot be passed."""
+    if name_of(array) in ("uint16", "uint32", "uint64"):
+        raise Unsupported(f"Paddle takes no {name_of(array)} arrays")
     return array.view(np.uint16) if name_of(array) == "bfloat16" else array
 
 

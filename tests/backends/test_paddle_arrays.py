@@ -11,13 +11,15 @@ from optest.errors import UsageError
 
 paddle = pytest.importorskip("paddle")
 
+WIDE_UNSIGNED = ("uint16", "uint32", "uint64")
+
 
 @pytest.fixture(scope="module")
 def library():
     return arrays_for("paddle", None)
 
 
-@pytest.mark.parametrize("dtype", NAMES)
+@pytest.mark.parametrize("dtype", [name for name in NAMES if name not in WIDE_UNSIGNED])
 def test_every_dtype_and_layout_arrives_as_it_lies(library, dtype):
     values = repeat_first(np.arange(24).reshape(2, 3, 4)).astype(dtype)
     for layout in ["", *LAYOUTS]:
@@ -28,6 +30,12 @@ def test_every_dtype_and_layout_arrives_as_it_lies(library, dtype):
         assert (tensor.offset > 0) == (layout in ("offset", "reversed"))
         back = library.to_numpy(tensor)
         assert (back.dtype, back.tobytes()) == (values.dtype, values.tobytes())
+
+
+@pytest.mark.parametrize("dtype", WIDE_UNSIGNED)
+def test_what_paddle_would_misread_or_refuse_is_unsupported(library, dtype):
+    with pytest.raises(optest.Unsupported):
+        library.to_native(np.ones(2, dtype))
 
 
 @pytest.mark.parametrize("shape", [(), (0,), (2, 0, 3), (1,)])

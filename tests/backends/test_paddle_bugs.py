@@ -68,7 +68,7 @@ def test_an_integer_power_is_rounded():
 
 def test_the_backward_of_a_broadcast_matmul_raises():
     with pytest.raises(ValueError, match="Input dimension size should be equal to 2"):
-        gradient(lambda x: paddle.matmul(x, paddle.ones([2, 1, 1])), np.ones((2, 1, 1, 1)))
+        gradient(lambda x: paddle.matmul(x[:, None], x), np.ones((2, 1, 1)))
 
 
 def test_scatter_add_misplaces_the_gradient_of_a_negative_index():

@@ -23,6 +23,7 @@ _LACKS_DTYPE = re.compile(
     r"The kernel with key \(.*\) of kernel `\w+` is not registered"
     r"|The data type of '\w+' in \w+ must be .*, but received \w+"
     r"|Check data type error for op: \w+, input: \w+, \w+\.dtype: \w+"
+    r"|op \[\S+\] kernel output args \(0\)"  # The executor found no kernel.
 )
 
 

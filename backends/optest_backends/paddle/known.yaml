@@ -1,19 +1,117 @@
 # An entry is intermittent where it depends on the CPU, or names kinds of case that fail only with some drawn values.
 format: 1
 failures:
+  # Lost precision
+  - cases: "paddle*/{batch_norm,hardsigmoid,selu}/float64/output/*"
+    kind: bug
+    fails_with: value
+    max_error: 20000000
+    intermittent: true
+    versions: &tested {paddlepaddle: "<3.4"}
+    reason: A scalar attribute is held in float32, so a float64 result has only its precision.
+  - cases: "paddle*/{hardsigmoid,selu}/float64/grad/*"
+    kind: bug
+    fails_with: value
+    max_error: 400
+    intermittent: true
+    versions: *tested
+    reason: A scalar attribute is held in float32, so a float64 result has only its precision.
+  - cases:
+      - "paddle*/selu/float64/grad/{landmarks,*scale-*,*large*,*long-*,*mixed-scales*,*size*,*-131,*-1031,block-*}"
+      - "paddle*/selu/float64/grad/{*rank-*,late-peak*}"
+    kind: bug
+    fails_with: value
+    max_error: 50000000
+    intermittent: true
+    versions: *tested
+    reason: The backward adds a float32 constant to the result, which leaves 3.5e-8 where the gradient is 0.
+  - cases: "paddle*/elu/float64/output/scales,alpha=0.3*"
+    kind: bug
+    fails_with: value
+    max_error: 20000000
+    intermittent: true
+    versions: *tested
+    reason: A scalar attribute is held in float32, so a float64 result has only its precision.
+  - cases: "paddle*/elu/float64/grad/scales,alpha=0.3*"
+    kind: bug
+    fails_with: value
+    max_error: 80
+    intermittent: true
+    versions: *tested
+    reason: A scalar attribute is held in float32, so a float64 result has only its precision.
+  - cases: "paddle_static/attention/float64/output/*"
+    kind: bug
+    fails_with: value
+    max_error: 6000000
+    intermittent: true
+    versions: *tested
+    reason: A static graph holds the scale in float32.
+  - cases: "paddle_static/attention/float64/grad/*"
+    kind: bug
+    fails_with: value
+    max_error: 70
+    intermittent: true
+    versions: *tested
+    reason: A static graph holds the scale in float32.
+  - cases: "paddle_static/quantile/float64/output/*"
+    kind: bug
+    fails_with: value
+    max_error: 8000000
+    intermittent: true
+    versions: *tested
+    reason: A static graph rounds q to float32.
+  - cases: "paddle_static/quantile/float64/grad/*"
+    kind: bug
+    fails_with: value
+    max_error: 20000
+    intermittent: true
+    versions: *tested
+    reason: A static graph rounds q to float32.
+  - cases: "paddle_static/clip/float64/output/{fractional_bounds*,square*,three_axes*}"
+    kind: bug
+    fails_with: value
+    intermittent: true
+    versions: *tested
+    reason: A static graph holds the bounds in float32.
+  - cases: "paddle*/avg_pool2d/float64/grad/*"
+    kind: bug
+    fails_with: value
+    max_error: 100
+    intermittent: true
+    versions: *tested
+    reason: The backward takes the reciprocal of the window's size in float32.
+  - cases:
+      - "paddle*/embedding/{float16,bfloat16}/grad/{long-*,batch+long-*,columns+long-*,vector+long-*}"
+      - "paddle*/take/bfloat16/grad/{long-*,batch+long-*,columns+long-*,vector+long-*}"
+    kind: bug
+    fails_with: value
+    intermittent: true
+    versions: *tested
+    reason: The gradients of repeated indices are summed in half precision.
+  - cases: "paddle*/pow/float64/output/edge-values"
+    kind: bug
+    fails_with: inf
+    intermittent: true
+    versions: *tested
+    reason: The vectorised pow overflows at the largest float64, where the result is just finite.
+  - cases: "paddle*/vecdot/int32/output/*"
+    kind: convention
+    fails_with: dtype
+    versions: *tested
+    reason: vecdot ends in sum, which widens int32 to int64.
   # Unstable formulas and clamps
-  - cases: "paddle*/{attention,cross_entropy,softmax}/float32/output/*nan*-16"
+  - cases: "paddle*/{attention,cross_entropy,softmax}/float32/output/{*nan*-16,*one-nan-a-row-*-4099}"
     kind: bug
     fails_with: nan
     intermittent: true
-    versions: &tested {paddlepaddle: "<3.4"}
-    reason: On rows of 16, the vectorised softmax takes a NaN for a very low value, and the row comes out finite.
-  - cases: "paddle*/attention/float32/{output,grad}/scales,scale=0.0*"
+    versions: *tested
+    reason: The vectorised softmax drops a NaN, and the row comes out finite.
+  - cases: "paddle*/attention/{float32,float64}/{output,grad}/scales,scale=0.0*"
     kind: bug
     fails_with: value
     versions: *tested
     reason: scale=0 is taken for no scale, so the default is used.
-  - cases: "paddle*/attention/float32/{output,grad}/{mask_shared_by_the_batch*,worked_example*,masked+*}"
+  - cases: "paddle*/attention/{float32,float64}/{output,grad}/{mask_shared_by_the_batch*,worked_example*,masked+*}"
     kind: convention
     fails_with: nan
     intermittent: true
@@ -21,7 +119,7 @@ failures:
     reason: A row with nothing to attend to gives NaN, where the spec has zeros.
   - cases: "paddle*/cross_entropy/float32/{output,grad}/smoothed_with_a_class_ignored*"
     kind: bug
-    fails_with: [value, shape, inf]
+    fails_with: [value, shape, exception, inf]
     versions: *tested
     reason: With label smoothing, ignore_index is not applied, and reduction="none" keeps an axis of size 1.
   - cases: "paddle*/cross_entropy/float32/{output,grad}/padded_targets,reduction=mean"
@@ -30,59 +128,63 @@ failures:
     versions: *tested
     reason: With a negative ignore_index, the default, the mean is divided by all targets, the ignored ones too.
   - cases:
-      - "paddle*/attention/float32/output/*large-*"
+      - "paddle*/attention/{float32,float64}/output/{*large-*,*offset*}"
       - "paddle*/cross_entropy/float32/output/{*large,*large-*,*masked*,*mixed-scales*,*scale-300*,worked_example}"
-      - "paddle*/log_softmax/float32/output/{*inf*,*large,*large-*,*masked*,*mixed-scales*,*scale-10*,*scale-300*}"
-      - "paddle*/log_softmax/float32/output/worked_example"
-      - "paddle*/softmax/float32/output/{*large,*large-*,*masked*,*mixed-scales*,*scale-10*,*scale-300*,worked_example}"
+      - "paddle*/log_softmax/float32/output/{*inf*,*large,*large-*,*late-peak*,*masked*,*mixed-scales*,*scale-10*}"
+      - "paddle*/log_softmax/float32/output/{*scale-300*,worked_example}"
+      - "paddle*/softmax/float32/output/{*large,*large-*,*late-peak*,*masked*,*mixed-scales*,*scale-10*,*scale-300*}"
+      - "paddle*/softmax/float32/output/worked_example"
     kind: bug
     fails_with: [value, inf]
     intermittent: true
     versions: *tested
     reason: The softmax kernels clamp x - max(x) at -64, so no probability is below 1.6e-28 and no logarithm below -64.
   - cases:
-      - "paddle*/elu/float32/output/{*long-*,*rank-*,*reversed*,*size*,*strided*,*transposed*}"
-      - "paddle*/selu/float32/output/{*long-*,*size*,*strided*}"
+      - "paddle*/elu/{float32,float64}/output/{*block-*,*broadcast*,*long-*,*offset-axis*,*padded-rows*,*rank-*}"
+      - "paddle*/elu/{float32,float64}/output/{*reversed*,*size*,*strided*,*transposed*}"
+      - "paddle*/selu/float32/output/{*block-*,*broadcast*,*long-*,*offset-axis*,*padded-rows*,*reversed*,*size*}"
+      - "paddle*/selu/float32/output/{*strided*,*transposed*}"
     kind: bug
     fails_with: value
-    max_error: 2000
+    max_error: 10000
     intermittent: true
     versions: *tested
     reason: exp(x) - 1 in place of expm1(x) loses small negative x. Ordinary data meets it mildly.
-  - cases: "paddle*/{elu,selu}/float32/output/{*all-scales*,*edge-values*,*every-value*,*mixed-scales*}"
+  - cases: "paddle*/{elu,selu}/{float32,float64}/output/{*all-scales*,*edge-values*,*every-value*,*mixed-scales*}"
     kind: bug
     fails_with: value
     intermittent: true
     versions: *tested
     reason: exp(x) - 1 in place of expm1(x) loses small negative x.
   - cases:
-      - "paddle*/{log_sigmoid,mish}/float32/output/{*long-*,*size*}"
+      - "paddle*/{log_sigmoid,softplus}/{float32,float64}/output/{*long-*,*size*,*strided*}"
       - "paddle*/mish/float32/grad/*long-*"
-      - "paddle*/softplus/float32/output/*size*"
+      - "paddle*/mish/{float32,float64}/output/{*long-*,*size*}"
     kind: bug
     fails_with: value
-    max_error: 10
+    max_error: 80000
     intermittent: true
     versions: *tested
     reason: >-
       log(1 + exp(x)) in place of log1p loses the tail, so that softplus(-17) is 0. Ordinary data meets it mildly.
   - cases:
-      - "paddle*/log_sigmoid/float32/output/{*all-scales*,*every-value*,*mixed-scales*,*scale-10*,*scale-300*}"
-      - "paddle*/mish/float32/grad/{*mixed-scales*,*scale-10*,*scale-300*,landmarks}"
-      - "paddle*/{mish,softplus}/float32/output/{*all-scales*,*edge-values*,*every-value*,*mixed-scales*,*scale-10*}"
-      - "paddle*/{mish,softplus}/float32/output/*scale-300*"
+      - "paddle*/log_sigmoid/{float32,float64}/output/{*all-scales*,*every-value*,*mixed-scales*,*scale-10*}"
+      - "paddle*/log_sigmoid/{float32,float64}/output/*scale-300*"
+      - "paddle*/mish/{float32,float64}/grad/{*mixed-scales*,*scale-10*,*scale-300*,landmarks}"
+      - "paddle*/{mish,softplus}/{float32,float64}/output/{*all-scales*,*edge-values*,*every-value*,*mixed-scales*}"
+      - "paddle*/{mish,softplus}/{float32,float64}/output/{*scale-10*,*scale-300*}"
     kind: bug
     fails_with: value
     intermittent: true
     versions: *tested
     reason: log(1 + exp(x)) in place of log1p loses the tail, so that softplus(-17) is 0.
-  - cases: "paddle*/log_sigmoid/float32/output/{*edge-values*,*masked*,*special-values*}"
+  - cases: "paddle*/log_sigmoid/{float32,float64}/output/{*edge-values*,*masked*,*special-values*}"
     kind: bug
     fails_with: nan
     intermittent: true
     versions: *tested
     reason: log_sigmoid(-inf) is NaN.
-  - cases: "paddle*/silu/float32/grad/{*large,*mixed-scales*,*scale-300*,landmarks}"
+  - cases: "paddle*/silu/{float32,float64}/grad/{*large,*mixed-scales*,*scale-300*,landmarks}"
     kind: bug
     fails_with: nan
     intermittent: true
@@ -94,42 +196,42 @@ failures:
     intermittent: true
     versions: *tested
     reason: The derivative of silu cancels to 0 for large x, where it is 1.
-  - cases: "paddle*/swiglu/float32/output/{*all-scales*,*edge-values*,*lowest*,*special-values*}"
+  - cases: "paddle*/swiglu/{float32,float64}/output/{*all-scales*,*edge-values*,*lowest*,*special-values*}"
     kind: bug
-    fails_with: [nan, inf]
+    fails_with: nan
     intermittent: true
     versions: *tested
     reason: x * y is formed first, and overflows where silu(x) * y does not.
-  - cases: "paddle*/gelu/float32/output/{*every-value*,*largest*}"
+  - cases: "paddle*/gelu/{float32,float64}/output/{*every-value*,*largest*}"
     kind: bug
     fails_with: inf
     intermittent: true
     versions: *tested
     reason: gelu is inf past half the largest float.
-  - cases: "paddle*/hardswish/float32/output/{*all-scales*,*edge-values*,*every-value*,*largest*}"
+  - cases: "paddle*/hardswish/{float32,float64}/output/{*all-scales*,*edge-values*,*every-value*,*largest*}"
     kind: bug
     fails_with: inf
     intermittent: true
     versions: *tested
     reason: x is multiplied by 6 before it is divided by 6, which overflows.
-  - cases: "paddle*/hypot/float32/{output,grad}/squares_leave_*"
+  - cases: "paddle*/hypot/{float32,float64}/{output,grad}/squares_leave_*"
     kind: bug
     fails_with: inf
     intermittent: true
     versions: *tested
     reason: hypot is sqrt(x**2 + y**2), whose squares overflow and underflow.
   - cases:
-      - "paddle*/hypot/float32/output/{*all-scales*,*edge-values*,*largest*,*lowest*,*special-values*,?-scalar-*}"
-      - "paddle*/hypot/float32/output/worked_example"
+      - "paddle*/hypot/{float32,float64}/output/{*all-scales*,*edge-values*,*largest*,*lowest*,*special-values*}"
+      - "paddle*/hypot/{float32,float64}/output/{?-scalar-*,worked_example}"
     kind: bug
-    fails_with: nan
+    fails_with: [nan, inf]
     intermittent: true
     versions: *tested
     reason: >-
       hypot is sqrt(x**2 + y**2), so large values overflow, hypot(inf, NaN) is NaN, and it meets the fault of
       sqrt(inf).
   - cases:
-      - "paddle*/hypot/float32/grad/{*ties*,*zero*,landmarks,worked_example}"
+      - "paddle*/hypot/{float32,float64}/grad/{*ties*,*zero*,landmarks,worked_example}"
       - "paddle*/std/float32/grad/*zero*"
     kind: bug
     fails_with: nan
@@ -174,7 +276,7 @@ failures:
   # Special values
   - cases:
       - "paddle*/exp/float32/output/{*all-scales*,*lowest*,*mixed-scales*,*scale-300*,*special-values*}"
-      - "paddle*/logaddexp/float32/output/{*all-scales*,?-scalar-*}"
+      - "paddle*/logaddexp/{float32,float64}/output/{*all-scales*,*special-values*,?-scalar-*}"
     kind: bug
     fails_with: value
     intermittent: true
@@ -186,13 +288,13 @@ failures:
     intermittent: true
     versions: *tested
     reason: The vectorised sqrt(inf) is NaN. The scalar loop is right.
-  - cases: "paddle*/relu/float32/output/{*edge-values*,*every-value*,*nan*,*special-values*,worked_example}"
+  - cases: "paddle*/relu/{float32,float64}/output/{*edge-values*,*every-value*,*nan*,*special-values*,worked_example}"
     kind: bug
     fails_with: nan
     intermittent: true
     versions: *tested
     reason: relu(NaN) is 0.
-  - cases: "paddle*/leaky_relu/float32/output/slopes,negative_slope=0.0+*"
+  - cases: "paddle*/leaky_relu/{float32,float64}/output/slopes,negative_slope=0.0+*"
     kind: bug
     fails_with: inf
     intermittent: true
@@ -204,19 +306,21 @@ failures:
     intermittent: true
     versions: *tested
     reason: A NaN is passed over, where the spec gives the first NaN.
-  - cases: "paddle*/clip/{float32,int64}/output/{min_is_zero+*,max_is_zero+*,no_bounds+*}"
+  - cases: "paddle*/clip/{float32,float64,int32,int64}/output/{min_is_zero+*,max_is_zero+*,no_bounds+*}"
     kind: bug
     fails_with: [inf, value]
     intermittent: true
     versions: *tested
     reason: An absent bound is replaced by a finite one, which clips infinities and the largest integers.
-  - cases: "paddle*/{equal,not_equal}/float32/output/{*all-scales*,*edge-values*,*special-values*,?-scalar-*}"
+  - cases:
+      - "paddle*/{equal,not_equal}/{bfloat16,float32,float64}/output/{*all-scales*,*edge-values*,*special-values*}"
+      - "paddle*/{equal,not_equal}/{bfloat16,float32,float64}/output/{?-scalar-*,nearly-equal}"
     kind: bug
     fails_with: value
     intermittent: true
     versions: *tested
     reason: Floats that differ by less than 1e-15 count as equal.
-  - cases: "paddle*/cast/float32/output/{*all-scales*,*every-value*}"
+  - cases: "paddle*/cast/{bfloat16,float32,float64}/output/{*all-scales*,*every-value*}"
     kind: bug
     fails_with: value
     intermittent: true
@@ -224,7 +328,8 @@ failures:
     reason: >-
       The conversion to float16 turns some tiny values into subnormals: -3.7e-25 becomes -6.85e-6.
   - cases:
-      - "paddle*/logaddexp/float32/output/{*edge-values*,*inf*,*masked*,*special-values*,worked_example}"
+      - "paddle*/logaddexp/{float32,float64}/output/{*edge-values*,*inf*,*masked*,*special-values*,?-scalar-*}"
+      - "paddle*/logaddexp/{float32,float64}/output/worked_example"
       - "paddle*/logsumexp/float32/output/{*inf*,*masked*}"
     kind: bug
     fails_with: nan
@@ -237,9 +342,11 @@ failures:
     intermittent: true
     versions: *tested
     reason: The scan starts from the lowest finite value and not -inf, drops NaN, and gives NaN for inf and inf.
-  - cases: "paddle*/{avg_pool2d,max_pool2d}/float32/output/no_window_starts_in_the_padding*"
+  - cases:
+      - "paddle*/avg_pool2d/{float16,float32,float64}/{output,grad}/no_window_starts_in_the_padding*"
+      - "paddle*/max_pool2d/float32/{output,grad}/no_window_starts_in_the_padding*"
     kind: convention
-    fails_with: shape
+    fails_with: [shape, exception]
     versions: *tested
     reason: With ceil_mode, Paddle keeps a last window that starts in the padding.
   - cases: "paddle*/max_pool2d/float32/output/{*inf*,*masked*,*nan*,*special-values*,worked_example}"
@@ -254,12 +361,14 @@ failures:
     intermittent: true
     versions: *tested
     reason: The infinity norm over all axes drops a NaN.
-  - cases: "paddle*/quantile/float32/output/axes,q=0.6_*"
+  - cases:
+      - "paddle*/quantile/float64/grad/axes,q=0.6_*"
+      - "paddle*/quantile/{float32,float64}/output/axes,q=0.6_*"
     kind: convention
-    fails_with: shape
+    fails_with: [shape, exception]
     versions: *tested
     reason: A list of one q adds no leading axis.
-  - cases: "paddle*/quantile/float32/output/{*inf*,*masked*}"
+  - cases: "paddle*/quantile/{float32,float64}/output/{*inf*,*masked*}"
     kind: bug
     fails_with: nan
     intermittent: true
@@ -274,7 +383,12 @@ failures:
   # Integers
   - cases:
       - "paddle*/matmul/{int32,int64}/output/{*largest*,*lowest*,*past-2e*,*special-values*}"
-      - "paddle*/pow/int64/output/{*all-scales*,*largest*,*lowest*,*past-2e*,*scale-300*,*special-values*,?-scalar-*}"
+      - "paddle*/pow/{int32,int64}/output/{*all-scales*,*largest*,*lowest*,*past-2e*,*scale-300*,*special-values*}"
+      - "paddle*/pow/{int32,int64}/output/{?-scalar-*,long-axis0-*,long-axis1-*,size-axis0-33,size-axis1-1024}"
+      - "paddle*/pow/{int32,int64}/output/{size-axis1-1025,size-axis1-127,size-axis1-128,size-axis1-129,size-axis1-15}"
+      - "paddle*/pow/{int32,int64}/output/{size-axis1-16,size-axis1-17,size-axis1-255,size-axis1-256,size-axis1-257}"
+      - "paddle*/pow/{int32,int64}/output/{size-axis1-31,size-axis1-32,size-axis1-33,size-axis1-4,size-axis1-513}"
+      - "paddle*/pow/{int32,int64}/output/{size-axis1-63,size-axis1-64,size-axis1-65,size-axis1-8,size-axis1-9}"
       - "paddle*/trunc/int64/output/{*all-scales*,*largest*,*lowest*,*past-2e*,*special-values*}"
     kind: bug
     fails_with: value
@@ -286,7 +400,7 @@ failures:
     fails_with: value
     versions: *tested
     reason: A static graph holds the bounds as floats.
-  - cases: "paddle*/one_hot/int64/output/*"
+  - cases: "paddle*/one_hot/{int32,int64}/output/*"
     kind: convention
     fails_with: dtype
     versions: *tested
@@ -300,46 +414,54 @@ failures:
     intermittent: true
     versions: *tested
     reason: Bilinear resizing to a size of 1 takes the first row or column, and not the centre.
-  - cases: "paddle*/matmul/float32/grad/broadcast_batches*"
+  - cases: "paddle*/matmul/{float32,float64}/grad/broadcast_batches*"
     kind: bug
     fails_with: exception
     versions: *tested
     reason: The backward raises where batches of different ranks are broadcast.
-  - cases: "paddle*/take/float32/grad/one_index*"
+  - cases: "paddle*/take/{bfloat16,float32,float64}/grad/one_index*"
     kind: bug
     fails_with: value
     versions: *tested
     reason: With a 0-d index on a middle axis, gather's backward fills only the first batch.
-  - cases: "paddle*/scatter_add/float32/grad/*"
+  - cases: "paddle*/scatter_add/{float32,float64}/grad/*"
     kind: bug
-    fails_with: [value, nan]
+    fails_with: [value, nan, inf]
     intermittent: true
     versions: *tested
     reason: The gradient of updates is read from outside dout where an index is negative. Nearly every case has one.
   - cases:
-      - "paddle*/topk/{float32,int64}/output/{*inf*,*large-*,*largest*,*lowest*,*masked*,*mostly-ones*,*nan*,*offset*}"
-      - "paddle*/topk/{float32,int64}/output/{*past-2e*,*ties*,*zero*,all-equal,all-sizes-35,all-sizes-70}"
-      - "paddle*/topk/{float32,int64}/output/{ascending-axis1-4099,block-131x67,block-35x261,broadcast-axis1-1031}"
-      - "paddle*/topk/{float32,int64}/output/{channels-last,columns+all-sizes-35,columns+all-sizes-70}"
-      - "paddle*/topk/{float32,int64}/output/{columns+block-131x67,columns+broadcast,columns+long-axis0-*}"
-      - "paddle*/topk/{float32,int64}/output/{columns+negative-axis0-35,columns+padded-rows}"
-      - "paddle*/topk/{float32,int64}/output/{columns+positive-axis0-4099,columns+size-axis0-16,columns+size-axis0-257}"
-      - "paddle*/topk/{float32,int64}/output/{columns+size-axis0-33,columns+transposed,descending,long-axis0-*}"
-      - "paddle*/topk/{float32,int64}/output/{long-axis1-*,long-positive-axis1,nearly-equal,negative,negative-axis1-35}"
-      - "paddle*/topk/{float32,int64}/output/{negative-axis1-4099,ordinary,padded-rows-axis1-1031,rank-3,rank-5}"
-      - "paddle*/topk/{float32,int64}/output/{reversed,reversed-axis1-1031,size-axis0-1,size-axis0-16,size-axis0-257}"
-      - "paddle*/topk/{float32,int64}/output/{size-axis0-33,size-axis1-1024,size-axis1-1025,size-axis1-127}"
-      - "paddle*/topk/{float32,int64}/output/{size-axis1-128,size-axis1-129,size-axis1-15,size-axis1-16,size-axis1-255}"
-      - "paddle*/topk/{float32,int64}/output/{size-axis1-256,size-axis1-257,size-axis1-31,size-axis1-32,size-axis1-33}"
-      - "paddle*/topk/{float32,int64}/output/{size-axis1-513,size-axis1-64,size-axis1-65,size-axis1-8,size-axis1-9}"
-      - "paddle*/topk/{float32,int64}/output/{sparse,sparse-axis1-4099,strided-axis1-131,transposed-axis1-1031}"
-      - "paddle*/topk/{float32,int64}/output/{transposed-axis1-131,vector+broadcast,worked_example+long-positive-axis0}"
-      - "paddle*/topk/{float32,int64}/output/{worked_example+negative,worked_example+size-axis0-33}"
+      - "paddle*/topk/float32/output/{*inf*,*large-*,*masked*,*nan*,*ties*,*zero*,all-equal,columns+broadcast}"
+      - "paddle*/topk/float32/output/{long-axis0-*,nearly-equal,none_or_all[,]k=5[,]largest=false+size-axis2-33}"
+      - "paddle*/topk/float32/output/{none_or_all[,]k=5[,]largest=true+size-axis2-33,size-axis0-16,size-axis0-257}"
+      - "paddle*/topk/float32/output/{size-axis0-33,sparse,vector+broadcast}"
     kind: convention
     fails_with: value
     intermittent: true
     versions: *tested
     reason: Ties come in no fixed order, so the indices differ.
+  - cases:
+      - "paddle*/topk/int64/output/{*largest*,*lowest*,*mostly-ones*,*offset*,*past-2e*,*ties*,*zero*,all-equal}"
+      - "paddle*/topk/int64/output/{all-sizes-35,all-sizes-70,ascending-axis1-4099,block-131x67,block-35x261}"
+      - "paddle*/topk/int64/output/{broadcast-axis1-1031,channels-last,columns+all-sizes-35,columns+all-sizes-70}"
+      - "paddle*/topk/int64/output/{columns+block-131x67,columns+broadcast,columns+long-axis0-*}"
+      - "paddle*/topk/int64/output/{columns+negative-axis0-35,columns+padded-rows,columns+positive-axis0-4099}"
+      - "paddle*/topk/int64/output/{columns+size-axis0-16,columns+size-axis0-257,columns+size-axis0-33}"
+      - "paddle*/topk/int64/output/{columns+transposed,descending,long-axis0-*,long-axis1-*,long-positive-axis1}"
+      - "paddle*/topk/int64/output/{negative,negative-axis1-35,negative-axis1-4099,ordinary,padded-rows-axis1-1031}"
+      - "paddle*/topk/int64/output/{rank-3,rank-5,reversed,reversed-axis1-1031,size-axis0-1,size-axis0-16}"
+      - "paddle*/topk/int64/output/{size-axis0-257,size-axis0-33,size-axis1-1024,size-axis1-1025,size-axis1-127}"
+      - "paddle*/topk/int64/output/{size-axis1-128,size-axis1-129,size-axis1-15,size-axis1-16,size-axis1-255}"
+      - "paddle*/topk/int64/output/{size-axis1-256,size-axis1-257,size-axis1-31,size-axis1-32,size-axis1-33}"
+      - "paddle*/topk/int64/output/{size-axis1-513,size-axis1-64,size-axis1-65,size-axis1-8,size-axis1-9,sparse}"
+      - "paddle*/topk/int64/output/{sparse-axis1-4099,strided-axis1-131,transposed-axis1-1031,transposed-axis1-131}"
+      - "paddle*/topk/int64/output/{vector+broadcast,worked_example+long-positive-axis0,worked_example+negative}"
+      - "paddle*/topk/int64/output/worked_example+size-axis0-33"
+    kind: convention
+    fails_with: value
+    intermittent: true
+    versions: *tested
+    reason: Ties come in no fixed order, so the indices differ. Most integer cases have ties.
   - cases: "paddle*/vector_norm/float32/grad/*ord=inf*"
     kind: bug
     fails_with: subgradient
@@ -357,22 +479,24 @@ failures:
     fails_with: no_error
     versions: *tested
     reason: The median of an empty slice is NaN.
-  - cases: "paddle*/embedding/float32/error/index_negative"
+  - cases: "paddle*/embedding/{float16,bfloat16,float32,float64}/error/index_negative"
     kind: bug
     fails_with: no_error
     versions: *tested
     reason: An index of -1 reads from before the table.
-  - cases: "paddle*/take/{float32,int64,bool}/error/axis_out_of_range,axis=-3"
+  - cases: "paddle*/take/{float32,float64,int32,int64,bool}/error/axis_out_of_range,axis=-3"
     kind: bug
     fails_with: no_error
     versions: *tested
     reason: gather does not check a negative axis against the rank.
-  - cases: "paddle*/permute_dims/{float32,int64,bool}/error/not_a_permutation,axes=0_"
+  - cases: "paddle/permute_dims/{float16,bfloat16,float32,float64,int32,int64,bool}/error/not_a_permutation,axes=0_"
     kind: bug
     fails_with: no_error
     versions: *tested
     reason: transpose takes a permutation that is too short.
-  - cases: "paddle*/slice/{float32,int64,bool}/error/{bad_axes[,]axes=0_2,bad_axes[,]axes=1_-1}"
+  - cases:
+      - "paddle*/slice/{float16,bfloat16,float32,float64,int32,int64,bool}/error/bad_axes,axes=0_2"
+      - "paddle*/slice/{float16,bfloat16,float32,float64,int32,int64,bool}/error/bad_axes,axes=1_-1"
     kind: bug
     fails_with: no_error
     versions: *tested
@@ -382,27 +506,29 @@ failures:
     fails_with: no_error
     versions: *tested
     reason: An unknown side is not refused.
-  - cases: "paddle*/{avg_pool2d,max_pool2d}/float32/error/{window_larger_than_x,padding_over_half_the_window}"
+  - cases:
+      - "paddle*/avg_pool2d/{float16,float32,float64}/error/{window_larger_than_x,padding_over_half_the_window}"
+      - "paddle*/max_pool2d/float32/error/{window_larger_than_x,padding_over_half_the_window}"
     kind: convention
     fails_with: no_error
     versions: *tested
     reason: Paddle allows a window larger than x, and padding over half the window.
-  - cases: "paddle*/flip/{float32,int64,bool}/error/bad_axis,axis=1_-1"
+  - cases: "paddle*/flip/{float32,float64,int32,int64,bool}/error/bad_axis,axis=1_-1"
     kind: convention
     fails_with: no_error
     versions: *tested
     reason: Paddle allows an axis to be named twice.
-  - cases: "paddle*/outer/{float32,int64}/error/matrix"
+  - cases: "paddle*/outer/{bfloat16,float32,float64,int32,int64}/error/matrix"
     kind: convention
     fails_with: no_error
     versions: *tested
     reason: outer flattens its inputs.
-  - cases: "paddle*/pad/{float32,int64}/error/too_wide,mode=wrap"
+  - cases: "paddle*/pad/{float32,float64,int32,int64}/error/too_wide,mode=wrap"
     kind: convention
     fails_with: no_error
     versions: *tested
     reason: Circular padding may be wider than the axis.
-  - cases: "paddle*/quantile/float32/error/axes_empty"
+  - cases: "paddle*/quantile/{float32,float64}/error/axes_empty"
     kind: convention
     fails_with: no_error
     versions: *tested
