@@ -487,6 +487,7 @@ failures:
   - cases: "paddle*/take/{float32,float64,int32,int64,bool}/error/axis_out_of_range,axis=-3"
     kind: bug
     fails_with: no_error
+    intermittent: true
     versions: *tested
     reason: gather does not check a negative axis against the rank.
   - cases: "paddle/permute_dims/{float16,bfloat16,float32,float64,int32,int64,bool}/error/not_a_permutation,axes=0_"
