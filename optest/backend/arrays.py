@@ -40,6 +40,14 @@ class Arrays:
         raise Unsupported("no backward kernel")
 
 
+def owner_of(view: Array) -> Array:
+    """The array whose memory `view` looks into."""
+    owner: Any = view
+    while owner.base is not None:
+        owner = owner.base
+    return np.asarray(owner)
+
+
 def arrays_for(library: str, device: str | None) -> Arrays:
     if library not in LIBRARIES:
         raise UsageError(f"arrays={library!r} is not one of {', '.join(LIBRARIES)}.{suggestion(library, LIBRARIES)}")

@@ -6,7 +6,7 @@ import cupy
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
-from optest.backend.arrays import Arrays
+from optest.backend.arrays import Arrays, owner_of
 from optest.dtypes import Array
 from optest.errors import UsageError
 
@@ -29,9 +29,7 @@ class Library(Arrays):
         if array.flags.c_contiguous and array.base is None:
             return cupy.asarray(array, blocking=True)
         # cupy.asarray packs a view, so the memory behind it is copied whole and viewed in the same way.
-        owner: Any = array
-        while owner.base is not None:
-            owner = owner.base
+        owner = owner_of(array)
         memory = cupy.asarray(np.ravel(owner, order="K"), blocking=True)
         offset = array.ctypes.data - byte_bounds(owner)[0]
         return cupy.ndarray(array.shape, array.dtype, memory.data + offset, array.strides)

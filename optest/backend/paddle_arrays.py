@@ -7,7 +7,7 @@ import ml_dtypes
 import numpy as np
 import paddle
 
-from optest.backend.arrays import Arrays
+from optest.backend.arrays import Arrays, owner_of
 from optest.dtypes import Array, name_of
 from optest.errors import Unsupported, UsageError, describe_exception
 
@@ -28,9 +28,7 @@ class Library(Arrays):
         return {"paddlepaddle": paddle.__version__}
 
     def to_native(self, array: Array) -> Any:
-        owner: Any = array
-        while owner.base is not None:
-            owner = owner.base
+        owner = owner_of(array)
         if array.size == 0 or (array.flags.c_contiguous and array.nbytes == owner.nbytes):
             return self._copy(array)
         # The whole allocation goes to the device: copying the view alone would close its gaps and drop its offset.

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from optest.backend import Backend
+from optest.backend.arrays import owner_of
 from optest.backend.registry import find_kernel
 from optest.cases.case import Case
 from optest.cases.layouts import lay_out
@@ -69,9 +70,7 @@ class _Loan:
     def lend(self, name: str, array: Array, layout: str) -> Any:
         copy = lay_out(array, layout)
         if layout:
-            memory: Any = copy
-            while memory.base is not None:
-                memory = memory.base
+            memory = owner_of(copy)
             self._surroundings.append((name, memory, memory.copy()))
         native = self._backend._arrays.to_native(copy)
         self._lent.append((name, native, array))

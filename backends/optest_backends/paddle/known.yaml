@@ -2,14 +2,14 @@
 format: 1
 failures:
   # Lost precision
-  - cases: "paddle*/{batch_norm,hardsigmoid,selu}/float64/output/*"
+  - cases: "paddle*/{batch_norm,hardsigmoid,layer_norm,selu}/float64/output/*"
     kind: bug
     fails_with: value
     max_error: 20000000
     intermittent: true
     versions: &tested {paddlepaddle: "<3.4"}
     reason: A scalar attribute is held in float32, so a float64 result has only its precision.
-  - cases: "paddle*/{hardsigmoid,selu}/float64/grad/*"
+  - cases: "paddle*/{batch_norm,hardsigmoid,layer_norm,selu}/float64/grad/*"
     kind: bug
     fails_with: value
     max_error: 400
@@ -99,6 +99,54 @@ failures:
     fails_with: dtype
     versions: *tested
     reason: vecdot ends in sum, which widens int32 to int64.
+  - cases: "paddle*/interpolate/float64/output/*"
+    kind: bug
+    fails_with: value
+    max_error: 100000000000
+    intermittent: true
+    versions: *tested
+    reason: The interpolation weights are held in float32.
+  - cases: "paddle*/interpolate/float64/grad/*"
+    kind: bug
+    fails_with: value
+    max_error: 1000000
+    intermittent: true
+    versions: *tested
+    reason: The interpolation weights are held in float32.
+  - cases: "paddle*/vector_norm/float64/output/*ord=3*"
+    kind: bug
+    fails_with: value
+    max_error: 200000000
+    intermittent: true
+    versions: *tested
+    reason: 1 / ord is held in float32.
+  - cases: "paddle*/vector_norm/float64/grad/*ord=3*"
+    kind: bug
+    fails_with: value
+    max_error: 400
+    intermittent: true
+    versions: *tested
+    reason: 1 / ord is held in float32.
+  - cases: "paddle*/{cumprod,prod}/int32/output/*"
+    kind: convention
+    fails_with: dtype
+    versions: *tested
+    reason: An int32 product stays int32.
+  - cases: "paddle/median/{float16,bfloat16}/output/*"
+    kind: convention
+    fails_with: dtype
+    versions: *tested
+    reason: The median of a half type is float32.
+  - cases: "paddle_static/median/float16/output/*"
+    kind: convention
+    fails_with: dtype
+    versions: *tested
+    reason: The median of a half type is float32.
+  - cases: "paddle_static/median/float16/grad/*"
+    kind: bug
+    fails_with: exception
+    versions: *tested
+    reason: A static graph takes the float16 cotangent for the float32 of the result.
   # Unstable formulas and clamps
   - cases: "paddle*/{attention,cross_entropy,softmax}/float32/output/{*nan*-16,*one-nan-a-row-*-4099}"
     kind: bug
@@ -117,23 +165,24 @@ failures:
     intermittent: true
     versions: *tested
     reason: A row with nothing to attend to gives NaN, where the spec has zeros.
-  - cases: "paddle*/cross_entropy/float32/{output,grad}/smoothed_with_a_class_ignored*"
+  - cases: "paddle*/cross_entropy/{float32,float64}/{output,grad}/smoothed_with_a_class_ignored*"
     kind: bug
     fails_with: [value, shape, exception, inf]
     versions: *tested
     reason: With label smoothing, ignore_index is not applied, and reduction="none" keeps an axis of size 1.
-  - cases: "paddle*/cross_entropy/float32/{output,grad}/padded_targets,reduction=mean"
+  - cases: "paddle*/cross_entropy/{float32,float64}/{output,grad}/padded_targets,reduction=mean"
     kind: bug
     fails_with: value
     versions: *tested
     reason: With a negative ignore_index, the default, the mean is divided by all targets, the ignored ones too.
   - cases:
       - "paddle*/attention/{float32,float64}/output/{*large-*,*offset*}"
-      - "paddle*/cross_entropy/float32/output/{*large,*large-*,*masked*,*mixed-scales*,*scale-300*,worked_example}"
-      - "paddle*/log_softmax/float32/output/{*inf*,*large,*large-*,*late-peak*,*masked*,*mixed-scales*,*scale-10*}"
-      - "paddle*/log_softmax/float32/output/{*scale-300*,worked_example}"
-      - "paddle*/softmax/float32/output/{*large,*large-*,*late-peak*,*masked*,*mixed-scales*,*scale-10*,*scale-300*}"
-      - "paddle*/softmax/float32/output/worked_example"
+      - "paddle*/cross_entropy/{float32,float64}/output/{*large,*large-*,*masked*,*mixed-scales*,*scale-300*}"
+      - "paddle*/cross_entropy/{float32,float64}/output/worked_example"
+      - "paddle*/log_softmax/{float32,float64}/output/{*inf*,*large,*large-*,*late-peak*,*masked*,*mixed-scales*}"
+      - "paddle*/log_softmax/{float32,float64}/output/{*scale-10*,*scale-300*,worked_example}"
+      - "paddle*/softmax/{float32,float64}/output/{*large,*large-*,*late-peak*,*masked*,*mixed-scales*,*scale-10*}"
+      - "paddle*/softmax/{float32,float64}/output/{*scale-300*,worked_example}"
     kind: bug
     fails_with: [value, inf]
     intermittent: true
@@ -157,12 +206,11 @@ failures:
     versions: *tested
     reason: exp(x) - 1 in place of expm1(x) loses small negative x.
   - cases:
-      - "paddle*/{log_sigmoid,softplus}/{float32,float64}/output/{*long-*,*size*,*strided*}"
-      - "paddle*/mish/float32/grad/*long-*"
-      - "paddle*/mish/{float32,float64}/output/{*long-*,*size*}"
+      - "paddle*/{log_sigmoid,mish,softplus}/{float32,float64}/output/{*long-*,*size*,*strided*}"
+      - "paddle*/mish/{float32,float64}/grad/{*long-*,*strided*}"
     kind: bug
     fails_with: value
-    max_error: 80000
+    max_error: 20000000000000
     intermittent: true
     versions: *tested
     reason: >-
@@ -232,13 +280,13 @@ failures:
       sqrt(inf).
   - cases:
       - "paddle*/hypot/{float32,float64}/grad/{*ties*,*zero*,landmarks,worked_example}"
-      - "paddle*/std/float32/grad/*zero*"
+      - "paddle*/std/{float32,float64}/grad/*zero*"
     kind: bug
     fails_with: nan
     intermittent: true
     versions: *tested
     reason: The op is composed with sqrt, so its gradient where it is 0 is NaN and no subgradient.
-  - cases: "paddle*/group_norm/float32/output/{*large-*,*offset*,*zero*}"
+  - cases: "paddle*/group_norm/{float32,float64}/output/{*large-*,*offset*,*zero*}"
     kind: bug
     fails_with: value
     intermittent: true
@@ -253,7 +301,7 @@ failures:
     reason: >-
       The backward recovers x from (y - bias) / weight, which fails for a small or zero weight, and it uses the one-
       pass variance. Ordinary data meets it mildly.
-  - cases: "paddle*/group_norm/float32/grad/{*large-*,*mostly-ones*,*offset*,*ties*,*zero*}"
+  - cases: "paddle*/group_norm/{float32,float64}/grad/{*large-*,*mostly-ones*,*offset*,*ties*,*zero*}"
     kind: bug
     fails_with: value
     intermittent: true
@@ -261,13 +309,13 @@ failures:
     reason: >-
       The backward recovers x from (y - bias) / weight, which fails for a small or zero weight, and it uses the one-
       pass variance.
-  - cases: "paddle*/logcumsumexp/float32/grad/{*large-*,*scale-300*}"
+  - cases: "paddle*/logcumsumexp/{float32,float64}/grad/{*large-*,*scale-300*,long-axis1-*}"
     kind: bug
     fails_with: value
     intermittent: true
     versions: *tested
     reason: The backward adds log(dout) to values as large as x, which rounds dout away.
-  - cases: "paddle*/prod/float32/grad/{*ties*,*zero*}"
+  - cases: "paddle*/prod/{float32,float64}/grad/{*ties*,*zero*}"
     kind: bug
     fails_with: nan
     intermittent: true
@@ -275,7 +323,7 @@ failures:
     reason: The backward is prod / x, which is NaN where x is 0.
   # Special values
   - cases:
-      - "paddle*/exp/float32/output/{*all-scales*,*lowest*,*mixed-scales*,*scale-300*,*special-values*}"
+      - "paddle*/exp/{float32,float64}/output/{*all-scales*,*lowest*,*mixed-scales*,*scale-300*,*special-values*}"
       - "paddle*/logaddexp/{float32,float64}/output/{*all-scales*,*special-values*,?-scalar-*}"
     kind: bug
     fails_with: value
@@ -300,7 +348,7 @@ failures:
     intermittent: true
     versions: *tested
     reason: With a slope of 0, -inf stays -inf.
-  - cases: "paddle*/{argmax,argmin}/float32/output/*nan*"
+  - cases: "paddle*/{argmax,argmin}/{float32,float64}/output/*nan*"
     kind: convention
     fails_with: value
     intermittent: true
@@ -327,43 +375,50 @@ failures:
     versions: *tested
     reason: >-
       The conversion to float16 turns some tiny values into subnormals: -3.7e-25 becomes -6.85e-6.
+  - cases: "paddle*/exp/float16/output/{*all-scales*,*every-value*,*mixed-scales*,*scale-300*}"
+    kind: bug
+    fails_with: value
+    intermittent: true
+    versions: *tested
+    reason: Some results that underflow float16 come out near 1e-4, as in a cast.
+  - cases: "paddle*/max_pool2d/float64/output/lowest"
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: The maximum starts from the lowest float32, in float64 too.
   - cases:
       - "paddle*/logaddexp/{float32,float64}/output/{*edge-values*,*inf*,*masked*,*special-values*,?-scalar-*}"
       - "paddle*/logaddexp/{float32,float64}/output/worked_example"
-      - "paddle*/logsumexp/float32/output/{*inf*,*masked*}"
+      - "paddle*/logsumexp/{float32,float64}/output/{*inf*,*masked*}"
     kind: bug
     fails_with: nan
     intermittent: true
     versions: *tested
     reason: The maximum is subtracted even where it is infinite, which gives NaN.
-  - cases: "paddle*/logcumsumexp/float32/output/{*inf*,*masked*,*nan*,wide_range}"
+  - cases: "paddle*/logcumsumexp/{float32,float64}/output/{*inf*,*masked*,*nan*,wide_range}"
     kind: bug
     fails_with: [nan, inf]
     intermittent: true
     versions: *tested
     reason: The scan starts from the lowest finite value and not -inf, drops NaN, and gives NaN for inf and inf.
-  - cases:
-      - "paddle*/avg_pool2d/{float16,float32,float64}/{output,grad}/no_window_starts_in_the_padding*"
-      - "paddle*/max_pool2d/float32/{output,grad}/no_window_starts_in_the_padding*"
+  - cases: "paddle*/{avg_pool2d,max_pool2d}/{float16,float32,float64}/{output,grad}/no_window_starts_in_the_padding*"
     kind: convention
     fails_with: [shape, exception]
     versions: *tested
     reason: With ceil_mode, Paddle keeps a last window that starts in the padding.
-  - cases: "paddle*/max_pool2d/float32/output/{*inf*,*masked*,*nan*,*special-values*,worked_example}"
+  - cases: "paddle*/max_pool2d/{float16,float32,float64}/output/{*inf*,*masked*,*nan*,*special-values*,worked_example}"
     kind: bug
     fails_with: [nan, inf]
     intermittent: true
     versions: *tested
     reason: The maximum starts from the lowest float32 and not -inf, and drops a NaN that is not last in its window.
-  - cases: "paddle*/vector_norm/float32/output/*ord=inf*"
+  - cases: "paddle*/vector_norm/{float32,float64}/output/*ord=inf*"
     kind: bug
     fails_with: nan
     intermittent: true
     versions: *tested
     reason: The infinity norm over all axes drops a NaN.
-  - cases:
-      - "paddle*/quantile/float64/grad/axes,q=0.6_*"
-      - "paddle*/quantile/{float32,float64}/output/axes,q=0.6_*"
+  - cases: "paddle*/quantile/{float32,float64}/{output,grad}/axes,q=0.6_*"
     kind: convention
     fails_with: [shape, exception]
     versions: *tested
@@ -374,7 +429,7 @@ failures:
     intermittent: true
     versions: *tested
     reason: Interpolation with an infinite neighbour gives NaN, even at weight 0.
-  - cases: "paddle*/searchsorted/float32/output/{*nan*,worked_example_left,worked_example_right}"
+  - cases: "paddle*/searchsorted/{float32,float64}/output/{worked_example_left,worked_example_right}"
     kind: bug
     fails_with: value
     intermittent: true
@@ -407,8 +462,8 @@ failures:
     reason: one_hot gives float32.
   # Indexing, shapes and ties
   - cases:
-      - "paddle*/interpolate/float32/{output,grad}/bilinear_sizes,size=1_3,align_corners=false*"
-      - "paddle*/interpolate/float32/{output,grad}/worked_example+size-h-*"
+      - "paddle*/interpolate/{float16,bfloat16,float32,float64}/{output,grad}/bilinear_sizes,size=1_3,align_corners=false*"
+      - "paddle*/interpolate/{float16,bfloat16,float32,float64}/{output,grad}/worked_example+size-h-*"
     kind: bug
     fails_with: [value, nan]
     intermittent: true
@@ -431,50 +486,59 @@ failures:
     versions: *tested
     reason: The gradient of updates is read from outside dout where an index is negative. Nearly every case has one.
   - cases:
-      - "paddle*/topk/float32/output/{*inf*,*large-*,*masked*,*nan*,*ties*,*zero*,all-equal,columns+broadcast}"
-      - "paddle*/topk/float32/output/{long-axis0-*,nearly-equal,none_or_all[,]k=5[,]largest=false+size-axis2-33}"
-      - "paddle*/topk/float32/output/{none_or_all[,]k=5[,]largest=true+size-axis2-33,size-axis0-16,size-axis0-257}"
-      - "paddle*/topk/float32/output/{size-axis0-33,sparse,vector+broadcast}"
+      - "paddle*/topk/{float16,float32,float64}/output/{*inf*,*large-*,*lowest*,*masked*,*nan*,*offset*}"
+      - "paddle*/topk/{float16,float32,float64}/output/{*special-values*,*ties*,*zero*,all-equal,all-sizes-70}"
+      - "paddle*/topk/{float16,float32,float64}/output/{columns+all-sizes-35,columns+all-sizes-70,columns+block-131x67}"
+      - "paddle*/topk/{float16,float32,float64}/output/{columns+broadcast,columns+negative,columns+positive-axis0-4099}"
+      - "paddle*/topk/{float16,float32,float64}/output/{long-axis0-*,long-positive-axis1,long-positive-axis1-*}"
+      - "paddle*/topk/{float16,float32,float64}/output/{nearly-equal,negative-axis1-4099}"
+      - "paddle*/topk/{float16,float32,float64}/output/none_or_all,k=5,largest=false+long-positive-axis1"
+      - "paddle*/topk/{float16,float32,float64}/output/none_or_all,k=5,largest=true+long-positive-axis1"
+      - "paddle*/topk/{float16,float32,float64}/output/{none_or_all[,]k=5[,]largest=true+size-axis2-33,rows-apart}"
+      - "paddle*/topk/{float16,float32,float64}/output/{size-axis0-16,size-axis0-257,size-axis0-33,sparse}"
+      - "paddle*/topk/{float16,float32,float64}/output/{vector+broadcast,worked_example+long-positive-axis0}"
     kind: convention
     fails_with: value
     intermittent: true
     versions: *tested
     reason: Ties come in no fixed order, so the indices differ.
   - cases:
-      - "paddle*/topk/int64/output/{*largest*,*lowest*,*mostly-ones*,*offset*,*past-2e*,*ties*,*zero*,all-equal}"
-      - "paddle*/topk/int64/output/{all-sizes-35,all-sizes-70,ascending-axis1-4099,block-131x67,block-35x261}"
-      - "paddle*/topk/int64/output/{broadcast-axis1-1031,channels-last,columns+all-sizes-35,columns+all-sizes-70}"
-      - "paddle*/topk/int64/output/{columns+block-131x67,columns+broadcast,columns+long-axis0-*}"
-      - "paddle*/topk/int64/output/{columns+negative-axis0-35,columns+padded-rows,columns+positive-axis0-4099}"
-      - "paddle*/topk/int64/output/{columns+size-axis0-16,columns+size-axis0-257,columns+size-axis0-33}"
-      - "paddle*/topk/int64/output/{columns+transposed,descending,long-axis0-*,long-axis1-*,long-positive-axis1}"
-      - "paddle*/topk/int64/output/{negative,negative-axis1-35,negative-axis1-4099,ordinary,padded-rows-axis1-1031}"
-      - "paddle*/topk/int64/output/{rank-3,rank-5,reversed,reversed-axis1-1031,size-axis0-1,size-axis0-16}"
-      - "paddle*/topk/int64/output/{size-axis0-257,size-axis0-33,size-axis1-1024,size-axis1-1025,size-axis1-127}"
-      - "paddle*/topk/int64/output/{size-axis1-128,size-axis1-129,size-axis1-15,size-axis1-16,size-axis1-255}"
-      - "paddle*/topk/int64/output/{size-axis1-256,size-axis1-257,size-axis1-31,size-axis1-32,size-axis1-33}"
-      - "paddle*/topk/int64/output/{size-axis1-513,size-axis1-64,size-axis1-65,size-axis1-8,size-axis1-9,sparse}"
-      - "paddle*/topk/int64/output/{sparse-axis1-4099,strided-axis1-131,transposed-axis1-1031,transposed-axis1-131}"
-      - "paddle*/topk/int64/output/{vector+broadcast,worked_example+long-positive-axis0,worked_example+negative}"
-      - "paddle*/topk/int64/output/worked_example+size-axis0-33"
+      - "paddle*/topk/{int32,int64}/output/{*largest*,*lowest*,*mostly-ones*,*offset*,*past-2e*,*special-values*}"
+      - "paddle*/topk/{int32,int64}/output/{*ties*,*zero*,all-equal,all-sizes-35,all-sizes-70,ascending-axis1-4099}"
+      - "paddle*/topk/{int32,int64}/output/{block-131x67,block-35x261,broadcast-axis1-1031,channels-last}"
+      - "paddle*/topk/{int32,int64}/output/{columns+all-sizes-35,columns+all-sizes-70,columns+block-131x67}"
+      - "paddle*/topk/{int32,int64}/output/{columns+broadcast,columns+long-axis0-*,columns+negative-axis0-35}"
+      - "paddle*/topk/{int32,int64}/output/{columns+padded-rows,columns+positive-axis0-4099,columns+size-axis0-16}"
+      - "paddle*/topk/{int32,int64}/output/{columns+size-axis0-257,columns+size-axis0-33,columns+transposed,descending}"
+      - "paddle*/topk/{int32,int64}/output/{long-axis0-*,long-axis1-*,long-positive-axis1,long-positive-axis1-*}"
+      - "paddle*/topk/{int32,int64}/output/{negative,negative-axis1-35,negative-axis1-4099,ordinary}"
+      - "paddle*/topk/{int32,int64}/output/{padded-rows-axis1-1031,rank-3,rank-5,reversed,reversed-axis1-1031}"
+      - "paddle*/topk/{int32,int64}/output/{size-axis0-1,size-axis0-16,size-axis0-257,size-axis0-33,size-axis1-1024}"
+      - "paddle*/topk/{int32,int64}/output/{size-axis1-1025,size-axis1-127,size-axis1-128,size-axis1-129,size-axis1-15}"
+      - "paddle*/topk/{int32,int64}/output/{size-axis1-16,size-axis1-255,size-axis1-256,size-axis1-257,size-axis1-31}"
+      - "paddle*/topk/{int32,int64}/output/{size-axis1-32,size-axis1-33,size-axis1-513,size-axis1-64,size-axis1-65}"
+      - "paddle*/topk/{int32,int64}/output/{size-axis1-8,size-axis1-9,sparse,sparse-axis1-4099,strided-axis1-131}"
+      - "paddle*/topk/{int32,int64}/output/{transposed-axis1-1031,transposed-axis1-131,vector+broadcast}"
+      - "paddle*/topk/{int32,int64}/output/{worked_example+long-positive-axis0,worked_example+negative}"
+      - "paddle*/topk/{int32,int64}/output/worked_example+size-axis0-33"
     kind: convention
     fails_with: value
     intermittent: true
     versions: *tested
     reason: Ties come in no fixed order, so the indices differ. Most integer cases have ties.
-  - cases: "paddle*/vector_norm/float32/grad/*ord=inf*"
+  - cases: "paddle*/vector_norm/{float32,float64}/grad/*ord=inf*"
     kind: bug
     fails_with: subgradient
     intermittent: true
     versions: *tested
     reason: The infinity norm gives each of several ties the whole gradient.
   # Bad arguments that are accepted
-  - cases: "paddle*/{argmax,argmin,max,min}/{float32,int64}/error/empty_slice"
+  - cases: "paddle*/{argmax,argmin,max,min}/{float32,float64,int32,int64}/error/empty_slice"
     kind: bug
     fails_with: no_error
     versions: *tested
     reason: An empty slice gives uninitialised memory.
-  - cases: "paddle*/median/float32/error/empty_slice"
+  - cases: "paddle*/median/{float16,bfloat16,float32,float64}/error/empty_slice"
     kind: convention
     fails_with: no_error
     versions: *tested
@@ -502,14 +566,14 @@ failures:
     fails_with: no_error
     versions: *tested
     reason: slice takes an axis that is out of range, or named twice.
-  - cases: "paddle*/searchsorted/{float32,int64}/error/unknown_side"
+  - cases: "paddle*/searchsorted/{float32,float64,int32,int64}/error/unknown_side"
     kind: bug
     fails_with: no_error
     versions: *tested
     reason: An unknown side is not refused.
   - cases:
-      - "paddle*/avg_pool2d/{float16,float32,float64}/error/{window_larger_than_x,padding_over_half_the_window}"
-      - "paddle*/max_pool2d/float32/error/{window_larger_than_x,padding_over_half_the_window}"
+      - "paddle*/{avg_pool2d,max_pool2d}/{float16,float32,float64}/error/window_larger_than_x"
+      - "paddle*/{avg_pool2d,max_pool2d}/{float16,float32,float64}/error/padding_over_half_the_window"
     kind: convention
     fails_with: no_error
     versions: *tested

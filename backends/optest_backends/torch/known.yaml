@@ -80,12 +80,18 @@ failures:
     intermittent: true
     versions: *tested
     reason: The weight's gradient scales x and the mean before it subtracts them, which cancels where the mean is large.
-  - cases: "torch{,_compile}/logcumsumexp/*/grad/{*scale-300,large-positive,large-offset*}"
+  - cases: "torch{,_compile}/logcumsumexp/*/grad/{*scale-300,large-positive,large-offset*,cotangent-tiny}"
     kind: bug
     fails_with: value
     intermittent: true
     versions: *tested
-    reason: The backward adds log|dout| to -result, and a large result absorbs it.
+    reason: The backward adds log|dout| to -result, and the larger of the two absorbs the other.
+  - cases: "torch/layer_norm/{float16,bfloat16}/grad/long-positive-batch*"
+    kind: bug
+    fails_with: value
+    intermittent: true
+    versions: *tested
+    reason: The bias's gradient is summed over rows in half precision, so in float16 it stops at 4,096.
   - cases: "torch/sequence_pool/*/grad/*mode=max*"
     kind: bug
     fails_with: subgradient
