@@ -95,8 +95,10 @@ _OUTPUT = Menu(
         PAST_65536: _names("zeros mostly-ones"),
         3: _names("one-inf-a-row one-nan-a-row masked-prefix"),
         16: _names("one-nan-a-row one-inf-a-row negative"),
-        35: _names("nan-last nan-first ties negative large-negative offset masked-prefix some-zeros last-zero")
-        + ("nan-first-in-last-row",),
+        35: _names(
+            "nan-last nan-first ties negative large-negative offset masked-prefix some-zeros last-zero "
+            "nan-first-in-last-row"
+        ),
     },
     lead_crossings={
         2: _names("large-positive one-inf-a-row"),

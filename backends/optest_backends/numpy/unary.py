@@ -1,6 +1,7 @@
 """Elementary and special functions, roundings, tests and conversions of one array."""
 
 import math
+from typing import Any
 
 import ml_dtypes
 import numpy as np
@@ -83,7 +84,7 @@ predicate("logical_not", np.logical_not)
 def clip(x: Array, *, min: Bound, max: Bound) -> Array:
     require(min is None or max is None or min <= max, f"min {min} is above max {max}")
     # A selection is exact in the input's own dtype, once the bounds are rounded to it.
-    bounds = [bound if bound is None or not is_float(x) else like(bound, x) for bound in (min, max)]
+    bounds: list[Any] = [bound if bound is None or not is_float(x) else like(bound, x) for bound in (min, max)]
     return like(x.clip(*bounds), x)
 
 
