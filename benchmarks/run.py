@@ -5,6 +5,8 @@ import sys
 
 # Before NumPy loads: idle BLAS threads spin, and would be counted as work.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1", ORT_DISABLE_TELEMETRY="1")
+# An installed package has its bytecode, so a checkout must be allowed to write its own.
+os.environ["PYTHONDONTWRITEBYTECODE"] = ""
 
 import peers
 import scaling
