@@ -29,6 +29,7 @@ REASONS = {
     "convention": "a convention that --strict does not allow",
     "crash": "the process died",
     "timeout": "a case ran past its time limit",
+    "avoided": "not run, because it is known to crash or hang",
     "unexpected_pass": "a known failure that does not fail",
 }
 
@@ -70,7 +71,9 @@ class Failure(Struct, omit_defaults=True):
     """The worst error over its budget. None where that is no finite number."""
     evidence: Evidence | None = None
     known: str = ""
-    """The kind and reason of the known-failures entry that covers this case."""
+    """The kind and reason of each known-failures entry that covers this case, a line each."""
+    also: list[str] = []
+    """The other reasons for which this case fails."""
 
 
 class Record(Struct):

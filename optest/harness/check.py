@@ -11,9 +11,10 @@ from optest.cases.case import Case
 from optest.dtypes import Array
 from optest.errors import SpecError, Unsupported
 from optest.harness.calls import Call, missing_kernel, same_bits
+from optest.harness.known_cover import Cover
 from optest.harness.settings import Settings
 from optest.harness.suite import Suite, spec_errors, suite_for
-from optest.harness.tally import add_failure, add_verdict, conclude
+from optest.harness.tally import add_avoided, add_failure, add_verdict, conclude
 from optest.harness.trial import Trial
 from optest.oracle.verdict import Mismatch, Verdict
 from optest.results import Check, Record
@@ -38,6 +39,7 @@ def run_check(
     only: str | None = None,
     skip: Collection[str] = (),
     on_case: Callable[[str], None] | None = None,
+    cover: Cover | None = None,
 ) -> Record:
     """`only` is a glob over case names, and `skip` lists names. `on_case` hears of each case just before it runs."""
     record = Record(backend.name, spec.op, dtype, check, "unsupported", family=spec.family)
@@ -46,7 +48,8 @@ def run_check(
     if record.message:
         return record
     try:
-        _Run(backend, record, settings, on_case).all(suite_for(spec, dtype, check, settings), only, skip)
+        run = _Run(backend, record, settings, on_case, cover or Cover((), record.id))
+        run.all(suite_for(spec, dtype, check, settings), only, skip)
     except SpecError as error:
         record.status, record.message = "spec_error", str(error)
         return record
@@ -106,6 +109,7 @@ class _Run:
     record: Record
     settings: Settings
     on_case: Callable[[str], None] | None
+    cover: Cover
     watched: list[_Kept] = field(default_factory=list)
 
     def all(self, suite: Suite, only: str | None, skip: Collection[str]) -> None:
@@ -123,6 +127,8 @@ class _Run:
                 continue
             elif not quota.admits(recipe, trial):
                 record.cases_left_out += 1
+            elif entry := self.cover.avoiding(trial.case):
+                add_avoided(record, trial.case, entry)
             elif (
                 (verdict := self._one(trial, recipe.measures_length))
                 and recipe.measures_length
@@ -130,7 +136,7 @@ class _Run:
             ):
                 lengths.setdefault(recipe.along, []).append((recipe.sizes[recipe.along], not verdict.mismatch))
         for kept in filter(_Kept.changed, self.watched):
-            add_failure(record, kept.case, Mismatch("result_overwritten", "a later call changed this result"))
+            self._overwritten(kept.case, "a later call changed this result")
         record.lengths = {name: sorted(tried) for name, tried in lengths.items() if not all(ok for _, ok in tried)}
 
     def _one(self, trial: Trial, long: bool) -> Verdict | None:
@@ -147,7 +153,7 @@ class _Run:
             record.cases_unsupported += 1
             record.message = record.message or str(refusal) or "the kernel declined"
             return None
-        add_verdict(record, case, verdict, self.settings.strict)
+        add_verdict(record, case, verdict, self.settings.strict, self.cover)
         return verdict
 
     def _repeat(self, trial: Trial) -> Mismatch | None:
@@ -158,13 +164,15 @@ class _Run:
         message = f"the first call was right, but not a second: {again.mismatch.message}"
         return Mismatch("not_repeatable", message, again.mismatch.budget_used, again.mismatch.evidence)
 
+    def _overwritten(self, case: Case, message: str) -> None:
+        add_failure(self.record, case, Mismatch("result_overwritten", message), self.cover)
+
     def _watch(self, case: Case, call: Call | None) -> None:
         """Checks that this call left the latest results alone, and keeps a copy of its own."""
         for earlier in self.watched[-_RESULTS_WATCHED:]:
             if earlier.changed():
                 self.watched.remove(earlier)
-                message = f"this call changed the result of an earlier one, case {earlier.case.name}"
-                add_failure(self.record, case, Mismatch("result_overwritten", message))
+                self._overwritten(case, f"this call changed the result of an earlier one, case {earlier.case.name}")
         if len(self.watched) >= _RESULTS_WATCHED and self.watched[-_RESULTS_WATCHED].size > _LARGEST_ARCHIVED:
             del self.watched[-_RESULTS_WATCHED]
         if call:

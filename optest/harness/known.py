@@ -23,6 +23,13 @@ class Entry(Struct, frozen=True):
     versions: tuple[tuple[str, str], ...] = ()
     max_error: float | None = None
     intermittent: bool = False
+    where: tuple[str, int, str] | None = None
+    """Its file, line and code."""
+    run: bool = True
+
+    @property
+    def words(self) -> str:
+        return f"{self.kind}: {self.reason}" + (f" ({self.link})" if self.link else "")
 
     def matches(self, *parts: str) -> bool:
         return any(matches(pattern, *parts) for pattern in self.cases)
@@ -50,28 +57,26 @@ def _in_range(package: str, stated: str | None, specifier: str) -> bool:
         return False
 
 
-def apply(
-    record: Record, cases: Collection[str], entries: Sequence[Entry], *, whole: bool = True
+def conclude(
+    record: Record, cases: Collection[str], entries: Sequence[Entry], confirmed: Collection[str] | None = None
 ) -> tuple[Record, set[Entry]]:
-    """`record` in the light of `entries`, and those of them that match one of its cases.
+    """`record` with its status in the light of `entries`, and those of them that match one of its cases.
 
-    `cases` are the names of those that ran. Unless they are the `whole` check, a pass proves nothing about an entry.
+    `cases` are the names of those that ran, and `confirmed` the places of the entries whose failure was seen in them.
+    It is None unless they are the whole check, since a pass then proves nothing about an entry.
     """
     key = (record.backend, record.op, record.dtype, record.check)
     relevant = [entry for entry in entries if entry.matches(*key)]
     if not relevant or record.status not in ("passed", "failed", "crashed"):
         return record, set()
-    failures, used = [], set()
-    for failure in record.failures:
-        case = failure.id.removeprefix(record.id).removeprefix("/")
-        named = [entry for entry in relevant if entry.matches(*key, case)]
-        failures.append(_judged(failure, named))
-        used.update(named)
-    for entry in [entry for entry in relevant if entry not in used]:
-        if passed := [case for case in cases if entry.matches(*key, case)]:
+    failures, used = list(record.failures), set()
+    names = [*cases, *(failure.id.removeprefix(record.id).removeprefix("/") for failure in failures)]
+    judges_entries = confirmed is not None and record.status != "crashed"
+    for entry in relevant:
+        if named := [case for case in names if entry.matches(*key, case)]:
             used.add(entry)
-            if whole and not entry.intermittent and record.status != "crashed":
-                failures.append(_unexpected_pass(record, entry, passed))
+            if judges_entries and entry.run and not entry.intermittent and entry.place not in (confirmed or ()):
+                failures.append(_unexpected_pass(record, entry, named))
     status: Status = record.status
     if failures and all(failure.known for failure in failures):
         status = "known"
@@ -80,29 +85,9 @@ def apply(
     return replace(record, status=status, failures=failures), used
 
 
-def _judged(failure: Failure, entries: list[Entry]) -> Failure:
-    objections = [_objection(entry, failure) for entry in entries]
-    if "" in objections:
-        entry = entries[objections.index("")]
-        return replace(failure, known=f"{entry.kind}: {entry.reason}" + (f" ({entry.link})" if entry.link else ""))
-    return replace(failure, message="\n".join([failure.message, *objections]))
-
-
-def _objection(entry: Entry, failure: Failure) -> str:
-    """Why `entry`, which names this case, does not cover its failure. Empty if it does."""
-    if failure.reason not in entry.fails_with:
-        return f"the known failure at {entry.place} is for {' or '.join(entry.fails_with)}, not {failure.reason}"
-    if entry.max_error is not None:
-        # A wrong value with no finite measure is over any ceiling. The other reasons have no measure.
-        over = failure.reason == "value" if failure.budget_used is None else failure.budget_used > entry.max_error
-        if over:
-            return f"the error is over the max_error, {entry.max_error:g}, of the known failure at {entry.place}"
-    return ""
-
-
 def _unexpected_pass(record: Record, entry: Entry, passed: list[str]) -> Failure:
     message = (
-        f"no case that the known failure at {entry.place} names here fails\n"
+        f"no case that the known failure at {entry.place} names here fails in its way\n"
         "remove or narrow the entry, or give it `versions` or `intermittent: true`"
     )
     return Failure(f"{record.id}/{passed[0]}", "unexpected_pass", message)

@@ -9,6 +9,7 @@ from optest.harness.known import Entry
 from optest.harness.known_patterns import compiled
 from optest.results import CHECKS, REASONS
 from optest.spec import yaml_reader
+from optest.spec.code import check_syntax
 from optest.spec.node import Node
 
 FORMAT = 1
@@ -17,8 +18,9 @@ PLACEHOLDER = "TODO"
 """How a draft's reason starts."""
 
 _REQUIRED = ("cases", "kind", "reason", "fails_with")
-_OPTIONAL = ("link", "versions", "max_error", "intermittent")
-_COVERABLE = tuple(reason for reason in REASONS if reason != "unexpected_pass")
+_OPTIONAL = ("link", "versions", "max_error", "intermittent", "where", "run")
+_COVERABLE = tuple(reason for reason in REASONS if reason not in ("unexpected_pass", "avoided"))
+_FATAL = {"crash", "timeout"}
 
 
 def read(path: Path | str) -> list[Entry]:
@@ -49,7 +51,7 @@ def _entry(node: Node) -> Entry:
         if not fields[name].items():
             raise fields[name].error(f"The list of {name} is empty.")
     versions = fields["versions"].entries("a mapping such as {torch: '<2.14'}") if "versions" in fields else []
-    return Entry(
+    entry = Entry(
         place=f"{str(node.file).removeprefix(f'{Path.cwd()}/')}:{node.line}",
         cases=tuple(map(_pattern, fields["cases"].items())),
         kind=fields["kind"].choice(KINDS, "kind"),
@@ -59,7 +61,14 @@ def _entry(node: Node) -> Entry:
         versions=tuple((package.text("a package"), _specifier(wanted)) for package, wanted in versions),
         max_error=_ceiling(fields["max_error"]) if "max_error" in fields else None,
         intermittent="intermittent" in fields and fields["intermittent"].boolean(),
+        where=(str(node.file), *check_syntax(fields["where"])) if "where" in fields else None,
+        run="run" not in fields or fields["run"].boolean(),
     )
+    if not entry.run and not _FATAL.issuperset(entry.fails_with):
+        raise fields["run"].error("Only a crash or a timeout is a reason not to run a case.")
+    if entry.run and entry.where and _FATAL.intersection(entry.fails_with):
+        raise fields["where"].error("A process that dies leaves nothing for `where` to see. Add `run: false`.")
+    return entry
 
 
 def _pattern(node: Node) -> str:

@@ -17,11 +17,12 @@ from optest.dtypes import FORMATS, Array, is_float, name_of, round_to
 from optest.errors import Unsupported, UsageError
 from optest.harness import session
 from optest.harness.calls import call_backward, call_forward, missing_kernel
+from optest.harness.known_cover import Cover
 from optest.harness.op_test_case import own_spec, read_case, read_value, spelt_as
-from optest.harness.tally import add_verdict, conclude
+from optest.harness.tally import add_avoided, add_verdict, conclude
 from optest.harness.trial import attempt
 from optest.oracle.expected import Expected
-from optest.oracle.form import form_mismatch
+from optest.oracle.form import form_then_values
 from optest.oracle.gradient.judge import GradientJudge
 from optest.oracle.outputs import Target, compare
 from optest.oracle.verdict import Verdict
@@ -139,7 +140,11 @@ class OpTest(unittest.TestCase):
             try:
                 if missing := missing_kernel(backend, self.op_type, case.dtype, backward=check == "grad"):
                     raise Unsupported(missing)
-                add_verdict(record, case, judge(backend), current.settings.strict)
+                cover = Cover(current.known(backend), record.id)
+                if entry := cover.avoiding(case):
+                    add_avoided(record, case, entry)
+                else:
+                    add_verdict(record, case, judge(backend), current.settings.strict, cover)
             except Unsupported as refusal:
                 record.cases_unsupported, record.message = 1, str(refusal)
             records.append(current.submit(backend, conclude(record), [case.name] * record.cases_run))
@@ -181,14 +186,15 @@ def _judge_output(
             round_to(array, dtype) if array.dtype == np.float64 and dtype in FORMATS else array
             for array, dtype in zip(arrays, [*known.dtypes, *[""] * len(arrays)], strict=False)
         ]
-    if found := form_mismatch(got, want, names, [name_of(array) for array in arrays]):
-        return Verdict(found)
 
     def alike() -> Expected | None:
         known = expected()
         return known if known and [each.shape for each in known.arrays] == [each.shape for each in arrays] else None
 
-    verdict = Verdict()
-    for number, array in enumerate(leaves(got)):
-        verdict.add(compare(array, Target(names[number], arrays[number], tolerance, alike, number)))
-    return verdict
+    def judge_values(result: Any) -> Verdict:
+        verdict = Verdict()
+        for number, array in enumerate(leaves(result)):
+            verdict.add(compare(array, Target(names[number], arrays[number], tolerance, alike, number, result)))
+        return verdict
+
+    return form_then_values(got, want, names, [name_of(array) for array in arrays], judge_values)

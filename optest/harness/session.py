@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 
 if TYPE_CHECKING:
     from optest.backend import Backend
+    from optest.harness.known import Entry
     from optest.harness.settings import Settings
     from optest.results import Record
 
@@ -19,8 +20,11 @@ class Session(Protocol):
     def backends(self) -> list["Backend"]:
         """The run's backends. Raises UsageError if one cannot be loaded."""
 
+    def known(self, backend: "Backend") -> list["Entry"]:
+        """The known failures that hold for `backend`."""
+
     def submit(self, backend: "Backend", record: "Record", cases: Collection[str]) -> "Record":
-        """Adds `record`, in which `cases` ran, to the report. Returns it with the known failures applied."""
+        """Adds `record`, in which `cases` ran, to the report. Returns it with its final status."""
 
 
 class _Alone:
@@ -35,13 +39,16 @@ class _Alone:
 
         return [load_backend(DEFAULT)]
 
-    def submit(self, backend: "Backend", record: "Record", cases: Collection[str]) -> "Record":
+    def known(self, backend: "Backend") -> list["Entry"]:
         from optest.harness import known, known_files
 
-        if backend._known is None:
-            return record
-        entries = known.applicable(known_files.read(backend._known), backend._versions, strict=False)
-        return known.apply(record, cases, entries, whole=False)[0]
+        entries = known_files.read(backend._known) if backend._known else []
+        return known.applicable(entries, backend._versions, strict=False)
+
+    def submit(self, backend: "Backend", record: "Record", cases: Collection[str]) -> "Record":
+        from optest.harness import known
+
+        return known.conclude(record, cases, self.known(backend))[0]
 
 
 providers: list[Callable[[], Session]] = [_Alone]

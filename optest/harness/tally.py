@@ -1,6 +1,8 @@
 """Adds up the verdicts on cases into one record."""
 
 from optest.cases.case import Case
+from optest.harness.known import Entry
+from optest.harness.known_cover import Cover
 from optest.oracle.verdict import Mismatch, Verdict
 from optest.results import Failure, Record
 
@@ -13,7 +15,7 @@ def failure_of(verdict: Verdict, strict: bool) -> Mismatch | None:
     return verdict.mismatch
 
 
-def add_verdict(record: Record, case: Case, verdict: Verdict, strict: bool = False) -> None:
+def add_verdict(record: Record, case: Case, verdict: Verdict, strict: bool, cover: Cover) -> None:
     record.cases_run += 1
     record.elements_checked += verdict.checked
     record.elements_undecided += verdict.undecided
@@ -23,19 +25,30 @@ def add_verdict(record: Record, case: Case, verdict: Verdict, strict: bool = Fal
     if record.check != "error":
         record.budget_used = max(record.budget_used or 0.0, _rounded(verdict.budget_used))
     if found := failure_of(verdict, strict):
-        add_failure(record, case, found)
+        add_failure(record, case, found, cover)
 
 
-def add_failure(record: Record, case: Case, found: Mismatch) -> None:
+def add_failure(record: Record, case: Case, found: Mismatch, cover: Cover) -> None:
     identity = f"{record.id}/{case.name}"
-    if any(failure.id == identity for failure in record.failures):
-        return
-    used = None if found.budget_used is None else _rounded(found.budget_used)
-    alike = sum(failure.reason == found.reason for failure in record.failures)
+    found, known = cover.judge(case.name, case, found)
+    if earlier := next((failure for failure in record.failures if failure.id == identity), None):
+        if known or not earlier.known:
+            return
+        record.failures.remove(earlier)
+    errors = [part.budget_used for part in found.parts]
+    used = None if None in errors else _rounded(max(error or 0.0 for error in errors))
+    alike = sum((failure.reason, bool(failure.known)) == (found.reason, bool(known)) for failure in record.failures)
     evidence = found.evidence if alike < _FAILURES_WITH_EVIDENCE else None
-    record.failures.append(Failure(identity, found.reason, found.message, case.describe(), used, evidence))
+    record.failures.append(
+        Failure(identity, found.reason, found.message, case.describe(), used, evidence, known, found.reasons[1:])
+    )
     if used is not None:
         record.budget_used = max(record.budget_used or 0.0, used)
+
+
+def add_avoided(record: Record, case: Case, entry: Entry) -> None:
+    message = f"not run: the known failure at {entry.place} says that it ends in a {' or '.join(entry.fails_with)}"
+    record.failures.append(Failure(f"{record.id}/{case.name}", "avoided", message, case.describe(), known=entry.words))
 
 
 def _rounded(share: float) -> float:

@@ -16,7 +16,7 @@ from optest.oracle.expected import Expected
 from optest.oracle.form import form_mismatch
 from optest.oracle.gradient.judge import GradientJudge
 from optest.oracle.outputs import Target, compare, judge_output
-from optest.oracle.verdict import Mismatch, Verdict
+from optest.oracle.verdict import Mismatch, Verdict, joined
 from optest.ragged import Ragged
 from optest.results import Check
 from optest.spec.model import CaseSpec, Data, OpSpec, Tolerance
@@ -96,7 +96,7 @@ def attempt(call: Callable[[], Call], judge: Callable[[Any], Verdict]) -> tuple[
     except Exception as error:
         return Verdict(Mismatch("exception", f"the kernel raised {_brief(error)}")), None
     verdict = judge(made.result)
-    verdict.mismatch = made.misbehaviour or verdict.mismatch
+    verdict.mismatch = joined(made.misbehaviour, verdict.mismatch)
     return verdict, made
 
 

@@ -1,34 +1,17 @@
 """Puts wrong elements into words and pictures."""
 
-from dataclasses import dataclass
 from math import prod
 
 import numpy as np
 
 from optest.cases.case import Case, broadcasts_to
 from optest.dtypes import FORMATS, Array, round_to, widen
-from optest.oracle.verdict import Mismatch
+from optest.oracle.verdict import Mismatch, Wrong
 from optest.results import Element, Evidence
 
 _WORST_SHOWN = 5
 _MAP_ROWS, _MAP_COLUMNS = 16, 64
 _VALUE_RANGES = 12
-
-
-@dataclass(frozen=True)
-class Wrong:
-    """The elements of one tensor that are outside their budget, by flat index."""
-
-    tensor: str
-    shape: tuple[int, ...]
-    dtype: str
-    index: Array
-    got: Array
-    want: Array
-    used: Array
-    tolerance: str
-    at_least: bool = False
-    """Others may be wrong too: the search stopped once these were certain."""
 
 
 def show(value: object, dtype: str) -> str:
@@ -52,19 +35,13 @@ def mismatch(wrong: Wrong, case: Case | None) -> Mismatch:
         + (f", where {first.inputs}" if first.inputs else "")
     )
     evidence = Evidence(wrong.tensor, list(wrong.shape), count, worst, _error_map(wrong), _by_value(wrong, case))
-    return Mismatch(_reason(wrong), message, first.budget_used, evidence)
+    reasons = wrong.reasons
+    reason = next(each for each in ("nan", "inf", "value") if (reasons == each).any())
+    return Mismatch(reason, message, first.budget_used, evidence, wrong)
 
 
 def _times(ratio: float) -> str:
     return f"{ratio:.3g}" if ratio < 100 or ratio > 1e7 else f"{ratio:,.0f}"
-
-
-def _reason(wrong: Wrong) -> str:
-    if wrong.dtype not in FORMATS:
-        return "value"
-    if (np.isnan(wrong.got) | np.isnan(wrong.want)).any():
-        return "nan"
-    return "inf" if (np.isinf(wrong.got) | np.isinf(round_to(wrong.want, wrong.dtype))).any() else "value"
 
 
 def _aligned_inputs(wrong: Wrong, case: Case | None) -> list[tuple[str, Array]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -55,12 +56,10 @@ class Doubt:
         return touched
 
 
-def conventions(doubt: Doubt) -> Iterator[tuple[str, Array]]:
+def conventions(doubt: Doubt, result: Any) -> Iterator[tuple[str, Array]]:
     """Each convention, with the elements that it explains."""
     expected = doubt.expected
-    for reason, code in expected.spec.conventions.items():
-        others = expected.per_element(code, extra={"expected": expected.value})
-        assert others is not None
+    for reason, others in expected.conventions(result):
         yield reason, doubt.matches(widen(others[doubt.number][doubt.index]))
     if doubt.dtype in FORMATS:
         if FORMATS[doubt.dtype].accumulator != doubt.dtype:

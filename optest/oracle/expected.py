@@ -1,6 +1,6 @@
 """The expected result of a case, and what the spec says about its elements."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,7 @@ from optest.dtypes import FORMATS, Array, canonical, name_of, round_to, widen
 from optest.errors import SpecError, describe_exception
 from optest.oracle.sensitivity import Sensitivity
 from optest.spec.model import Code, OpSpec
-from optest.values import leaves
+from optest.values import leaves, with_leaves
 
 
 class Expected:
@@ -62,6 +62,12 @@ class Expected:
     @cached_property
     def floor(self) -> list[Array] | None:
         return self.per_element(self.spec.floor, np.float64)
+
+    def conventions(self, got: Any) -> Iterator[tuple[str, list[Array]]]:
+        """Each other result that the spec accepts, flat, with its reason. `got` is the kernel's, if there is one."""
+        for reason, code in self.spec.conventions.items():
+            wide = self.value if got is None else with_leaves(self.value, map(widen, leaves(got)))
+            yield reason, self.per_element(code, extra={"expected": self.value, "got": wide, **self.case.scope}) or []
 
     def per_element(self, code: Code | None, dtype: Any = None, extra: Mapping[str, Any] = {}) -> list[Array] | None:
         """The value of the spec's `code` at each element of each array, flat."""

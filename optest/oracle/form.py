@@ -1,14 +1,34 @@
 """Checks a result's form before its values: how many arrays, their sequence lengths, shapes and dtypes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from optest.dtypes import name_of
-from optest.oracle.verdict import Mismatch
+import numpy as np
+
+from optest.dtypes import FORMATS, NAMES, name_of, round_to, widen
+from optest.oracle.verdict import Mismatch, Verdict, joined
 from optest.ragged import Ragged
-from optest.values import leaves
+from optest.values import leaves, with_leaves
 
 _MOST_LENGTHS_SHOWN = 12
+
+
+def form_then_values(
+    got: Any, want: Any, names: Sequence[str], dtypes: Sequence[str], judge_values: Callable[[Any], Verdict]
+) -> Verdict:
+    """A result in the wrong dtype fails, but its values are judged too, or a known failure would hide them."""
+    found = form_mismatch(got, want, names, dtypes)
+    if found is None:
+        return judge_values(got)
+    arrays = leaves(got)
+    if found.reason != "dtype" or any(name_of(array) not in NAMES for array in arrays):
+        return Verdict(found)
+    converted = [round_to(widen(array), dtype) for array, dtype in zip(arrays, dtypes, strict=True)]
+    for array, other, name, dtype in zip(arrays, converted, names, dtypes, strict=True):
+        if dtype not in FORMATS and not np.array_equal(widen(array), other):
+            return Verdict(joined(found, Mismatch("value", f"{name} has values that {dtype} does not hold")))
+    values = form_then_values(with_leaves(got, converted), want, names, dtypes, judge_values)
+    return Verdict(joined(found, values.mismatch))
 
 
 def form_mismatch(got: Any, want: Any, names: Sequence[str], dtypes: Sequence[str]) -> Mismatch | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,10 @@ from optest.cases.reference import quietly
 from optest.dtypes import FORMATS, Array, name_of, round_to, widen
 from optest.oracle import excuses
 from optest.oracle.budget import derived_budgets, distance, least_budget, share
-from optest.oracle.evidence import Wrong, mismatch
+from optest.oracle.evidence import mismatch
 from optest.oracle.expected import Expected
-from optest.oracle.form import form_mismatch
-from optest.oracle.verdict import SIGNED_ZERO, Verdict
+from optest.oracle.form import form_then_values
+from optest.oracle.verdict import SIGNED_ZERO, Verdict, Wrong
 from optest.spec.model import Tolerance
 from optest.values import leaves
 
@@ -29,12 +30,14 @@ def describe(tolerance: Tolerance) -> str:
 
 
 def judge_output(expected: Expected, got: Any) -> Verdict:
-    if found := form_mismatch(got, expected.value, expected.names, expected.dtypes):
-        return Verdict(found)
+    return form_then_values(got, expected.value, expected.names, expected.dtypes, partial(_judge_values, expected))
+
+
+def _judge_values(expected: Expected, got: Any) -> Verdict:
     tolerance = expected.spec.tolerance.get(expected.case.dtype, Tolerance())
     verdict = Verdict()
     for number, array in enumerate(leaves(got)):
-        target = Target(expected.names[number], expected.rounded[number], tolerance, lambda: expected, number)
+        target = Target(expected.names[number], expected.rounded[number], tolerance, lambda: expected, number, got)
         undefined = expected.undefined[number] if expected.undefined else None
         verdict.add(compare(array, target, undefined))
     return verdict
@@ -51,6 +54,8 @@ class Target:
     expected: Callable[[], Expected | None] = lambda: None
     """The reference's view of the case, asked for only where the values alone do not settle it."""
     number: int = 0
+    result: Any = None
+    """All that the kernel returned, for a convention to look at."""
 
 
 def compare(got: Array, target: Target, undefined: Array | None = None) -> Verdict:
@@ -135,7 +140,7 @@ def _excused(expected: Expected, target: Target, result: Array, index: Array, bu
     stated, own = widen(target.values.reshape(-1)[index]), widen(round_to(doubt.want, dtype))
     applies = share(_errors(stated, own, dtype), budget) <= 1
     excused = np.zeros(index.size, bool)
-    for convention, explained in excuses.conventions(doubt):
+    for convention, explained in excuses.conventions(doubt, target.result):
         if (explained & applies & ~excused).any():
             verdict.conventions.add(convention)
             excused |= explained & applies

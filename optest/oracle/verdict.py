@@ -1,7 +1,10 @@
 """What the judge says of one case."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+import numpy as np
+
+from optest.dtypes import FORMATS, Array, round_to
 from optest.results import Evidence
 
 SIGNED_ZERO = "the sign of zero"
@@ -10,11 +13,57 @@ ROUNDED_TWICE = "rounded twice, through float32"
 
 
 @dataclass(frozen=True)
+class Wrong:
+    """The elements of one tensor that are outside their budget, by flat index."""
+
+    tensor: str
+    shape: tuple[int, ...]
+    dtype: str
+    index: Array
+    got: Array
+    want: Array
+    used: Array
+    tolerance: str
+    at_least: bool = False
+    """Others may be wrong too: the search stopped once these were certain."""
+
+    @property
+    def reasons(self) -> Array:
+        """How each of them is wrong: "nan", "inf" or "value"."""
+        if self.dtype not in FORMATS:
+            return np.full(self.index.shape, "value")
+        infinite = np.isinf(self.got) | np.isinf(round_to(self.want, self.dtype))
+        return np.select([np.isnan(self.got) | np.isnan(self.want), infinite], ["nan", "inf"], "value")
+
+    def only(self, mask: Array) -> "Wrong":
+        return replace(self, index=self.index[mask], got=self.got[mask], want=self.want[mask], used=self.used[mask])
+
+
+@dataclass(frozen=True)
 class Mismatch:
     reason: str
     message: str
     budget_used: float | None = None
     evidence: Evidence | None = None
+    wrong: Wrong | None = field(default=None, compare=False)
+    further: tuple["Mismatch", ...] = ()
+    """What else is wrong in the same case. A known failure of the first must not hide these."""
+
+    @property
+    def parts(self) -> list["Mismatch"]:
+        return [replace(self, further=()), *self.further]
+
+    @property
+    def reasons(self) -> list[str]:
+        """Each way in which the case fails, `reason` first."""
+        each = ([part.reason, *(np.unique(part.wrong.reasons).tolist() if part.wrong else ())] for part in self.parts)
+        return list(dict.fromkeys(reason for reasons in each for reason in reasons))
+
+
+def joined(*mismatches: Mismatch | None) -> Mismatch | None:
+    """The first of them, with the others as its `further`."""
+    parts = [part for each in mismatches if each for part in each.parts]
+    return replace(parts[0], further=tuple(parts[1:])) if parts else None
 
 
 @dataclass
@@ -27,8 +76,8 @@ class Verdict:
     conventions: set[str] = field(default_factory=set)
 
     def add(self, other: "Verdict") -> None:
-        """Takes in the verdict on another tensor of the same case. The first mismatch stands."""
-        self.mismatch = self.mismatch or other.mismatch
+        """Takes in the verdict on another tensor of the same case."""
+        self.mismatch = joined(self.mismatch, other.mismatch)
         self.budget_used = max(self.budget_used, other.budget_used)
         self.checked += other.checked
         self.undecided += other.undecided

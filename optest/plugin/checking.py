@@ -14,6 +14,7 @@ from threadpoolctl import ThreadpoolController
 from optest.backend import Backend
 from optest.errors import UsageError
 from optest.harness import known
+from optest.harness.known import Entry
 from optest.harness.settings import Settings
 from optest.plugin.shared import News, given, open_ledger
 from optest.results import Record
@@ -98,7 +99,7 @@ class Checking:
 
     def _worker_for(self, owed: Record) -> Worker:
         entries = self.ledger.state.backends[owed.backend].known
-        fatal = (entry for entry in entries if {"crash", "timeout"} & set(entry.fails_with))
+        fatal = (entry for entry in entries if entry.run and {"crash", "timeout"} & set(entry.fails_with))
         may_die = any(entry.matches(owed.backend, owed.op, owed.dtype, owed.check) for entry in fatal)
         return self._process if may_die or given(self._config)["timeout"] else self.executor
 
@@ -118,13 +119,16 @@ class Checking:
             raise UsageError("\n".join(state.errors))
         return [loaded[each.info.source] for each in state.backends.values()]
 
-    def submit(self, backend: Backend, record: Record, cases: Collection[str]) -> Record:
+    def known(self, backend: Backend) -> list[Entry]:
         if backend not in self._described:
             ours = self.ledger.state.backends.get(backend.name)
             loaded = describe(backend, self.ledger.request(ours.info.source if ours else ""))
             self._described[backend] = self.news.state.backends[backend.name] = loaded
             self.news.state.errors += [*loaded.errors, *self.ledger.state.errors]
-        record, used = known.apply(record, cases, self._described[backend].known, whole=False)
+        return self._described[backend].known
+
+    def submit(self, backend: Backend, record: Record, cases: Collection[str]) -> Record:
+        record, used = known.conclude(record, cases, self.known(backend))
         self.news.state.used.update(entry.place for entry in used)
         self.news.submitted.append(record)
         return record

@@ -40,7 +40,8 @@ def _entry(findings: list[Finding]) -> list[str]:
     else:
         lines += ["  - cases:", *(f"      - {_quoted(pattern)}" for pattern in patterns)]
     lines.append(f"    kind: {'convention' if example.reason == 'convention' else 'bug'}")
-    lines.append(f"    fails_with: {printable(example.reason)}")
+    reasons = dict.fromkeys([example.reason, *(reason for each in findings for reason in each.failure.also)])
+    lines.append(f"    fails_with: {printable(', '.join(reasons))}")
     errors = [each.failure.budget_used for each in findings]
     if example.reason == "value" and None not in errors:
         lines.append(f"    max_error: {_HEADROOM * max(error or 0.0 for error in errors):.2g}")

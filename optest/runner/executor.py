@@ -9,6 +9,7 @@ from optest.backend.discovery import load_backend
 from optest.errors import UsageError
 from optest.harness import known, known_files
 from optest.harness.check import run_check
+from optest.harness.known_cover import Cover
 from optest.results import BackendInfo
 from optest.runner.messages import Checked, Died, Load, Loaded, Refused, Reply, Request, Task
 from optest.spec.loader import load_spec
@@ -51,15 +52,16 @@ class Executor:
             cases[name] = None
             self._on_case(name)
 
+        cover = Cover(task.known, f"{backend.name}/{spec.op}/{task.dtype}/{task.check}")
+        check = (spec, backend, task.dtype, task.check, task.settings)
         try:
-            record = run_check(
-                spec, backend, task.dtype, task.check, task.settings, only=task.only, skip=task.skip, on_case=on_case
-            )
+            record = run_check(*check, only=task.only, skip=task.skip, on_case=on_case, cover=cover)
         except SystemExit as error:
             return Died("crash", f"the kernel called exit({error.code!r})", next(reversed(cases), ""), len(cases))
         except Exception:
             return Refused(f"optest itself failed on {task.spec}:\n{format_exc().strip()}")
-        return Checked(record, list(cases), record.status in ("passed", "unsupported") or _is_healthy(backend))
+        healthy = record.status in ("passed", "unsupported") or _is_healthy(backend)
+        return Checked(record, list(cases), healthy, sorted(cover.confirmed))
 
 
 def describe(backend: Backend, request: Load) -> Loaded:

@@ -11,6 +11,8 @@ from msgspec.structs import replace
 
 from optest.errors import SpecError, UsageError
 from optest.harness import known, known_files
+from optest.harness.known_cover import Cover
+from optest.oracle.verdict import Mismatch
 from optest.report.order import in_order
 from optest.results import Environment, Failure, Record, Results
 from optest.runner.doubts import doubts
@@ -78,19 +80,23 @@ class Ledger:
 
     def check(self, worker: Worker, owed: Record, task: Task) -> Record:
         """Has `worker` make one check, and enters its record. Raises Stopped."""
-        entries = self.state.backends[owed.backend].known
+        key = (owed.backend, owed.op, owed.dtype, owed.check)
+        entries = tuple(entry for entry in self.state.backends[owed.backend].known if entry.matches(*key))
+        task, cover = replace(task, known=entries), Cover(entries, owed.id)
         crashes: list[Failure] = []
         # A known crash must not hide the other cases, so the check starts again without it.
         while isinstance(reply := worker.ask(task), Died) and reply.case not in ("", *task.skip):
-            if known.apply(crashed(owed, reply), (), entries)[0].status != "known":
+            (failure,) = crashed(owed, reply, cover).failures
+            if not failure.known:
                 break
-            crashes += crashed(owed, reply).failures
+            crashes.append(failure)
             task = replace(task, skip=(*task.skip, reply.case))
         cases: Collection[str] = ()
         if isinstance(reply, Checked):
             record, cases = replace(reply.record, family=owed.family), reply.cases
+            cover.confirmed.update(reply.confirmed)
         elif isinstance(reply, Died):
-            record = crashed(owed, reply)
+            record = crashed(owed, reply, cover)
         else:
             assert isinstance(reply, Refused)
             self.state.errors.append(reply.message)
@@ -99,7 +105,7 @@ class Ledger:
             status = record.status if record.status in ("crashed", "spec_error") else "failed"
             failures = [*crashes, *record.failures]
             record = replace(record, status=status, cases_run=record.cases_run + len(crashes), failures=failures)
-        record, used = known.apply(record, cases, entries, whole=task.only is None)
+        record, used = known.conclude(record, cases, entries, cover.confirmed if task.only is None else None)
         self.state.used.update(entry.place for entry in used)
         self.state.records[record.id] = record
         if task.only and isinstance(reply, Checked) and record.status == "not_run" and not cases:
@@ -149,8 +155,9 @@ def _versions() -> dict[str, str]:
     return {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}}
 
 
-def crashed(owed: Record, death: Died) -> Record:
-    failure = Failure(f"{owed.id}/{death.case}".removesuffix("/"), death.reason, death.message)
+def crashed(owed: Record, death: Died, cover: Cover | None = None) -> Record:
+    found, words = (cover or Cover((), owed.id)).judge(death.case, None, Mismatch(death.reason, death.message))
+    failure = Failure(f"{owed.id}/{death.case}".removesuffix("/"), found.reason, found.message, known=words)
     where = f", in the case {death.case}" if death.case else ""
     message = f"{death.message.splitlines()[0]}{where}; the other cases have no verdict"
     return replace(owed, status="crashed", cases_run=death.cases_run, failures=[failure], message=message)

@@ -26,6 +26,7 @@ class Task(Struct, tag=True):
     settings: Settings
     only: str | None = None
     skip: tuple[str, ...] = ()
+    known: tuple[Entry, ...] = ()
 
 
 class Loaded(Struct, tag=True):
@@ -40,6 +41,8 @@ class Checked(Struct, tag=True):
     record: Record
     cases: list[str]
     healthy: bool = True
+    confirmed: list[str] = []
+    """The places of the known failures that were seen."""
 
 
 class Refused(Struct, tag=True):

@@ -61,15 +61,25 @@ def identifier(node: Node, what: str) -> str:
 
 
 def read_code(node: Node, scope: Scope) -> Code:
-    source = _source(node)
-    # A block's text starts on the line after its `|`.
-    line = node.line + (node.style in ("|", ">"))
+    line, source = _first_line(node), _source(node)
     if match := _FILE_AND_FUNCTION.fullmatch(source.strip()):
         return Code(_from_file(node, node.file.parent / match[1], match[2], scope), source.strip(), line)
     tree = _parse(node, source, line)
     if len(tree.body) > 1:
         _check_continuations(node, tree, source.split("\n"), line)
     return Code(_compile(node, tree, scope, line), source.strip(), line)
+
+
+def check_syntax(node: Node) -> tuple[int, str]:
+    """The first line and the text of code that is compiled later, once the names that it sees are known."""
+    line, source = _first_line(node), _source(node)
+    _parse(node, source, line)
+    return line, source
+
+
+def _first_line(node: Node) -> int:
+    # A block's text starts on the line after its `|`.
+    return node.line + (node.style in ("|", ">"))
 
 
 def _check_continuations(node: Node, tree: ast.Module, lines: list[str], first: int) -> None:

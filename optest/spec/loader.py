@@ -35,7 +35,7 @@ def load_spec(path: Path | str, max_elements: int = MAX_ELEMENTS) -> OpSpec:
     defaults = {key.text(): value for key, value in field("attrs").entries()}
     required = frozenset(name for name, value in defaults.items() if value.value == "required" and not value.style)
     dtype_attrs = signature.dtype_attrs(scope.attrs, outputs)
-    with_expected = replace(scope, others=(*scope.others, "expected"))
+    with_expected = replace(scope, others=(*scope.others, "expected", "got"))
     spec = OpSpec(
         op=op,
         inputs=inputs,

@@ -68,7 +68,7 @@ def _tidy(budget: Array, mismatch: Mismatch) -> Array:
 def for_outputs(trial: Trial, mismatch: Mismatch, got: Any) -> list[Expectation]:
     expected, spec = trial.expected, trial.spec
     tolerance = spec.tolerance.get(trial.case.dtype, Tolerance())
-    accepted = [expected.per_element(code, extra={"expected": expected.value}) for code in spec.conventions.values()]
+    accepted = [others for _, others in expected.conventions(got)]
     strict, found = mismatch.reason == "convention", []
     for number, (name, dtype, values) in enumerate(zip(expected.names, expected.dtypes, expected.rounded, strict=True)):
         wide = widen(values).ravel()

@@ -17,6 +17,14 @@ outputs: {values: {}, indices: {dtype: int64}}
 dtypes: [float16, bfloat16, float32, float64, int32, int64]
 tolerance: exact
 grad: [x]
+conventions:
+  Other elements among equal ones, or another order, which PyTorch leaves open: |
+    values, first = expected
+    indices = got[1].clip(0, x.shape[axis] - 1)
+    picked = np.take_along_axis(x, indices, axis)
+    valid = ((picked == values) | (picked != picked) & (values != values)).all(axis, keepdims=True)
+    valid &= np.diff(np.sort(indices, axis), axis=axis).all(axis, keepdims=True)
+    return values, np.where(valid, indices, first)
 cases:
   rows:
     inputs: {x: {shape: [4, 7]}}

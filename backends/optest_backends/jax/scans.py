@@ -1,7 +1,4 @@
-"""Scans, sorting and searching.
-
-JAX's top_k and searchsorted number in int32 with no option, so their indices are restated as the specs' int64.
-"""
+"""Scans, sorting and searching."""
 
 from typing import Any
 
@@ -10,14 +7,13 @@ from jax import lax
 
 from optest import Unsupported
 from optest_backends.arguments import one_axis
-from optest_backends.jax.base import register
+from optest_backends.jax.base import named, register
 
 
 def _topk(x: Any, *, k: int, axis: int, largest: bool) -> tuple[Any, Any]:
     if not largest:
         raise Unsupported("lax.top_k finds only the largest")
-    values, indices = lax.top_k(x, k, axis=axis)
-    return values, indices.astype(jnp.int64)
+    return tuple(lax.top_k(x, k, axis=axis))
 
 
 register(
@@ -30,9 +26,4 @@ register(
     },
     grad=[0],
 )
-register(
-    {
-        "argsort": jnp.argsort,
-        "searchsorted": lambda x, values, *, side: jnp.searchsorted(x, values, side).astype(jnp.int64),
-    }
-)
+register(named(jnp, "argsort searchsorted"))

@@ -598,3 +598,25 @@ failures:
     fails_with: no_error
     versions: *tested
     reason: An empty list of axes means all of them.
+  # Not run
+  - cases: "paddle*/matmul/{int32,int64}/output"
+    where: min(np.prod(x.shape[:-2]), np.prod(y.shape[:-2])) > 1 and x.shape[:-2] != y.shape[:-2]
+    run: false
+    kind: bug
+    fails_with: crash
+    versions: *tested
+    reason: An integer matmul that broadcasts one batch over another corrupts the heap, and the process dies later.
+  - cases: "paddle*/cumprod/*/grad"
+    where: x.ndim > 0 and x.shape[axis] > 600
+    run: false
+    kind: bug
+    fails_with: timeout
+    versions: *tested
+    reason: The time of the backward grows as the cube of the length.
+  - cases: "paddle*/{max,min}/*/grad"
+    where: max(x.shape, default=0) > 5000
+    run: false
+    kind: bug
+    fails_with: timeout
+    versions: *tested
+    reason: The time of the backward of amax and amin grows as the square of the length.

@@ -2,30 +2,19 @@
 
 import paddle
 
-from optest_backends.paddle.base import Adapter, Axes, Tensor, kernel, kernels, lacks, needs_gradient
+from optest_backends.paddle.base import Adapter, Axes, Tensor, kernel, kernels, lacks
 
 _SAME_NAMES = ("all", "any", "argmax", "argmin", "count_nonzero", "mean", "prod", "quantile", "sum", "var")
 _MOST_LOGSUMEXP_AXES = 4
-# The time of that backward grows as the square of the length.
-_LONGEST_EXTREMUM_GRADIENT = 5000
 
 
 def _reduction(function: Adapter) -> Adapter:
     return lambda x, *, axis, keepdims, **others: function(x, axis=axis, keepdim=keepdims, **others)
 
 
-def _extremum(function: Adapter) -> Adapter:
-    def adapter(x: Tensor, *, axis: Axes, keepdims: bool) -> Tensor:
-        too_long = needs_gradient(x) and max(x.shape, default=0) > _LONGEST_EXTREMUM_GRADIENT
-        lacks(too_long, f"timely gradient of amax or amin along over {_LONGEST_EXTREMUM_GRADIENT} elements")
-        return function(x, axis, keepdims)
-
-    return adapter
-
-
 kernels({op: _reduction(getattr(paddle, op)) for op in _SAME_NAMES})
 # paddle.max and paddle.min are documented to give each of several ties the whole gradient.
-kernels({"max": _extremum(paddle.amax), "min": _extremum(paddle.amin)})
+kernels({"max": _reduction(paddle.amax), "min": _reduction(paddle.amin)})
 kernel("vector_norm")(lambda x, *, ord, axis, keepdims: paddle.linalg.vector_norm(x, ord, axis, keepdims))
 
 

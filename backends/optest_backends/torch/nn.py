@@ -2,6 +2,7 @@
 
 import torch
 from torch.nn import functional
+from torch.onnx.ops import rotary_embedding
 
 from optest_backends.torch.base import Tensor, kernel, kernels, lacks, same_names
 
@@ -46,3 +47,10 @@ def batch_norm(
 def interpolate(x: Tensor, *, size: list[int], mode: str, align_corners: bool) -> Tensor:
     # Torch refuses even False with "nearest".
     return functional.interpolate(x, size, mode=mode, align_corners=align_corners or None)
+
+
+@kernel("rope")
+def rope(x: Tensor, cos: Tensor, sin: Tensor, *, interleaved: bool) -> Tensor:
+    lacks(x.ndim not in (3, 4), "rotary_embedding of other than three or four axes")
+    positions = torch.arange(x.size(-2), device=x.device).expand(len(x), -1)
+    return rotary_embedding(x, cos, sin, positions, interleaved=interleaved, num_heads=1 if x.ndim == 3 else 0)

@@ -1,15 +1,16 @@
 """Judges everything that a backward kernel returns for one case."""
 
 from collections.abc import Collection
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from optest.cases.reference import quietly
 from optest.dtypes import Array, is_float, name_of, widen
-from optest.oracle.evidence import Wrong, mismatch
+from optest.oracle.evidence import mismatch
 from optest.oracle.expected import Expected
-from optest.oracle.form import form_mismatch
+from optest.oracle.form import form_mismatch, form_then_values
 from optest.oracle.gradient.allowance import Allowance
 from optest.oracle.gradient.differences import Differences
 from optest.oracle.gradient.elements import ElementJudge, Findings
@@ -17,10 +18,11 @@ from optest.oracle.gradient.groups import guess_groups, one_group
 from optest.oracle.gradient.objective import Objective
 from optest.oracle.gradient.ties import tie_mismatch
 from optest.oracle.outputs import describe
-from optest.oracle.verdict import FLUSHED, Verdict
+from optest.oracle.verdict import FLUSHED, Verdict, Wrong
 from optest.spec.model import Tolerance
 from optest.values import leaves
 
+GRADIENT_OF = "gradient of "
 _CONFIRMED_ALONE = 3
 
 
@@ -45,25 +47,33 @@ class GradientJudge:
             got = (got,)
         if not isinstance(got, tuple | list) or len(got) != len(names):
             return Verdict(form_mismatch(got, tuple(case.inputs[name] for name in names), (), ()))
-        verdict, findings = Verdict(), {}
+        verdict = Verdict()
+        findings: dict[int, Findings] = {}
         tolerance = tolerance or self._spec.grad_tolerance.get(case.dtype, Tolerance())
         for name, gradient in zip(names, got, strict=True):
             if case.inputs[name] is None or (only is not None and name not in only):
                 continue
             positions = [position for position, owner in enumerate(case.owners) if owner == name]
             numbered = isinstance(case.inputs[name], list)
-            titles = [f"gradient of {name}" + f"[{number}]" * numbered for number in range(len(positions))]
+            titles = [GRADIENT_OF + name + f"[{number}]" * numbered for number in range(len(positions))]
             dtypes = [name_of(case.arrays[position]) for position in positions]
-            if found := form_mismatch(gradient, case.inputs[name], titles, dtypes):
-                return Verdict(found)
-            for position, array, title in zip(positions, leaves(gradient), titles, strict=True):
-                if array.size and not verdict.mismatch:
-                    with quietly():
-                        findings[position] = self._judge_array(position, array, tolerance)
-                        verdict.add(self._verdict(findings[position], position, title, tolerance))
+            values = partial(self._judge_values, dict(zip(positions, titles, strict=True)), tolerance, findings)
+            verdict.add(form_then_values(gradient, case.inputs[name], titles, dtypes, values))
         if not verdict.mismatch and any(each.kinked.any() or not each.want.all() for each in findings.values()):
             with quietly():
                 verdict.mismatch = tie_mismatch(self.objective, findings)
+        return verdict
+
+    def _judge_values(
+        self, titles: dict[int, str], tolerance: Tolerance, findings: dict[int, Findings], gradient: Any
+    ) -> Verdict:
+        """The verdict on one input's gradient. `titles` and `findings` are by position among the case's arrays."""
+        verdict = Verdict()
+        for (position, title), array in zip(titles.items(), leaves(gradient), strict=True):
+            if array.size:
+                with quietly():
+                    findings[position] = self._judge_array(position, array, tolerance)
+                    verdict.add(self._verdict(findings[position], position, title, tolerance))
         return verdict
 
     def _judge_array(self, position: int, array: Array, tolerance: Tolerance) -> Findings:
