@@ -37,6 +37,8 @@ class Recipe:
     """It differs from its siblings in the size `along` alone."""
     sequences: str = "mixed"
     elementwise: bool = False
+    needs_range: bool = False
+    """It is dropped if the reference overflows on it in the dtype's accumulator."""
     exhaustive: bool = False
     positive_cotangent: bool = False
     cotangent_scale: float = 1.0

@@ -17,7 +17,7 @@ BLOCKS = ((131, 67), (35, 261))
 BROADCAST_ROWS = (131, PAST_4096)
 MOST_IN_A_BLOCK = 20_000
 
-WHOLE_RANGE = frozenset({"special-values", "largest", "lowest", "all-scales"})
+WHOLE_RANGE = frozenset({"special-values", "largest", "lowest", "all-scales", "lowest-and-masked", "largest-and-inf"})
 TIED = frozenset({"ties", "zeros", "all-equal", "some-zeros", "large-ties", "landmarks", "halves"})
 INDEX_VALUES = ("all-equal", "lowest", "largest")
 MASK_VALUES = ("zeros", "all-equal")
@@ -67,7 +67,8 @@ _OUTPUT = Menu(
         "ordinary some-nan ties negative large-negative large-positive offset masked scale-300 some-inf zeros tiny "
         "special-values past-2e24 past-2e53 largest lowest nan-first nan-last all-nan both-infs all-inf masked-row "
         "all-masked all-equal nearly-equal some-zeros scale-10 scale-0.001 large large-ties large-offset "
-        "mixed-scales rows-apart ascending descending last-zero sparse zeros-and-nan zeros-and-inf"
+        "mixed-scales rows-apart ascending descending last-zero sparse zeros-and-nan zeros-and-inf "
+        "masked-prefix-far-below lowest-and-masked largest-and-inf"
     ),
     lead_values=_names("some-nan ties negative offset masked some-inf scale-300 large-positive past-2e53 largest"),
     other_values=_names("ordinary ties one-nan-a-row offset"),
@@ -143,10 +144,10 @@ _GRAD = Menu(
     single_layouts=_names("transposed strided"),
     crossings={
         1: _names("large-offset"),
-        2: _names("one-zero-a-row offset"),
+        2: _names("one-zero-a-row offset large-equal"),
         35: _names("ties"),
         PAST_1024: _names("ties"),
-        PAST_4096: _names("mostly-ones"),
+        PAST_4096: _names("mostly-ones positive"),
     },
     lead_crossings={},
     long_layouts={131: _names("strided transposed padded-rows")},

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from math import log, prod, sqrt
 
 import numpy as np
@@ -117,11 +118,16 @@ def _sparse(background: int, others: Pattern) -> Pattern:
     return pattern
 
 
-def _masked_prefix(draw: Draw) -> Array:
-    values = _ordinary(draw)
+def _masked_prefix(draw: Draw, offset: float = 0) -> Array:
+    values = _ordinary(draw) + offset
     rows = draw.rows(values)
     rows[..., : 3 * rows.shape[-1] // 4] = -np.inf
     return values
+
+
+def _beside_infinity(sign: int) -> Pattern:
+    """Infinities and one last finite number, which a search that starts from that number never finds."""
+    return lambda draw: _one_in_each_row(sign * FORMATS[draw.dtype].max, _all(sign * np.inf))(draw)
 
 
 def _masked_row(draw: Draw) -> Array:
@@ -260,6 +266,7 @@ _FLOATS: dict[str, Pattern] = {
     "large-positive": lambda draw: draw.uniform(0.6, 1) * _large(draw),
     "large-negative": lambda draw: draw.uniform(-1, -0.6) * _large(draw),
     "large-ties": lambda draw: draw.integers(1, 2) * min(1e8, _large(draw) / 4),
+    "large-equal": lambda draw: np.full(draw.shape, min(1e8, _large(draw) / 4)),
     "tiny": lambda draw: draw.signs() * draw.uniform(1, 4) * _tiny(draw),
     "mixed-scales": _magnitudes(lambda _: 1e-3, lambda _: 1e3),
     "all-scales": _magnitudes(lambda draw: FORMATS[draw.dtype].tiny, lambda draw: FORMATS[draw.dtype].max / 2),
@@ -285,6 +292,9 @@ _FLOATS: dict[str, Pattern] = {
     "all-inf": _all(np.inf),
     "masked": _some(-np.inf, 0.3),
     "masked-prefix": _masked_prefix,
+    "masked-prefix-far-below": partial(_masked_prefix, offset=-1000),
+    "lowest-and-masked": _beside_infinity(-1),
+    "largest-and-inf": _beside_infinity(1),
     "masked-row": _masked_row,
     "all-masked": _all(-np.inf),
     "edge-values": _combinations(_edges),

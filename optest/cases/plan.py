@@ -11,6 +11,7 @@ from optest.cases.layouts import LAYOUTS
 from optest.cases.patterns import TINY, patterns_for, scalars_for
 from optest.cases.survey import LEADS, Survey, surveys
 from optest.cases.template import LONGEST_SEQUENCE, Sizes, Template, make_template
+from optest.cases.urgency import by_urgency
 from optest.dtypes import FORMATS, is_float
 from optest.results import Check
 from optest.spec.model import OpSpec, Tolerance
@@ -54,21 +55,7 @@ def plan(spec: OpSpec, dtype: str, check: Check) -> list[Recipe]:
         if recipe.template.elements(recipe.sizes) <= _MOST_ELEMENTS:
             name = recipe.name if recipe.name not in recipes else f"generated-{recipe.name}"
             generated.setdefault(name, recipe if name == recipe.name else replace(recipe, name=name))
-    first = next(iter(generated.values()), None)
-    return [*recipes.values(), *sorted(generated.values(), key=lambda recipe: _urgency(recipe, first))]
-
-
-def _urgency(recipe: Recipe, first: Recipe | None) -> int:
-    """A backend that compiles each shape gets the main shape, then those few that differ from it the most."""
-    assert first is not None
-    if recipe.layouts or recipe.template.source is not first.template.source:
-        return 3
-    if recipe.sizes == first.sizes and recipe.template.slots == first.template.slots:
-        return 0
-    length = recipe.sizes.get(first.along) if recipe.along == first.along else None
-    if length in (1, menus.PAST_4096) or recipe.name in ("outer-broadcast", "edge-values"):
-        return 1
-    return 2 if length == 0 else 3
+    return [*recipes.values(), *by_urgency(generated.values())]
 
 
 def _fits(survey: Survey, dtype: str) -> bool:
@@ -121,13 +108,16 @@ class _Planner:
             **{"along": self.working[0] if self.working else "", **rest},
         )
 
+    @property
+    def whole_range(self) -> bool:
+        """Sums of the largest floats overflow or not by their order, unless the accumulator is wider."""
+        exact = self.spec.tolerance.get(self.dtype, Tolerance()).kind == "exact"
+        return self.elementwise or exact or self.dtype == "float16" or self.dtype not in FORMATS
+
     def usable(self, names: Iterable[str]) -> list[str]:
         """Those of the patterns that exist in this dtype, and that sound kernels can be held to."""
-        exact = self.spec.tolerance.get(self.dtype, Tolerance()).kind == "exact"
-        # Sums of the largest floats overflow or not by their order, unless the accumulator is wider.
-        whole_range = self.elementwise or exact or self.dtype == "float16" or self.dtype not in FORMATS
         known = patterns_for(self.dtype)
-        return [name for name in names if name in known and (whole_range or name not in menus.WHOLE_RANGE)]
+        return [name for name in names if name in known and (self.whole_range or name not in menus.WHOLE_RANGE)]
 
     def patterned(self, name: str, pattern: str, sizes: Sizes | None = None, **rest: Any) -> Recipe:
         targets = self.numeric if self.elementwise else self.numeric[:1]
@@ -340,7 +330,15 @@ class _Planner:
                     positive = name == "positive"
                     yield self.patterned(f"{name}-{along}-{length}", name, sizes, positive_cotangent=positive)
         if self.rank == 0:
+            yield from self._range_ends(along)
             yield from self._long_crossings(along)
+
+    def _range_ends(self, along: str) -> Iterator[Recipe]:
+        """Two terms have no order to argue about: where the op's own formula stays in range, so must a kernel."""
+        if self.menu.differentiates or self.elementwise or self.dtype not in FORMATS:
+            return
+        for name in ("largest", "lowest") if (sizes := self.stretched(along, 2)) else ():
+            yield self.patterned(f"{name}-{along}-2", name, sizes, needs_range=not self.whole_range)
 
     def _long_positive(self, name: str, length: int, suffix: str = "") -> Iterator[Recipe]:
         """Long sums of one sign, which a narrow accumulator cannot follow."""
@@ -355,6 +353,10 @@ class _Planner:
         if not self.elementwise and not self.menu.differentiates:
             # Long enough to stall a narrow accumulator that only adds up whole blocks.
             yield from self._long_positive(along, menus.PAST_65536, f"-{menus.PAST_65536}")
+        elif not self.elementwise and self.dtype == "float16" and (sizes := self.stretched(along, menus.PAST_65536)):
+            # A count of ties, or a sum of the cotangent, that is kept in float16 overflows here.
+            name, scale = f"zeros-{along}-{menus.PAST_65536}", menus.LONGEST_COTANGENT_SCALE
+            yield self.patterned(name, "zeros", sizes, positive_cotangent=True, cotangent_scale=scale)
         every = range(len(self.template.slots))
         for length, layouts in self.menu.long_layouts.items():
             for layout in layouts if (sizes := self.stretched(along, length)) else ():

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from optest.cases.case import Case
-from optest.dtypes import Array, is_float
+from optest.dtypes import FORMATS, Array, is_float
 from optest.errors import describe_exception
 from optest.spec.model import Code, OpSpec
 from optest.values import leaves, map_leaves, with_leaves
@@ -58,6 +58,16 @@ def evaluate(spec: OpSpec, case: Case) -> Evaluation:
         if undefined and spec.undefined is None:
             raise Rejected(f"an integer result is undefined here ({', '.join(sorted(flags))})")
     return Evaluation(value, frozenset(flags))
+
+
+def overflows(spec: OpSpec, case: Case) -> bool:
+    """Whether the reference leaves the range of the case's accumulator, when it is run in that dtype."""
+    accumulator = FORMATS[case.dtype].accumulator
+    narrow = [array.astype(accumulator) if is_float(array) else array for array in case.wide_arrays]
+    with quietly(), np.errstate(over="raise"):
+        results = try_arrays(spec, scope_with(case, narrow))
+    # A reference that widens its values, and a library call, may overflow without a word.
+    return results is None or not all(array.dtype == accumulator and np.isfinite(array).all() for array in results)
 
 
 def scope_with(case: Case, arrays: list[Array]) -> dict[str, Any]:

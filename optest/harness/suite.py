@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from optest.cases.build import Recipe, build
 from optest.cases.plan import declared_recipes, plan
-from optest.cases.reference import Rejected, evaluate
+from optest.cases.reference import Rejected, evaluate, overflows
 from optest.cases.template import make_template
 from optest.errors import SpecError, describe_exception
 from optest.harness.settings import Settings
@@ -61,6 +61,8 @@ def prepare(spec: OpSpec, recipe: Recipe, dtype: str, check: Check, settings: Se
         if recipe.declared:
             cause = f"the reference (line {spec.reference.line}) fails on case {source.name!r} in {dtype}: {error}"
             raise SpecError(spec.path, source.line, cause) from error
+        return None
+    if recipe.needs_range and overflows(spec, trial.case):
         return None
     if recipe.declared and source.expect is not None and (found := literal_mismatch(source, trial.expected)):
         cause = f"the reference does not reproduce `expect` of case {source.name!r} in {dtype}: {found.message}"

@@ -93,7 +93,9 @@ def _flush(wide: Array, dtype: str) -> Array:
 
 def _underflowed(doubt: Doubt, want: Array) -> Array:
     form = FORMATS[doubt.dtype]
-    flushed = doubt.may_flush & (doubt.got == 0) & (np.abs(want) < form.tiny)
+    # A float64 reference may itself have rounded a subnormal result up to the smallest normal number.
+    rounded_up = (np.abs(want) == FORMATS["float64"].tiny) & ("underflow" in doubt.expected.flags)
+    flushed = doubt.may_flush & (doubt.got == 0) & ((np.abs(want) < form.tiny) | rounded_up)
     near = FORMATS[form.accumulator].tiny * UNDERFLOW_MARGIN
     return np.asarray(flushed | (doubt.derived & (np.abs(want) < near) & (np.abs(doubt.got - want) <= np.abs(want))))
 

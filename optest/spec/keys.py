@@ -76,6 +76,7 @@ TOLERANCE_WORDS = ("exact", "derived")
 
 _REASON = _key("Why this is needed.", _TEXT)
 FLOOR: Table = {"scale": _key("Code: 2 * eps(dtype) * scale is added to the budget.", _CODE), "reason": _REASON}
+GRAD_FLOOR: Table = {**FLOOR, "inputs": _key("Those whose gradients get it. Default: all.", _one_or_many(_NAME))}
 UNDEFINED: Table = {"where": _key("Code: a mask that broadcasts to the output.", _CODE), "reason": _REASON}
 
 PUT: Table = {"at": _key("The element's index.", _one_or_many(_NUMBER)), "value": _key("Its value.", _LITERAL)}
@@ -140,7 +141,7 @@ SPEC: Table = {
     "grad": _key("The differentiable inputs, in the order in which a backward returns them.", _one_or_many(_NAME)),
     "grad_tolerance": _key("Like tolerance, for gradients. Also {max_condition: N}.", _tolerance(GRAD_TOLERANCE)),
     "floor": _key("Adds to a derived budget, for an accepted formula that cancels in a tail.", _FLOOR),
-    "grad_floor": _key("Like floor, on the derivative.", _FLOOR),
+    "grad_floor": _key("Like floor, on the derivative.", mapping_of(GRAD_FLOOR, tuple(FLOOR))),
     "undefined": _key("Output elements that have no right answer. They are counted as undecided.", _UNDEFINED),
     "grad_undefined": _key("Output elements whose gradients have no right answer.", _UNDEFINED),
     "conventions": _key("From a reason to code for another accepted result.", _by_name(_CODE)),

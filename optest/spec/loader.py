@@ -35,6 +35,7 @@ def load_spec(path: Path | str, max_elements: int = MAX_ELEMENTS) -> OpSpec:
     defaults = {key.text(): value for key, value in field("attrs").entries()}
     required = frozenset(name for name, value in defaults.items() if value.value == "required" and not value.style)
     dtype_attrs = signature.dtype_attrs(scope.attrs, outputs)
+    grad = read_distinct(field("grad").words(), lambda item: _differentiable(item, inputs, dtypes))
     with_expected = replace(scope, others=(*scope.others, "expected", "got"))
     spec = OpSpec(
         op=op,
@@ -51,10 +52,11 @@ def load_spec(path: Path | str, max_elements: int = MAX_ELEMENTS) -> OpSpec:
         outputs=outputs,
         dtypes=dtypes,
         tolerance=read_tolerances(field("tolerance"), dtypes, keys.TOLERANCE),
-        grad=read_distinct(field("grad").words(), lambda item: _differentiable(item, inputs, dtypes)),
+        grad=grad,
         grad_tolerance=read_tolerances(field("grad_tolerance"), dtypes, keys.GRAD_TOLERANCE),
         floor=_code_with_reason(field("floor"), keys.FLOOR, "scale", scope),
-        grad_floor=_code_with_reason(field("grad_floor"), keys.FLOOR, "scale", scope),
+        grad_floor=_code_with_reason(field("grad_floor"), keys.GRAD_FLOOR, "scale", scope),
+        grad_floor_inputs=_floored_inputs(field("grad_floor"), grad),
         undefined=_code_with_reason(field("undefined"), keys.UNDEFINED, "where", scope),
         grad_undefined=_code_with_reason(field("grad_undefined"), keys.UNDEFINED, "where", scope),
         conventions={
@@ -100,9 +102,14 @@ def _differentiable(node: Node, inputs: tuple[InputSpec, ...], dtypes: tuple[str
     return name
 
 
+def _floored_inputs(floor: Node, grad: tuple[str, ...]) -> tuple[str, ...]:
+    named = None if floor.is_null else floor.fields(keys.GRAD_FLOOR).get("inputs")
+    return read_distinct(named.words(), lambda item: item.choice(grad, "differentiable input")) if named else ()
+
+
 def _code_with_reason(node: Node, table: keys.Table, key: str, scope: Scope) -> Code | None:
     if node.is_null:
         return None
-    fields = node.fields(table, required=table)
+    fields = node.fields(table, required=(key, "reason"))
     fields["reason"].text("a reason")
     return read_code(fields[key], scope)

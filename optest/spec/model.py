@@ -118,6 +118,8 @@ class OpSpec:
     grad_tolerance: Mapping[str, Tolerance] = field(default_factory=dict)
     floor: Code | None = None
     grad_floor: Code | None = None
+    grad_floor_inputs: tuple[str, ...] = ()
+    """Those whose gradients get the floor, if not all."""
     undefined: Code | None = None
     grad_undefined: Code | None = None
     conventions: Mapping[str, Code] = field(default_factory=dict)

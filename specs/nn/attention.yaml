@@ -16,6 +16,7 @@ undefined:
     add or multiply it and nothing in kernels that skip it.
 grad: [query, key, value]
 grad_floor:
+  inputs: [query, key]
   scale: attention.py:grad_floor
   reason: The backward subtracts dout . out from dout . value. They cancel where one key leads or the values are alike.
 cases:

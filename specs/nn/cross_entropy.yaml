@@ -27,6 +27,10 @@ cases:
     inputs: {x: {shape: [5, 4]}, target: [3, -100, 0, 3, -100]}
     sweep: {reduction: [mean, sum, none]}
     generate: false
+  a_class_ignored:
+    inputs: {x: {shape: [6, 3]}, target: [0, 1, 2, 1, 0, 2]}
+    attrs: {ignore_index: 1}
+    generate: false
   worked_example:
     inputs: {x: [[0, -1000, -inf], [5, 6, 7], [0, -inf, -inf]], target: [1, -100, 0]}
     expect: 500

@@ -9,11 +9,15 @@ reference: |
   result = np.log(np.exp(x - shift).sum(axes, keepdims=True)) + shift
   return result if keepdims else result.squeeze(axes)
 grad: [x]
+# The gradients add up to 1 however large the inputs are. In float32, rounding excuses at most a tenth of that.
+grad_tolerance:
+  float32: {max_condition: 1e5}
 grad_floor:
   scale: |
     over = dict(axis=None if axis is None else tuple(np.ravel(axis)), keepdims=keepdims)
     shifted = x - x.max(over["axis"], keepdims=True, initial=-np.inf)
-    return np.abs(x.max(**over, initial=-np.inf)) / np.exp(shifted).sum(**over)
+    peak = np.abs(x.max(**over, initial=-np.inf))
+    return np.minimum(peak, 1e5 if dtype == "float32" else np.inf) / np.exp(shifted).sum(**over)
   reason: The usual exp(x - result) keeps the result's rounding, in proportion to the largest share.
 floor:
   scale: 1

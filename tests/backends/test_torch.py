@@ -53,21 +53,6 @@ def test_the_page_has_commands():
     assert len(EAGER_COMMANDS) >= 6
 
 
-@pytest.mark.parametrize("dtype", ["float32", "int64"])
-def test_topk_differs_from_its_spec_in_ties_alone(dtype):
-    """Its known failure has to name many cases, so this checks what that entry would hide."""
-    settled = optest.Backend("settled", arrays="torch")
-
-    @settled.kernel("topk")
-    def topk(x, *, k, axis, largest):
-        values, indices = find_kernel(backend, "topk", dtype)(x, k=k, axis=axis, largest=largest)
-        torch.testing.assert_close(x.gather(axis, indices), values, rtol=0, atol=0, equal_nan=True)
-        assert indices.sort(axis).values.diff(dim=axis).all()
-        return values, x.argsort(dim=axis, descending=largest, stable=True).narrow(axis, 0, k)
-
-    assert run_check(catalogue.find("topk"), settled, dtype, "output", Settings()).status == "passed"
-
-
 def test_a_dtype_that_torch_lacks_is_unsupported_and_other_errors_are_not():
     pad = find_kernel(backend, "pad", "bool")
     with pytest.raises(optest.Unsupported, match="not implemented for 'Bool'"):

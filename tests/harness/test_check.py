@@ -115,3 +115,68 @@ def test_a_broken_reference_is_the_spec_s_fault(tmp_path, rest, cause):
     record = check(spec, lambda x: x)
     assert (record.status, cause in record.message) == ("spec_error", True)
     assert cause in str(lint(spec, Settings())[0])
+
+
+def topk_with(choose):
+    def topk(x, *, k, axis, largest):
+        order = choose(np.moveaxis(x, axis, -1), largest)[..., :k]
+        indices = np.moveaxis(order, -1, axis)
+        return np.take_along_axis(x, indices, axis), indices
+
+    return topk
+
+
+def last_of_ties(rows, largest):
+    if largest:
+        return np.argsort(rows, stable=True)[..., ::-1]
+    return rows.shape[-1] - 1 - np.argsort(rows[..., ::-1], stable=True)
+
+
+def test_a_convention_that_looks_at_the_result_takes_any_order_of_ties():
+    record = check("topk", topk_with(last_of_ties))
+    assert_passes(record)
+    assert record.conventions
+    assert reasons(check("topk", topk_with(last_of_ties), only="ties*", strict=True)) == {"convention"}
+
+
+def test_it_does_not_take_one_tied_element_twice():
+    def first_match(rows, largest):
+        ordered = np.take_along_axis(rows, last_of_ties(rows, largest), -1)
+        return (ordered[..., None] == rows[..., None, :]).argmax(-1)
+
+    assert reasons(check("topk", topk_with(first_match), only="ties,largest=true")) == {"value"}
+
+
+def test_a_gradient_floor_for_one_input_excuses_nothing_in_another():
+    def backward(dout, x, weight, bias, *, eps):
+        scale = 1 / np.sqrt(x.var(-1, keepdims=True, dtype=np.float64) + eps)
+        normal, pulled = (x - x.mean(-1, keepdims=True, dtype=np.float64)) * scale, dout * weight.astype(np.float64)
+        by_x = scale * (pulled - pulled.mean(-1, keepdims=True) - normal * (pulled * normal).mean(-1, keepdims=True))
+        gradients = by_x, (dout * normal).sum(0), 1.04 * dout.sum(0, dtype=np.float64)
+        return tuple(each.astype(x.dtype) for each in gradients)
+
+    record = check("layer_norm", lambda x: x, backward, "float16", only="long-positive-batch0")
+    assert [failure.message.split(":")[0] for failure in record.failures] == ["gradient of bias"]
+
+
+def test_the_mean_of_two_middles_may_not_overflow_but_a_sum_may():
+    def halved_sum(x, *, axis, keepdims):
+        return x.sum(axis, keepdims=keepdims) / np.float32(2)
+
+    assert reasons(check("median", halved_sum, only="largest-axis1-2")) == {"inf"}
+    record = check("mean", halved_sum, only="largest-axis1-2")
+    assert (record.cases_run, record.cases_dropped) == (0, 1)
+
+
+def test_the_gradients_of_two_large_equal_inputs_add_up():
+    def from_the_result(dout, x, *, axis, keepdims):
+        return dout[..., None] * np.exp(x - np.logaddexp.reduce(x, axis, keepdims=True))
+
+    assert_passes(check("logsumexp", lambda x: x, from_the_result, only="offset-axis1-2"))
+    assert reasons(check("logsumexp", lambda x: x, from_the_result, only="large-equal-axis1-2")) == {"value"}
+
+
+def test_a_backend_that_takes_few_shapes_gets_the_telling_ones():
+    shapes = set()
+    check("softmax", lambda x, *, axis: shapes.add(x.shape) or x, limits={"max_signatures": 7})
+    assert {0, 1, 2, 4099, 65539} <= {shape[-1] for shape in shapes}

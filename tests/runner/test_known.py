@@ -108,6 +108,9 @@ def test_an_entry_that_matches_nothing_is_reported(run, cases):
         (entry(versions={"torch": "new"}), 6, "range of versions"),
         (entry(max_error="nan"), 6, "positive"),
         (entry(max_eror=3), 6, "Did you mean 'max_error'?"),
+        (entry(where="x >"), 6, "Bad Python"),
+        (entry(run=False), 6, "Only a crash or a timeout"),
+        (entry(fails_with="crash", where="x > 0"), 6, "Add `run: false`"),
         ("format: 2\nnovelty: 1", 1, "format 2"),
     ],
 )
@@ -148,3 +151,111 @@ NAMES = st.text("ab,=-*?[]{}!\\^.|", min_size=1, max_size=4)
 def test_a_drafted_part_matches_its_names_and_no_other(names, other):
     assert all(matches(any_of(names), name) for name in names)
     assert matches(any_of(names), other) == (other in names)
+
+
+def spoilt(**at):
+    """A fault that replaces the elements named, such as first=np.nan."""
+
+    def fault(x):
+        result = 2 * x
+        for name, value in at.items():
+            result[["first", "middle", "last"].index(name)] = value
+        return result
+
+    return fault
+
+
+FIRST = "np.arange(x.size) == 0"
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        (entry(where=FIRST), spoilt(first=50)),
+        (entry(where="(got == 50) & np.isclose(expected, 2 * x) & (finfo.max > 1e38)"), spoilt(first=50, last=50)),
+        (entry(where="tensor == 'output' and dtype.startswith('float')"), spoilt(last=50)),
+        (entry(where=FIRST) + entry(fails_with="nan").removeprefix("failures:\n"), spoilt(first=50, last=np.nan)),
+        (entry(fails_with="exception", where="'by zero' in message"), lambda x: 1 // 0),
+    ],
+)
+def test_where_covers_the_elements_that_it_names(run, text, fault):
+    outcome = run(text, faulty(fault))
+    assert [record.status for record in outcome.records] == ["known", "known"], outcome
+
+
+@pytest.mark.parametrize(
+    ("text", "fault", "reason", "words"),
+    [
+        (entry(where=FIRST), spoilt(first=900, last=50), "value", "worst at [2]: got 50.0"),
+        (entry(where=FIRST), spoilt(first=900, last=50), "value", "cover 1 more\nthis is outside the `where`"),
+        (entry(fails_with="nan"), spoilt(first=np.nan, last=50), "value", "is for nan, not value"),
+        (
+            entry(fails_with=["value", "nan"], max_error=10),
+            spoilt(first=np.nan, last=50),
+            "value",
+            "over the max_error",
+        ),
+        (entry(fails_with="exception", where="'empty' in message"), lambda x: 1 // 0, "exception", "`where`"),
+        (entry(fails_with="dtype"), lambda x: (3 * x).astype(np.float16), "value", "is for dtype, not value"),
+        (entry(fails_with="input_modified"), lambda x: np.multiply(x, 3, out=x), "value", "not value"),
+    ],
+)
+def test_a_known_failure_hides_no_other_in_its_case(run, text, fault, reason, words):
+    outcome = run(text, faulty(fault))
+    assert [failure.reason for failure in outcome.failures] == [reason] * 2
+    assert words in outcome.failures[0].message
+
+
+def test_a_known_dtype_with_right_values_is_known(run):
+    outcome = run(entry(fails_with="dtype"), faulty(lambda x: 2 * x.astype(np.float64)), dtypes="float32")
+    assert [record.status for record in outcome.records] == ["known"]
+
+
+def test_an_entry_that_covers_nothing_is_stale_though_its_case_fails(run):
+    outcome = run(entry() + entry(fails_with="nan").removeprefix("failures:\n"))
+    assert [failure.reason for failure in outcome.failures] == ["unexpected_pass"] * 2
+
+
+@pytest.mark.parametrize(
+    ("where", "words"),
+    [("y > 0", "Unknown name 'y'"), ("x", "not true or false"), ("np.ones(5, bool)", "fails on case 'second'")],
+)
+def test_a_bad_where_is_an_error_with_its_line(run, where, words):
+    outcome = run(entry(where=where))
+    assert outcome.exit_status == 2
+    assert all("known.yaml:6" in record.message and words in record.message for record in outcome.records)
+
+
+def test_a_known_gradient_of_one_input_hides_nothing_in_the_other(project):
+    backend = optest.Backend("mine")
+    backend.kernel("add")(np.add)
+    backend.grad("add")(lambda dout, x, y: (2 * dout, 3 * dout))
+    project.write("known.yaml", entry(cases="mine/add", where="tensor == 'x'"))
+    outcome = optest.run("add", backend, known="known.yaml", checks="grad", dtypes="float32", case="ordinary")
+    assert [failure.message.split(":")[0] for failure in outcome.failures] == ["gradient of y"]
+
+
+def test_where_holds_for_a_broadcast_gradient_if_it_holds_for_any_term(project):
+    backend = optest.Backend("mine")
+    backend.kernel("add")(np.add)
+    backend.grad("add")(lambda dout, x, y: (dout, 2 * dout.sum((0, 1))))
+    options = {"known": "known.yaml", "checks": "grad", "dtypes": "float32", "case": "y-row"}
+    project.write("known.yaml", entry(cases="mine/add", where="x == x.max((0, 1))"))
+    assert optest.run("add", backend, **options).ok
+    project.write("known.yaml", entry(cases="mine/add", where="x == x.max()"))
+    assert "4 of 5 elements" in optest.run("add", backend, **options).failures[0].message
+
+
+def test_a_case_that_is_not_run_is_listed_and_is_no_pass(run):
+    text = entry(cases="mine/double", fails_with="crash", run=False, where="x.size == 3")
+    outcome = run(text, faulty(lambda x: pytest.fail("it ran")))
+    assert [(record.status, record.cases_run) for record in outcome.records] == [("known", 2)] * 2
+    assert [(each.id[-6:], each.reason) for each in outcome.records[0].failures] == [("second", "avoided")]
+
+
+def test_a_draft_covers_each_way_in_which_a_case_fails(run):
+    backend = faulty(spoilt(first=np.nan, last=50))
+    run("", backend, report="reports")
+    draft = CliRunner().invoke(main, ["known", "reports/results.json"]).stdout
+    assert "fails_with: nan, value" in draft
+    assert run(draft.replace("TODO", "It is off."), backend).ok

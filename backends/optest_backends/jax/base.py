@@ -15,8 +15,8 @@ from optest_backends.numpy_style import as_tuples
 
 Function = Callable[..., Any]
 
-# Each new shape costs a compile of 40 to 200 ms. Seven is the fewest that reach a unary op's dense sweeps.
-_MAX_SIGNATURES = 7
+# Each new shape costs a compile of 40 to 200 ms. Eight reach the dense sweeps, the telling lengths and a scalar.
+_MAX_SIGNATURES = 8
 # More than one check's signatures. Each executable holds about 3 MB, which eviction frees.
 _COMPILED_KEPT = 32
 # How JAX says that it has no gradient for an op, or no product in a dtype on this device.

@@ -1,142 +1,131 @@
-# What ONNX Runtime's CPU provider gets wrong, or defines otherwise. docs/bugs/onnxruntime.md has the smallest inputs.
+format: 1
 failures:
   # NaN and infinity
-  - cases: "onnxruntime/{max,min}/{float16,float32,float64}/output/{*nan*,*special-values}"
+  - cases: "onnxruntime/{max,min}/{float16,float32,float64}/output"
+    where: np.isnan(expected) & np.isin(got, x)
     kind: bug
     fails_with: nan
     versions: &recorded {onnxruntime: ">=1.32"}
     reason: ReduceMax and ReduceMin keep or drop a NaN according to its position.
-  - cases: "onnxruntime/{max,min}/{float16,float32}/output/worked_example"
-    kind: bug
-    fails_with: nan
-    intermittent: true
-    versions: *recorded
-    reason: The NaN in the middle of a row of three is dropped, or not, according to the vector width.
-  - cases: "onnxruntime/{argmax,argmin}/{float16,float32,float64}/output/{*nan*,*special-values}"
+  - cases: "onnxruntime/{argmax,argmin}/{float16,float32,float64}/output"
+    where: np.isnan(x).any(axis, keepdims=keepdims)
     kind: bug
     fails_with: value
     versions: *recorded
     reason: ArgMax and ArgMin give the index of a NaN only if it comes first.
-  - cases: "onnxruntime/max_pool2d/{float16,float32,float64}/output/{*nan*,*special-values,worked_example}"
+  - cases: "onnxruntime/max_pool2d/{float16,float32,float64}/output"
+    where: np.isnan(expected)
     kind: bug
     fails_with: nan
     versions: *recorded
     reason: MaxPool drops NaN from most places in a window.
-  - cases: "onnxruntime/max_pool2d/float32/output/{*masked*,*-inf*,*special-values}"
+  - cases: "onnxruntime/max_pool2d/float32/output"
+    where: (expected == -np.inf) & (got == -finfo.max)
     kind: bug
     fails_with: inf
     versions: *recorded
     reason: MaxPool starts from the lowest finite number, which is then its result for a window of -inf.
-  - cases: "onnxruntime/{log_softmax,cross_entropy}/float64/output/{*nan*,*special-values}"
+  - cases: "onnxruntime/{log_softmax,cross_entropy}/float64/output"
+    where: np.isnan(expected)
     kind: bug
     fails_with: nan
     versions: *recorded
     reason: In float64, LogSoftmax takes 1e-20 for a sum that is NaN, so the rest of that row comes out finite.
-  - cases: "onnxruntime/sign/{float16,bfloat16}/output/{*nan*,*special-values*,edge-values,every-value,worked_example}"
+  - cases: "onnxruntime/logsumexp/{float16,float32,float64}/output"
+    where: (x == -np.inf).any() & (expected < -80)
+    kind: bug
+    fails_with: [inf, value]
+    versions: *recorded
+    reason: A row that starts with -inf is shifted by 0 and not by its maximum, so a very negative one underflows.
+  - cases: "onnxruntime/sign/{float16,bfloat16}/output"
+    where: np.isnan(x) & (got == 0)
     kind: bug
     fails_with: nan
     versions: *recorded
     reason: The sign of NaN is 0 in the half types, though it is NaN in float32 and float64.
-  - cases: "onnxruntime/clip/{float16,float32,float64}/output/{min_is_zero,max_is_zero,no_bounds}+{special,edge}-values"
+  - cases: "onnxruntime/clip/{float16,float32,float64}/output"
+    where: np.isinf(expected) & (got == np.sign(x) * finfo.max)
     kind: convention
     fails_with: inf
     versions: *recorded
     reason: In ONNX a bound that is left out is the largest finite number, so an infinity is clipped to it.
 
   # Integers
-  - cases: "onnxruntime/sum/int64/output/{*past-2e53*,*largest*,*lowest*,*special-values}"
+  - cases: "onnxruntime/sum/int64/output"
+    where: abs(x.astype(float)).sum() >= 2**53
     kind: bug
     fails_with: value
     versions: *recorded
     reason: ReduceSum adds in float64, so it rounds past 2^53. It also saturates, where the spec wraps.
-  - cases:
-      - "onnxruntime/prod/int64/output/{*past-2e*,*largest*,*lowest*,*special-values,*scale-300}"
-      - "onnxruntime/prod/int64/output/*{-16,-31,-32,-33,-35,-63,-64,-65,-70,-12?,-131,-25?,-513,-102?,-1031,-409?,-65539}"
-      - "onnxruntime/prod/int64/output/{*long-positive-*,*block-*,mixed_sign_axes*}"
+  - cases: "onnxruntime/prod/int64/output"
+    where: |
+      factors = np.maximum(abs(x.astype(float)), 1)
+      return factors.prod(None if axis is None else tuple(np.ravel(axis)), keepdims=keepdims) >= 2**53
     kind: bug
     fails_with: value
     versions: *recorded
-    reason: ReduceProd multiplies in float64, so large or many factors round past 2^53. It also saturates, where the spec wraps.
-  - cases: "onnxruntime/pow/{int32,int64}/output/{*special-values*,*scale-300,past-2e*,*largest,*lowest,all-scales}"
+    reason: ReduceProd multiplies in float64, so it rounds past 2^53. It also saturates, where the spec wraps.
+  - cases: "onnxruntime/pow/int64/output"
+    where: (abs(x.astype(float)) ** y >= 2**53) | (y > 2**53)
     kind: bug
     fails_with: value
     versions: *recorded
     reason: Pow works in float64, so it rounds past 2^53, and gives the lowest integer where the spec wraps.
-  - cases: "onnxruntime/pow/int32/output/{x-scalar-2,x-scalar--2,x-scalar-3,long-axis*,size-axis*}"
+  - cases: "onnxruntime/pow/int32/output"
+    where: (abs(x.astype(float)) ** y >= 2**31) & (got == -(2**31))
     kind: convention
     fails_with: value
     versions: *recorded
-    reason: These cases hold powers past 2^31, such as 10^10. Pow gives the lowest integer, where the spec wraps.
+    reason: A power past 2^31 gives the lowest integer, where the spec wraps.
 
   # Formulas that lose precision
-  - cases: "onnxruntime/{sigmoid,silu}/float32/output/{edge-values,every-value,scale-10,*scale-300,*-scales}"
+  - cases: "onnxruntime/{sigmoid,silu}/{float16,float32,float64}/output"
+    where: (x < -3) & (abs(got - expected) < abs(x) * (5e-16 if dtype == "float64" else 2e-7))
     kind: bug
     fails_with: value
-    max_error: 3e5
-    versions: *recorded
-    reason: &sigmoid Sigmoid is right only to about one ulp of 1, so its lower tail loses its digits and then is 0.
-  - cases: "onnxruntime/{sigmoid,silu}/float64/output/{edge-values,every-value,scale-10,*scale-300,*-scales}"
-    kind: bug
-    fails_with: value
-    max_error: 3e13
-    versions: *recorded
-    reason: *sigmoid
-  - cases:
-      - "onnxruntime/silu/float16/output/{every-value,scale-10,*-scales}"
-      - "onnxruntime/{sigmoid,silu}/{float32,float64}/output/{size,long}-axis*"
-    kind: bug
-    fails_with: value
-    max_error: 10
     intermittent: true
     versions: *recorded
-    reason: *sigmoid
-  - cases: "onnxruntime/{elu,selu}/float32/output/{*edge-values,*all-scales,every-value}"
-    kind: bug
-    fails_with: value
-    max_error: 1e6
-    versions: *recorded
-    reason: &elu Elu and Selu take exp(x) - 1, which cancels just below 0.
-  - cases: "onnxruntime/{elu,selu}/float32/output/{long-axis*,block-*,*-1031}"
-    kind: bug
-    fails_with: value
-    max_error: 5e4
-    versions: *recorded
-    reason: *elu
-  # Any draw may come near 0, so here it is the ceiling, a relative error of 0.1%, that keeps other bugs out.
+    reason: Sigmoid is right only to about one ulp of 1, so its lower tail loses its digits and then is 0.
   - cases: "onnxruntime/{elu,selu}/float32/output"
+    where: (-0.1 < x) & (x < 0) & (abs(got - expected) < 4 * finfo.eps)
     kind: bug
     fails_with: value
-    max_error: 500
     versions: *recorded
-    reason: *elu
-  # Likewise: the ceiling is a relative error of 1e-8.
+    reason: Elu and Selu take exp(x) - 1, which cancels just below 0.
   - cases: "onnxruntime/{sin,cos}/float64/output"
+    where: abs(got - expected) < 2 * finfo.eps * abs(x)
     kind: bug
     fails_with: value
-    max_error: 1e7
     intermittent: true
     versions: *recorded
-    reason: The vector code reduces its argument with an error of about 1e-16, which is many ulps near a zero of the function.
-  - cases: "onnxruntime/group_norm/{float32,float64}/output/{*offset,offset-*,*large-positive*,*nearly-equal}"
+    reason: The vector code reduces its argument with an error of about an ulp of it, which is many ulps of a small result.
+  - cases: "onnxruntime/group_norm/{float32,float64}/output"
+    where: |
+      groups = x.reshape(len(x), num_groups, -1)
+      return (abs(groups.mean(-1)) > 10 * groups.std(-1)).any()
     kind: bug
     fails_with: [value, nan]
     versions: *recorded
     reason: The variance is taken as E[x^2] - E[x]^2, which cancels where the mean is large, and can come out negative.
 
-  # float32 constants in float64. They touch every case, so the ceilings, about float32's own precision, keep other bugs out.
+  # float32 constants in float64. They touch most elements, so each entry covers only errors of float32's size.
   - cases: "onnxruntime/{batch_norm,group_norm,layer_norm,rms_norm}/float64/output"
+    where: float(np.float32(eps)) != eps
     kind: convention
     fails_with: value
     max_error: 3e6
     versions: *recorded
     reason: An ONNX attribute is a float32, so eps is rounded to one.
   - cases: "onnxruntime/gelu_tanh/float64/output"
+    where: abs(got - expected) < 1e-8 * abs(x)
     kind: bug
     fails_with: value
-    max_error: 1e7
     versions: *recorded
     reason: The formula's constants, 2 / pi and 0.044715, are rounded to float32.
   - cases: "onnxruntime/attention/float64/output"
+    where: |
+      root = (query.shape[-1] ** -0.5 if scale is None else scale) ** 0.5
+      return float(np.float32(root)) != root
     kind: bug
     fails_with: value
     max_error: 2e7
@@ -155,6 +144,7 @@ failures:
     versions: *recorded
     reason: The operator is expanded into a Reshape with -1, which an empty batch breaks.
   - cases: "onnxruntime/mean/{float16,float32,float64}/output/*empty*"
+    where: got == 0
     kind: convention
     fails_with: nan
     versions: *recorded

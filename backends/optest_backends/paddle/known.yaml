@@ -1,537 +1,533 @@
-# An entry is intermittent where it depends on the CPU, or names kinds of case that fail only with some drawn values.
 format: 1
 failures:
-  # Lost precision
-  - cases: "paddle*/{batch_norm,hardsigmoid,layer_norm,selu}/float64/output/*"
+  # float32 constants in float64. They touch most elements, so each entry covers only errors of float32's size.
+  - cases: "paddle*/{batch_norm,layer_norm}/float64/output"
+    where: float(np.float32(eps)) != eps
     kind: bug
     fails_with: value
-    max_error: 20000000
-    intermittent: true
+    max_error: 3e6
     versions: &tested {paddlepaddle: "<3.4"}
-    reason: A scalar attribute is held in float32, so a float64 result has only its precision.
-  - cases: "paddle*/{batch_norm,hardsigmoid,layer_norm,selu}/float64/grad/*"
-    kind: bug
-    fails_with: value
-    max_error: 400
-    intermittent: true
-    versions: *tested
-    reason: A scalar attribute is held in float32, so a float64 result has only its precision.
-  - cases:
-      - "paddle*/selu/float64/grad/{landmarks,*scale-*,*large*,*long-*,*mixed-scales*,*size*,*-131,*-1031,block-*}"
-      - "paddle*/selu/float64/grad/{*rank-*,late-peak*}"
-    kind: bug
-    fails_with: value
-    max_error: 50000000
-    intermittent: true
-    versions: *tested
-    reason: The backward adds a float32 constant to the result, which leaves 3.5e-8 where the gradient is 0.
-  - cases: "paddle*/elu/float64/output/scales,alpha=0.3*"
-    kind: bug
-    fails_with: value
-    max_error: 20000000
-    intermittent: true
-    versions: *tested
-    reason: A scalar attribute is held in float32, so a float64 result has only its precision.
-  - cases: "paddle*/elu/float64/grad/scales,alpha=0.3*"
-    kind: bug
-    fails_with: value
-    max_error: 80
-    intermittent: true
-    versions: *tested
-    reason: A scalar attribute is held in float32, so a float64 result has only its precision.
-  - cases: "paddle_static/attention/float64/output/*"
-    kind: bug
-    fails_with: value
-    max_error: 6000000
-    intermittent: true
-    versions: *tested
-    reason: A static graph holds the scale in float32.
-  - cases: "paddle_static/attention/float64/grad/*"
-    kind: bug
-    fails_with: value
-    max_error: 70
-    intermittent: true
-    versions: *tested
-    reason: A static graph holds the scale in float32.
-  - cases: "paddle_static/quantile/float64/output/*"
-    kind: bug
-    fails_with: value
-    max_error: 8000000
-    intermittent: true
-    versions: *tested
-    reason: A static graph rounds q to float32.
-  - cases: "paddle_static/quantile/float64/grad/*"
-    kind: bug
-    fails_with: value
-    max_error: 20000
-    intermittent: true
-    versions: *tested
-    reason: A static graph rounds q to float32.
-  - cases: "paddle_static/clip/float64/output/{fractional_bounds*,square*,three_axes*}"
-    kind: bug
-    fails_with: value
-    intermittent: true
-    versions: *tested
-    reason: A static graph holds the bounds in float32.
-  - cases: "paddle*/avg_pool2d/float64/grad/*"
+    reason: &attribute A scalar attribute is held in float32, so a float64 result has only its precision.
+  - cases: "paddle*/{batch_norm,layer_norm}/float64/grad"
+    where: float(np.float32(eps)) != eps
     kind: bug
     fails_with: value
     max_error: 100
-    intermittent: true
+    versions: *tested
+    reason: *attribute
+  - cases: "paddle*/hardsigmoid/float64/{output,grad}"
+    where: (abs(x) <= 3) & (abs(got - expected) < 4e-8 * np.maximum(1, abs(expected)))
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: *attribute
+  - cases: "paddle*/elu/float64/{output,grad}"
+    where: (x <= 0) & (float(np.float32(alpha)) != alpha) & (abs(got - expected) < 1e-7)
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: *attribute
+  - cases: "paddle*/selu/float64/output"
+    where: abs(got - expected) < 1e-7 * abs(expected)
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: selu's two constants are held in float32.
+  - cases: "paddle*/selu/float64/grad"
+    where: abs(got - expected) < 1e-6 * np.maximum(1, abs(expected))
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: The backward adds a float32 constant to the result, which leaves 3.5e-8 where the gradient is 0.
+  - cases: "paddle_static/attention/float64/output"
+    where: float(np.float32(factor := scale or query.shape[-1] ** -0.5)) != factor
+    kind: bug
+    fails_with: value
+    max_error: 2e7
+    versions: *tested
+    reason: &scale A static graph holds the scale in float32.
+  - cases: "paddle_static/attention/float64/grad"
+    where: float(np.float32(factor := scale or query.shape[-1] ** -0.5)) != factor
+    kind: bug
+    fails_with: value
+    max_error: 200
+    versions: *tested
+    reason: *scale
+  - cases: "paddle_static/quantile/float64/output"
+    where: (np.float32(q) != np.float64(q)).any()
+    kind: bug
+    fails_with: value
+    max_error: 2e7
+    versions: *tested
+    reason: &q A static graph rounds q to float32.
+  - cases: "paddle_static/quantile/float64/grad"
+    where: (np.float32(q) != np.float64(q)).any()
+    kind: bug
+    fails_with: value
+    max_error: 4e4
+    versions: *tested
+    reason: *q
+  - cases: "paddle_static/clip/{float64,int64}/output"
+    where: (expected != x) & (got.astype(np.float32) == expected.astype(np.float32))
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: A static graph holds the bounds in float32.
+  - cases: "paddle*/avg_pool2d/float64/grad"
+    where: abs(got - expected) < 3e-7 * np.maximum(1, abs(expected))
+    kind: bug
+    fails_with: value
     versions: *tested
     reason: The backward takes the reciprocal of the window's size in float32.
+  - cases: "paddle*/interpolate/float64/output"
+    where: mode != "nearest" and abs(got - expected) < 3e-7 * max(*x.shape[2:], *size) * abs(x[np.isfinite(x)]).max()
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: &weights The interpolation weights are held in float32.
+  - cases: "paddle*/interpolate/float64/grad"
+    where: mode != "nearest" and abs(got - expected) < 1e-6 * max(*x.shape[2:], *size) * np.maximum(1, abs(expected))
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: *weights
+  - cases: "paddle*/vector_norm/float64/{output,grad}"
+    where: ord == 3 and abs(got - expected) < 1e-6 * abs(expected)
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: 1 / ord is held in float32.
+  - cases: "paddle*/cross_entropy/float64/{output,grad}"
+    where: label_smoothing > 0 and abs(got - expected) < 1e-7 * np.maximum(1, abs(expected))
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: The smoothed labels are made in float32.
+
+  # Other dtypes. The values are judged all the same.
+  - cases: "paddle*/vecdot/int32/output"
+    kind: convention
+    fails_with: dtype
+    versions: *tested
+    reason: vecdot ends in sum, which widens int32 to int64.
+  - cases: "paddle*/{cumprod,prod}/int32/output"
+    kind: convention
+    fails_with: dtype
+    versions: *tested
+    reason: &narrow An int32 product stays int32, and wraps there.
+  - cases: "paddle*/{cumprod,prod}/int32/output"
+    where: got == expected.astype(np.int32)
+    kind: convention
+    fails_with: value
+    versions: *tested
+    reason: *narrow
+  - cases: "paddle*/one_hot/{int32,int64}/output"
+    kind: convention
+    fails_with: dtype
+    versions: *tested
+    reason: one_hot gives float32.
   - cases:
-      - "paddle*/embedding/{float16,bfloat16}/grad/{long-*,batch+long-*,columns+long-*,vector+long-*}"
-      - "paddle*/take/bfloat16/grad/{long-*,batch+long-*,columns+long-*,vector+long-*}"
+      - "paddle/median/{float16,bfloat16}/output"
+      - "paddle_static/median/float16/output"
+    kind: convention
+    fails_with: dtype
+    versions: *tested
+    reason: The median of a half type is float32.
+  - cases: "paddle_static/median/float16/grad"
+    where: '"trying to retrieve (float32)" in message'
+    kind: bug
+    fails_with: exception
+    versions: *tested
+    reason: A static graph takes the float16 cotangent for the float32 of the result.
+
+  # Unstable formulas and clamps
+  - cases: "paddle*/softmax/{float32,float64}/output"
+    where: (expected < np.exp(-64)) & (got < 1.01 * np.exp(-64))
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: &clamp The softmax kernels clamp x - max(x) at -64, so no probability is below 1.6e-28 and no logarithm below -64.
+  - cases: "paddle*/log_softmax/{float32,float64}/output"
+    where: (expected < -64) & (got <= -64) & (got > -64.01 - np.log(x.shape[axis]))
+    kind: bug
+    fails_with: [value, inf]
+    versions: *tested
+    reason: *clamp
+  - cases: "paddle*/cross_entropy/{float32,float64}/output"
+    where: (special.log_softmax(x, 1) < -64).any() & (got < expected)
+    kind: bug
+    fails_with: [value, inf]
+    versions: *tested
+    reason: *clamp
+  - cases: "paddle*/attention/{float32,float64}/output"
+    where: abs(got - expected) < np.exp(-64) * abs(value).sum()
+    kind: bug
+    fails_with: value
+    intermittent: true
+    versions: *tested
+    reason: *clamp
+  - cases: "paddle*/{elu,selu}/{float32,float64}/output"
+    where: (-0.1 < x) & (x < 0) & (abs(got - expected) < 4 * finfo.eps + 1e-7 * abs(expected))
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: exp(x) - 1 in place of expm1(x) loses small negative x.
+  - cases:
+      - "paddle*/{log_sigmoid,mish,softplus}/{float32,float64}/output"
+      - "paddle*/mish/{float32,float64}/grad"
+    where: (abs(expected) < 0.1) & (abs(got - expected) < 4 * finfo.eps * abs(x))
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: log(1 + exp(x)) in place of log1p loses the tail, so that softplus(-17) is 0.
+  - cases: "paddle*/softplus/float64/output"
+    where: (x > 20) & (got == x)
+    kind: convention
+    fails_with: value
+    versions: *tested
+    reason: softplus(x) is x past its default threshold of 20, which is up to 2e-9 too small.
+  - cases: "paddle*/silu/{float32,float64}/grad"
+    where: ~np.isfinite(got) & (x < 8 - np.log(finfo.max))
+    kind: bug
+    fails_with: [nan, inf]
+    versions: *tested
+    reason: The backward multiplies by exp(-x), which overflows for x far below zero.
+  - cases: "paddle*/swiglu/float32/grad"
+    where: (tensor == "x") & (x > 1e5)
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: The derivative of silu cancels to 0 for large x, where it is 1.
+  - cases: "paddle*/swiglu/{float32,float64}/output"
+    where: ~np.isfinite(got) & (abs(x * y) > finfo.max)
+    kind: bug
+    fails_with: [nan, inf]
+    versions: *tested
+    reason: x * y is formed first, and overflows where silu(x) * y does not.
+  - cases: "paddle*/gelu/{float32,float64}/output"
+    where: (got == np.inf) & (x > finfo.max / 2)
+    kind: bug
+    fails_with: inf
+    versions: *tested
+    reason: gelu is inf past half the largest float.
+  - cases: "paddle*/hardswish/{float32,float64}/output"
+    where: (got == np.inf) & (x > finfo.max / 6.01)
+    kind: bug
+    fails_with: inf
+    versions: *tested
+    reason: x is multiplied by 6 before it is divided by 6, which overflows.
+  - cases: "paddle*/hypot/{float32,float64}/{output,grad}"
+    where: |
+      overflows = (np.hypot(x, y) > finfo.max**0.5) & ((got == 0) | ~np.isfinite(got))
+      return overflows | (np.hypot(x, y) < 4 * finfo.tiny**0.5)
+    kind: bug
+    fails_with: [value, nan, inf]
+    versions: *tested
+    reason: hypot is sqrt(x**2 + y**2), so squares overflow and underflow, and the gradient at (0, 0) is NaN.
+  - cases: "paddle*/std/{float32,float64}/grad"
+    where: (x.std(None if axis is None else tuple(np.ravel(axis)), keepdims=True) == 0) & np.isnan(got)
+    kind: bug
+    fails_with: nan
+    versions: *tested
+    reason: std is composed with sqrt, so its gradient where it is 0 is NaN and no subgradient.
+  - cases: "paddle*/group_norm/{float32,float64}/{output,grad}"
+    where: |
+      groups = x.reshape(len(x), num_groups, -1)
+      return (abs(groups.mean(-1)) > 10 * groups.std(-1)).any()
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: The variance is E[x**2] - E[x]**2, which cancels where the mean is large beside the spread.
+  - cases: "paddle*/group_norm/{float32,float64}/grad"
+    where: tensor != "bias" and (abs(weight) < 0.05 * np.maximum(abs(bias), 1e-9)).any()
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: The backward recovers x from (y - bias) / weight, which fails for a small or zero weight.
+  - cases: "paddle*/logcumsumexp/{float32,float64}/grad"
+    where: abs(got - expected) < np.maximum(abs(expected), 1) * np.expm1(2 * finfo.eps * (abs(x).max() + x.shape[axis] / 30))
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: The backward adds log(dout) to values as large as x, which rounds dout away, and drifts on a long axis.
+  - cases: "paddle*/logsumexp/float32/grad"
+    where: x.max() > 1e6
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: The gradient is exp(x - result), which is 1 and not 1/2 for two equal x once the result has rounded to x.
+  - cases: "paddle*/prod/{float32,float64}/grad"
+    where: (x == 0) & np.isnan(got)
+    kind: bug
+    fails_with: nan
+    versions: *tested
+    reason: The backward is prod / x, which is NaN where x is 0.
+  - cases: ["paddle*/median/{float32,float64}/output", "paddle/median/bfloat16/output"]
+    where: np.isinf(got) & (abs(expected) > finfo.max / 2)
+    kind: bug
+    fails_with: inf
+    versions: *tested
+    reason: The two middle elements are added before they are halved.
+  - cases:
+      - "paddle*/embedding/{float16,bfloat16}/grad"
+      - "paddle*/take/bfloat16/grad"
+    where: np.unique(indices, return_counts=True)[1].max() > 100
     kind: bug
     fails_with: value
     intermittent: true
     versions: *tested
     reason: The gradients of repeated indices are summed in half precision.
-  - cases: "paddle*/pow/float64/output/edge-values"
-    kind: bug
-    fails_with: inf
-    intermittent: true
-    versions: *tested
-    reason: The vectorised pow overflows at the largest float64, where the result is just finite.
-  - cases: "paddle*/vecdot/int32/output/*"
-    kind: convention
-    fails_with: dtype
-    versions: *tested
-    reason: vecdot ends in sum, which widens int32 to int64.
-  - cases: "paddle*/interpolate/float64/output/*"
-    kind: bug
-    fails_with: value
-    max_error: 100000000000
-    intermittent: true
-    versions: *tested
-    reason: The interpolation weights are held in float32.
-  - cases: "paddle*/interpolate/float64/grad/*"
-    kind: bug
-    fails_with: value
-    max_error: 1000000
-    intermittent: true
-    versions: *tested
-    reason: The interpolation weights are held in float32.
-  - cases: "paddle*/vector_norm/float64/output/*ord=3*"
-    kind: bug
-    fails_with: value
-    max_error: 200000000
-    intermittent: true
-    versions: *tested
-    reason: 1 / ord is held in float32.
-  - cases: "paddle*/vector_norm/float64/grad/*ord=3*"
-    kind: bug
-    fails_with: value
-    max_error: 400
-    intermittent: true
-    versions: *tested
-    reason: 1 / ord is held in float32.
-  - cases: "paddle*/{cumprod,prod}/int32/output/*"
-    kind: convention
-    fails_with: dtype
-    versions: *tested
-    reason: An int32 product stays int32.
-  - cases: "paddle/median/{float16,bfloat16}/output/*"
-    kind: convention
-    fails_with: dtype
-    versions: *tested
-    reason: The median of a half type is float32.
-  - cases: "paddle_static/median/float16/output/*"
-    kind: convention
-    fails_with: dtype
-    versions: *tested
-    reason: The median of a half type is float32.
-  - cases: "paddle_static/median/float16/grad/*"
-    kind: bug
-    fails_with: exception
-    versions: *tested
-    reason: A static graph takes the float16 cotangent for the float32 of the result.
-  # Unstable formulas and clamps
-  - cases: "paddle*/{attention,cross_entropy,softmax}/float32/output/{*nan*-16,*one-nan-a-row-*-4099}"
+
+  # Special values
+  - cases: "paddle*/{attention,cross_entropy,softmax}/float32/output"
+    where: np.isnan(expected) & np.isfinite(got)
     kind: bug
     fails_with: nan
     intermittent: true
     versions: *tested
     reason: The vectorised softmax drops a NaN, and the row comes out finite.
-  - cases: "paddle*/attention/{float32,float64}/{output,grad}/scales,scale=0.0*"
-    kind: bug
-    fails_with: value
-    versions: *tested
-    reason: scale=0 is taken for no scale, so the default is used.
-  - cases: "paddle*/attention/{float32,float64}/{output,grad}/{mask_shared_by_the_batch*,worked_example*,masked+*}"
-    kind: convention
-    fails_with: nan
-    intermittent: true
-    versions: *tested
-    reason: A row with nothing to attend to gives NaN, where the spec has zeros.
-  - cases: "paddle*/cross_entropy/{float32,float64}/{output,grad}/smoothed_with_a_class_ignored*"
-    kind: bug
-    fails_with: [value, shape, exception, inf]
-    versions: *tested
-    reason: With label smoothing, ignore_index is not applied, and reduction="none" keeps an axis of size 1.
-  - cases: "paddle*/cross_entropy/{float32,float64}/{output,grad}/padded_targets,reduction=mean"
-    kind: bug
-    fails_with: value
-    versions: *tested
-    reason: With a negative ignore_index, the default, the mean is divided by all targets, the ignored ones too.
-  - cases:
-      - "paddle*/attention/{float32,float64}/output/{*large-*,*offset*}"
-      - "paddle*/cross_entropy/{float32,float64}/output/{*large,*large-*,*masked*,*mixed-scales*,*scale-300*}"
-      - "paddle*/cross_entropy/{float32,float64}/output/worked_example"
-      - "paddle*/log_softmax/{float32,float64}/output/{*inf*,*large,*large-*,*late-peak*,*masked*,*mixed-scales*}"
-      - "paddle*/log_softmax/{float32,float64}/output/{*scale-10*,*scale-300*,worked_example}"
-      - "paddle*/softmax/{float32,float64}/output/{*large,*large-*,*late-peak*,*masked*,*mixed-scales*,*scale-10*}"
-      - "paddle*/softmax/{float32,float64}/output/{*scale-300*,worked_example}"
-    kind: bug
-    fails_with: [value, inf]
-    intermittent: true
-    versions: *tested
-    reason: The softmax kernels clamp x - max(x) at -64, so no probability is below 1.6e-28 and no logarithm below -64.
-  - cases:
-      - "paddle*/elu/{float32,float64}/output/{*block-*,*broadcast*,*long-*,*offset-axis*,*padded-rows*,*rank-*}"
-      - "paddle*/elu/{float32,float64}/output/{*reversed*,*size*,*strided*,*transposed*}"
-      - "paddle*/selu/float32/output/{*block-*,*broadcast*,*long-*,*offset-axis*,*padded-rows*,*reversed*,*size*}"
-      - "paddle*/selu/float32/output/{*strided*,*transposed*}"
-    kind: bug
-    fails_with: value
-    max_error: 10000
-    intermittent: true
-    versions: *tested
-    reason: exp(x) - 1 in place of expm1(x) loses small negative x. Ordinary data meets it mildly.
-  - cases: "paddle*/{elu,selu}/{float32,float64}/output/{*all-scales*,*edge-values*,*every-value*,*mixed-scales*}"
-    kind: bug
-    fails_with: value
-    intermittent: true
-    versions: *tested
-    reason: exp(x) - 1 in place of expm1(x) loses small negative x.
-  - cases:
-      - "paddle*/{log_sigmoid,mish,softplus}/{float32,float64}/output/{*long-*,*size*,*strided*}"
-      - "paddle*/mish/{float32,float64}/grad/{*long-*,*strided*}"
-    kind: bug
-    fails_with: value
-    max_error: 20000000000000
-    intermittent: true
-    versions: *tested
-    reason: >-
-      log(1 + exp(x)) in place of log1p loses the tail, so that softplus(-17) is 0. Ordinary data meets it mildly.
-  - cases:
-      - "paddle*/log_sigmoid/{float32,float64}/output/{*all-scales*,*every-value*,*mixed-scales*,*scale-10*}"
-      - "paddle*/log_sigmoid/{float32,float64}/output/*scale-300*"
-      - "paddle*/mish/{float32,float64}/grad/{*mixed-scales*,*scale-10*,*scale-300*,landmarks}"
-      - "paddle*/{mish,softplus}/{float32,float64}/output/{*all-scales*,*edge-values*,*every-value*,*mixed-scales*}"
-      - "paddle*/{mish,softplus}/{float32,float64}/output/{*scale-10*,*scale-300*}"
-    kind: bug
-    fails_with: value
-    intermittent: true
-    versions: *tested
-    reason: log(1 + exp(x)) in place of log1p loses the tail, so that softplus(-17) is 0.
-  - cases: "paddle*/log_sigmoid/{float32,float64}/output/{*edge-values*,*masked*,*special-values*}"
-    kind: bug
-    fails_with: nan
-    intermittent: true
-    versions: *tested
-    reason: log_sigmoid(-inf) is NaN.
-  - cases: "paddle*/silu/{float32,float64}/grad/{*large,*mixed-scales*,*scale-300*,landmarks}"
-    kind: bug
-    fails_with: nan
-    intermittent: true
-    versions: *tested
-    reason: The backward multiplies by exp(-x), which overflows for x far below zero.
-  - cases: "paddle*/swiglu/float32/grad/{*large,*large-*}"
-    kind: bug
-    fails_with: value
-    intermittent: true
-    versions: *tested
-    reason: The derivative of silu cancels to 0 for large x, where it is 1.
-  - cases: "paddle*/swiglu/{float32,float64}/output/{*all-scales*,*edge-values*,*lowest*,*special-values*}"
-    kind: bug
-    fails_with: nan
-    intermittent: true
-    versions: *tested
-    reason: x * y is formed first, and overflows where silu(x) * y does not.
-  - cases: "paddle*/gelu/{float32,float64}/output/{*every-value*,*largest*}"
-    kind: bug
-    fails_with: inf
-    intermittent: true
-    versions: *tested
-    reason: gelu is inf past half the largest float.
-  - cases: "paddle*/hardswish/{float32,float64}/output/{*all-scales*,*edge-values*,*every-value*,*largest*}"
-    kind: bug
-    fails_with: inf
-    intermittent: true
-    versions: *tested
-    reason: x is multiplied by 6 before it is divided by 6, which overflows.
-  - cases: "paddle*/hypot/{float32,float64}/{output,grad}/squares_leave_*"
-    kind: bug
-    fails_with: inf
-    intermittent: true
-    versions: *tested
-    reason: hypot is sqrt(x**2 + y**2), whose squares overflow and underflow.
-  - cases:
-      - "paddle*/hypot/{float32,float64}/output/{*all-scales*,*edge-values*,*largest*,*lowest*,*special-values*}"
-      - "paddle*/hypot/{float32,float64}/output/{?-scalar-*,worked_example}"
-    kind: bug
-    fails_with: [nan, inf]
-    intermittent: true
-    versions: *tested
-    reason: >-
-      hypot is sqrt(x**2 + y**2), so large values overflow, hypot(inf, NaN) is NaN, and it meets the fault of
-      sqrt(inf).
-  - cases:
-      - "paddle*/hypot/{float32,float64}/grad/{*ties*,*zero*,landmarks,worked_example}"
-      - "paddle*/std/{float32,float64}/grad/*zero*"
-    kind: bug
-    fails_with: nan
-    intermittent: true
-    versions: *tested
-    reason: The op is composed with sqrt, so its gradient where it is 0 is NaN and no subgradient.
-  - cases: "paddle*/group_norm/{float32,float64}/output/{*large-*,*offset*,*zero*}"
-    kind: bug
-    fails_with: value
-    intermittent: true
-    versions: *tested
-    reason: The variance is E[x**2] - E[x]**2, which cancels where the mean is large beside the spread.
-  - cases: "paddle*/group_norm/float32/grad/{*long-*,*ordinary*,*size*,*strided*}"
-    kind: bug
-    fails_with: value
-    max_error: 10
-    intermittent: true
-    versions: *tested
-    reason: >-
-      The backward recovers x from (y - bias) / weight, which fails for a small or zero weight, and it uses the one-
-      pass variance. Ordinary data meets it mildly.
-  - cases: "paddle*/group_norm/{float32,float64}/grad/{*large-*,*mostly-ones*,*offset*,*ties*,*zero*}"
-    kind: bug
-    fails_with: value
-    intermittent: true
-    versions: *tested
-    reason: >-
-      The backward recovers x from (y - bias) / weight, which fails for a small or zero weight, and it uses the one-
-      pass variance.
-  - cases: "paddle*/logcumsumexp/{float32,float64}/grad/{*large-*,*scale-300*,long-axis1-*}"
-    kind: bug
-    fails_with: value
-    intermittent: true
-    versions: *tested
-    reason: The backward adds log(dout) to values as large as x, which rounds dout away.
-  - cases: "paddle*/prod/{float32,float64}/grad/{*ties*,*zero*}"
-    kind: bug
-    fails_with: nan
-    intermittent: true
-    versions: *tested
-    reason: The backward is prod / x, which is NaN where x is 0.
-  # Special values
-  - cases:
-      - "paddle*/exp/{float32,float64}/output/{*all-scales*,*lowest*,*mixed-scales*,*scale-300*,*special-values*}"
-      - "paddle*/logaddexp/{float32,float64}/output/{*all-scales*,*special-values*,?-scalar-*}"
+  - cases: "paddle*/{exp,logaddexp}/{float32,float64}/output"
+    where: abs(got - expected) < finfo.tiny
     kind: bug
     fails_with: value
     intermittent: true
     versions: *tested
     reason: The vectorised exp clamps its argument, so float32 exp(-inf) is 2.9e-39 and not 0.
-  - cases: "paddle*/sqrt/float32/output/{*edge-values*,*every-value*,*special-values*}"
-    kind: bug
-    fails_with: nan
-    intermittent: true
-    versions: *tested
-    reason: The vectorised sqrt(inf) is NaN. The scalar loop is right.
-  - cases: "paddle*/relu/{float32,float64}/output/{*edge-values*,*every-value*,*nan*,*special-values*,worked_example}"
-    kind: bug
-    fails_with: nan
-    intermittent: true
-    versions: *tested
-    reason: relu(NaN) is 0.
-  - cases: "paddle*/leaky_relu/{float32,float64}/output/slopes,negative_slope=0.0+*"
+  - cases: "paddle*/pow/float64/output"
+    where: np.isinf(got) & (abs(expected) > 0.999 * finfo.max)
     kind: bug
     fails_with: inf
     intermittent: true
     versions: *tested
-    reason: With a slope of 0, -inf stays -inf.
-  - cases: "paddle*/{argmax,argmin}/{float32,float64}/output/*nan*"
-    kind: convention
-    fails_with: value
-    intermittent: true
-    versions: *tested
-    reason: A NaN is passed over, where the spec gives the first NaN.
-  - cases: "paddle*/clip/{float32,float64,int32,int64}/output/{min_is_zero+*,max_is_zero+*,no_bounds+*}"
-    kind: bug
-    fails_with: [inf, value]
-    intermittent: true
-    versions: *tested
-    reason: An absent bound is replaced by a finite one, which clips infinities and the largest integers.
-  - cases:
-      - "paddle*/{equal,not_equal}/{bfloat16,float32,float64}/output/{*all-scales*,*edge-values*,*special-values*}"
-      - "paddle*/{equal,not_equal}/{bfloat16,float32,float64}/output/{?-scalar-*,nearly-equal}"
-    kind: bug
-    fails_with: value
-    intermittent: true
-    versions: *tested
-    reason: Floats that differ by less than 1e-15 count as equal.
-  - cases: "paddle*/cast/{bfloat16,float32,float64}/output/{*all-scales*,*every-value*}"
-    kind: bug
-    fails_with: value
-    intermittent: true
-    versions: *tested
-    reason: >-
-      The conversion to float16 turns some tiny values into subnormals: -3.7e-25 becomes -6.85e-6.
-  - cases: "paddle*/exp/float16/output/{*all-scales*,*every-value*,*mixed-scales*,*scale-300*}"
-    kind: bug
-    fails_with: value
-    intermittent: true
-    versions: *tested
-    reason: Some results that underflow float16 come out near 1e-4, as in a cast.
-  - cases: "paddle*/max_pool2d/float64/output/lowest"
-    kind: bug
-    fails_with: value
-    versions: *tested
-    reason: The maximum starts from the lowest float32, in float64 too.
-  - cases:
-      - "paddle*/logaddexp/{float32,float64}/output/{*edge-values*,*inf*,*masked*,*special-values*,?-scalar-*}"
-      - "paddle*/logaddexp/{float32,float64}/output/worked_example"
-      - "paddle*/logsumexp/{float32,float64}/output/{*inf*,*masked*}"
+    reason: The vectorised pow overflows at the largest float64, where the result is just finite.
+  - cases: "paddle*/sqrt/float32/output"
+    where: (x == np.inf) | (x < 0) & (x > -finfo.tiny)
     kind: bug
     fails_with: nan
     intermittent: true
     versions: *tested
+    reason: The vectorised sqrt is NaN at inf, and inf at a negative subnormal. The scalar loop is right.
+  - cases: "paddle*/log_sigmoid/{float32,float64}/output"
+    where: x == -np.inf
+    kind: bug
+    fails_with: nan
+    versions: *tested
+    reason: log_sigmoid(-inf) is NaN.
+  - cases: "paddle*/relu/{float32,float64}/output"
+    where: np.isnan(x) & (got == 0)
+    kind: bug
+    fails_with: nan
+    versions: *tested
+    reason: relu(NaN) is 0.
+  - cases: "paddle*/leaky_relu/{float32,float64}/output"
+    where: (negative_slope == 0) & (x == -np.inf)
+    kind: bug
+    fails_with: inf
+    versions: *tested
+    reason: With a slope of 0, -inf stays -inf.
+  - cases: "paddle*/{argmax,argmin}/{float32,float64}/output"
+    where: np.isnan(x).any(axis, keepdims=keepdims)
+    kind: convention
+    fails_with: value
+    versions: *tested
+    reason: A NaN is passed over, where the spec gives the first NaN.
+  - cases: "paddle*/{argmax,argmin}/{float32,float64}/output"
+    where: (abs(x) >= finfo.max).all(axis, keepdims=keepdims)
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: The search starts from the last finite number, so it does not find that number among infinities.
+  - cases: ["paddle/clip/{float32,float64}/output", "paddle_static/clip/float32/output"]
+    where: np.isinf(expected) & (got == np.sign(x) * finfo.max)
+    kind: bug
+    fails_with: inf
+    versions: *tested
+    reason: &absent An absent bound is replaced by a finite one, which clips infinities and the largest integers.
+  - cases: ["paddle/clip/{int32,int64}/output", "paddle_static/clip/int32/output"]
+    where: (expected == x) & (abs(got.astype(float)) > 0.999999 * np.iinfo(dtype).max)
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: *absent
+  - cases:
+      - "paddle*/{equal,not_equal}/{float32,float64}/output"
+      - "paddle/{equal,not_equal}/bfloat16/output"
+    where: abs(x - y) < 1e-15
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: Floats that differ by less than 1e-15 count as equal.
+  - cases:
+      - "paddle*/cast/{bfloat16,float32,float64}/output"
+      - "paddle*/exp/float16/output"
+    where: (expected < 3e-8) & (expected > -3e-8) & (abs(got) < 2.5e-4)
+    kind: bug
+    fails_with: value
+    intermittent: true
+    versions: *tested
+    reason: "The conversion to float16 turns some tiny values into larger ones: -3.7e-25 becomes -6.85e-6."
+  - cases: "paddle*/{logaddexp,logsumexp}/{float32,float64}/output"
+    where: np.isnan(got) & np.isinf(expected)
+    kind: bug
+    fails_with: nan
+    versions: *tested
     reason: The maximum is subtracted even where it is infinite, which gives NaN.
-  - cases: "paddle*/logcumsumexp/{float32,float64}/output/{*inf*,*masked*,*nan*,wide_range}"
+  - cases: "paddle*/logcumsumexp/{float32,float64}/output"
+    where: ~np.isfinite(expected)
     kind: bug
     fails_with: [nan, inf]
-    intermittent: true
     versions: *tested
     reason: The scan starts from the lowest finite value and not -inf, drops NaN, and gives NaN for inf and inf.
-  - cases: "paddle*/{avg_pool2d,max_pool2d}/{float16,float32,float64}/{output,grad}/no_window_starts_in_the_padding*"
-    kind: convention
-    fails_with: [shape, exception]
-    versions: *tested
-    reason: With ceil_mode, Paddle keeps a last window that starts in the padding.
-  - cases: "paddle*/max_pool2d/{float16,float32,float64}/output/{*inf*,*masked*,*nan*,*special-values*,worked_example}"
+  - cases: "paddle*/max_pool2d/{float32,float64}/output"
+    where: (expected < -3.4e38) & (got == np.finfo(np.float32).min)
     kind: bug
-    fails_with: [nan, inf]
+    fails_with: [value, inf]
+    versions: *tested
+    reason: The maximum starts from the lowest float32 and not -inf, in float64 too.
+  - cases: "paddle*/{max_pool2d,sequence_pool}/{float16,float32,float64}/output"
+    where: np.isnan(expected)
+    kind: bug
+    fails_with: nan
     intermittent: true
     versions: *tested
-    reason: The maximum starts from the lowest float32 and not -inf, and drops a NaN that is not last in its window.
-  - cases: "paddle*/vector_norm/{float32,float64}/output/*ord=inf*"
+    reason: A maximum drops a NaN that is not last in its window or segment.
+  - cases: "paddle*/vector_norm/{float32,float64}/output"
+    where: (ord == np.inf) & np.isnan(expected)
     kind: bug
     fails_with: nan
     intermittent: true
     versions: *tested
     reason: The infinity norm over all axes drops a NaN.
-  - cases: "paddle*/quantile/{float32,float64}/{output,grad}/axes,q=0.6_*"
+  - cases: "paddle*/quantile/{float32,float64}/output"
+    where: np.isnan(got) & np.isinf(x).any()
+    kind: bug
+    fails_with: nan
+    versions: *tested
+    reason: Interpolation with an infinite neighbour gives NaN, even at weight 0.
+  - cases: "paddle*/searchsorted/{float32,float64}/output"
+    where: ~np.isfinite(values) | ~np.isfinite(x).all() & (got == len(x))
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: inf and NaN are placed at the end of x, even where x holds them, and a NaN in x misleads the search.
+
+  # Integers
+  - cases: "paddle*/matmul/{int32,int64}/output"
+    where: abs(x.astype(float)) @ abs(y.astype(float)) >= 2**24
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: &floating Integers are computed in floating point, so large ones are rounded, and results do not wrap.
+  - cases: "paddle*/pow/{int32,int64}/output"
+    where: (abs(x.astype(float)) ** y >= min(2**53, np.iinfo(dtype).max)) | (y > 2**53)
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: *floating
+  - cases: "paddle*/trunc/int64/output"
+    where: abs(x.astype(float)) >= 2**53
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: *floating
+
+  # Attrs, shapes and ties
+  - cases: "paddle*/attention/{float32,float64}/{output,grad}"
+    where: scale == 0
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: scale=0 is taken for no scale, so the default is used.
+  - cases: "paddle*/attention/{float32,float64}/{output,grad}"
+    where: causal and np.nanmax(abs(query), initial=0) * np.nanmax(abs(key), initial=0) > 1e3
+    kind: bug
+    fails_with: value
+    intermittent: true
+    versions: *tested
+    reason: The causal mask adds -1e4 and not -inf, so a later key with a large enough score is attended to.
+  - cases: "paddle*/attention/{float32,float64}/{output,grad}"
+    where: mask is not None and not mask.any(-1).all()
+    kind: convention
+    fails_with: nan
+    versions: *tested
+    reason: A row with nothing to attend to gives NaN, where the spec has zeros.
+  - cases: "paddle*/cross_entropy/{float32,float64}/{output,grad}"
+    where: label_smoothing > 0 and (target == ignore_index).any()
+    kind: bug
+    fails_with: [value, inf]
+    versions: *tested
+    reason: With label smoothing, ignore_index is not applied.
+  - cases: "paddle*/cross_entropy/{float32,float64}/{output,grad}"
+    where: label_smoothing > 0 and reduction == "mean" and ignore_index >= 0
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: With label smoothing and an ignore_index, the mean is divided by the number of classes too.
+  - cases: "paddle*/cross_entropy/{float32,float64}/{output,grad}"
+    where: label_smoothing > 0 and reduction == "none" and "has shape" in message
+    kind: bug
+    fails_with: [shape, exception]
+    versions: *tested
+    reason: With label smoothing, reduction="none" keeps an axis of size 1.
+  - cases: "paddle*/cross_entropy/{float32,float64}/{output,grad}"
+    where: reduction == "mean" and ignore_index < 0 and (target == ignore_index).any()
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: With a negative ignore_index, the default, the mean is divided by all targets, the ignored ones too.
+  - cases: "paddle*/{avg_pool2d,max_pool2d}/{float16,float32,float64}/{output,grad}/no_window_starts_in_the_padding*"
+    where: '"has shape" in message'
+    kind: convention
+    fails_with: [shape, exception]
+    versions: *tested
+    reason: With ceil_mode, Paddle keeps a last window that starts in the padding.
+  - cases: "paddle*/quantile/{float32,float64}/{output,grad}"
+    where: np.shape(q) == (1,) and "has shape" in message
     kind: convention
     fails_with: [shape, exception]
     versions: *tested
     reason: A list of one q adds no leading axis.
-  - cases: "paddle*/quantile/{float32,float64}/output/{*inf*,*masked*}"
-    kind: bug
-    fails_with: nan
-    intermittent: true
-    versions: *tested
-    reason: Interpolation with an infinite neighbour gives NaN, even at weight 0.
-  - cases: "paddle*/searchsorted/{float32,float64}/output/{worked_example_left,worked_example_right}"
-    kind: bug
-    fails_with: value
-    intermittent: true
-    versions: *tested
-    reason: inf and NaN are placed at the end of x, even where x holds inf or NaN.
-  # Integers
-  - cases:
-      - "paddle*/matmul/{int32,int64}/output/{*largest*,*lowest*,*past-2e*,*special-values*}"
-      - "paddle*/pow/{int32,int64}/output/{*all-scales*,*largest*,*lowest*,*past-2e*,*scale-300*,*special-values*}"
-      - "paddle*/pow/{int32,int64}/output/{?-scalar-*,long-axis0-*,long-axis1-*,size-axis0-33,size-axis1-1024}"
-      - "paddle*/pow/{int32,int64}/output/{size-axis1-1025,size-axis1-127,size-axis1-128,size-axis1-129,size-axis1-15}"
-      - "paddle*/pow/{int32,int64}/output/{size-axis1-16,size-axis1-17,size-axis1-255,size-axis1-256,size-axis1-257}"
-      - "paddle*/pow/{int32,int64}/output/{size-axis1-31,size-axis1-32,size-axis1-33,size-axis1-4,size-axis1-513}"
-      - "paddle*/pow/{int32,int64}/output/{size-axis1-63,size-axis1-64,size-axis1-65,size-axis1-8,size-axis1-9}"
-      - "paddle*/trunc/int64/output/{*all-scales*,*largest*,*lowest*,*past-2e*,*special-values*}"
-    kind: bug
-    fails_with: value
-    intermittent: true
-    versions: *tested
-    reason: Integers are computed in float64, so large ones are rounded, and results do not wrap.
-  - cases: "paddle_static/clip/int64/output/bounds_that_no_float_holds"
-    kind: bug
-    fails_with: value
-    versions: *tested
-    reason: A static graph holds the bounds as floats.
-  - cases: "paddle*/one_hot/{int32,int64}/output/*"
-    kind: convention
-    fails_with: dtype
-    versions: *tested
-    reason: one_hot gives float32.
-  # Indexing, shapes and ties
-  - cases:
-      - "paddle*/interpolate/{float16,bfloat16,float32,float64}/{output,grad}/bilinear_sizes,size=1_3,align_corners=false*"
-      - "paddle*/interpolate/{float16,bfloat16,float32,float64}/{output,grad}/worked_example+size-h-*"
+  - cases: "paddle*/interpolate/*/{output,grad}"
+    where: mode == "bilinear" and 1 in size and not align_corners
     kind: bug
     fails_with: [value, nan]
-    intermittent: true
     versions: *tested
     reason: Bilinear resizing to a size of 1 takes the first row or column, and not the centre.
-  - cases: "paddle*/matmul/{float32,float64}/grad/broadcast_batches*"
+  - cases: "paddle*/matmul/{float32,float64}/grad"
+    where: 2 < min(x.ndim, y.ndim) < max(x.ndim, y.ndim) and ("dimension size" in message or "has shape" in message)
     kind: bug
     fails_with: exception
     versions: *tested
-    reason: The backward raises where batches of different ranks are broadcast.
-  - cases: "paddle*/take/{bfloat16,float32,float64}/grad/one_index*"
+    reason: Where batches of different ranks are broadcast, the backward raises, and a static graph infers a wrong shape.
+  - cases:
+      - "paddle*/take/{float32,float64}/grad"
+      - "paddle/take/bfloat16/grad"
+    where: indices.ndim == 0 and axis % x.ndim > 0
     kind: bug
     fails_with: value
     versions: *tested
-    reason: With a 0-d index on a middle axis, gather's backward fills only the first batch.
-  - cases: "paddle*/scatter_add/{float32,float64}/grad/*"
+    reason: With a 0-d index on a later axis, gather's backward fills only the first batch.
+  - cases: "paddle*/scatter_add/{float32,float64}/grad"
+    where: tensor == "updates" and indices < 0
     kind: bug
     fails_with: [value, nan, inf]
-    intermittent: true
     versions: *tested
-    reason: The gradient of updates is read from outside dout where an index is negative. Nearly every case has one.
-  - cases:
-      - "paddle*/topk/{float16,float32,float64}/output/{*inf*,*large-*,*lowest*,*masked*,*nan*,*offset*}"
-      - "paddle*/topk/{float16,float32,float64}/output/{*special-values*,*ties*,*zero*,all-equal,all-sizes-70}"
-      - "paddle*/topk/{float16,float32,float64}/output/{columns+all-sizes-35,columns+all-sizes-70,columns+block-131x67}"
-      - "paddle*/topk/{float16,float32,float64}/output/{columns+broadcast,columns+negative,columns+positive-axis0-4099}"
-      - "paddle*/topk/{float16,float32,float64}/output/{long-axis0-*,long-positive-axis1,long-positive-axis1-*}"
-      - "paddle*/topk/{float16,float32,float64}/output/{nearly-equal,negative-axis1-4099}"
-      - "paddle*/topk/{float16,float32,float64}/output/none_or_all,k=5,largest=false+long-positive-axis1"
-      - "paddle*/topk/{float16,float32,float64}/output/none_or_all,k=5,largest=true+long-positive-axis1"
-      - "paddle*/topk/{float16,float32,float64}/output/{none_or_all[,]k=5[,]largest=true+size-axis2-33,rows-apart}"
-      - "paddle*/topk/{float16,float32,float64}/output/{size-axis0-16,size-axis0-257,size-axis0-33,sparse}"
-      - "paddle*/topk/{float16,float32,float64}/output/{vector+broadcast,worked_example+long-positive-axis0}"
-    kind: convention
-    fails_with: value
-    intermittent: true
-    versions: *tested
-    reason: Ties come in no fixed order, so the indices differ.
-  - cases:
-      - "paddle*/topk/{int32,int64}/output/{*largest*,*lowest*,*mostly-ones*,*offset*,*past-2e*,*special-values*}"
-      - "paddle*/topk/{int32,int64}/output/{*ties*,*zero*,all-equal,all-sizes-35,all-sizes-70,ascending-axis1-4099}"
-      - "paddle*/topk/{int32,int64}/output/{block-131x67,block-35x261,broadcast-axis1-1031,channels-last}"
-      - "paddle*/topk/{int32,int64}/output/{columns+all-sizes-35,columns+all-sizes-70,columns+block-131x67}"
-      - "paddle*/topk/{int32,int64}/output/{columns+broadcast,columns+long-axis0-*,columns+negative-axis0-35}"
-      - "paddle*/topk/{int32,int64}/output/{columns+padded-rows,columns+positive-axis0-4099,columns+size-axis0-16}"
-      - "paddle*/topk/{int32,int64}/output/{columns+size-axis0-257,columns+size-axis0-33,columns+transposed,descending}"
-      - "paddle*/topk/{int32,int64}/output/{long-axis0-*,long-axis1-*,long-positive-axis1,long-positive-axis1-*}"
-      - "paddle*/topk/{int32,int64}/output/{negative,negative-axis1-35,negative-axis1-4099,ordinary}"
-      - "paddle*/topk/{int32,int64}/output/{padded-rows-axis1-1031,rank-3,rank-5,reversed,reversed-axis1-1031}"
-      - "paddle*/topk/{int32,int64}/output/{size-axis0-1,size-axis0-16,size-axis0-257,size-axis0-33,size-axis1-1024}"
-      - "paddle*/topk/{int32,int64}/output/{size-axis1-1025,size-axis1-127,size-axis1-128,size-axis1-129,size-axis1-15}"
-      - "paddle*/topk/{int32,int64}/output/{size-axis1-16,size-axis1-255,size-axis1-256,size-axis1-257,size-axis1-31}"
-      - "paddle*/topk/{int32,int64}/output/{size-axis1-32,size-axis1-33,size-axis1-513,size-axis1-64,size-axis1-65}"
-      - "paddle*/topk/{int32,int64}/output/{size-axis1-8,size-axis1-9,sparse,sparse-axis1-4099,strided-axis1-131}"
-      - "paddle*/topk/{int32,int64}/output/{transposed-axis1-1031,transposed-axis1-131,vector+broadcast}"
-      - "paddle*/topk/{int32,int64}/output/{worked_example+long-positive-axis0,worked_example+negative}"
-      - "paddle*/topk/{int32,int64}/output/worked_example+size-axis0-33"
-    kind: convention
-    fails_with: value
-    intermittent: true
-    versions: *tested
-    reason: Ties come in no fixed order, so the indices differ. Most integer cases have ties.
-  - cases: "paddle*/vector_norm/{float32,float64}/grad/*ord=inf*"
+    reason: The gradient of an update whose index is negative is read from outside dout.
+  - cases: "paddle*/vector_norm/{float32,float64}/grad"
+    where: ord == np.inf
     kind: bug
     fails_with: subgradient
     intermittent: true
     versions: *tested
     reason: The infinity norm gives each of several ties the whole gradient.
+  - cases: "paddle*/sequence_pool/*/grad"
+    where: mode == "max"
+    kind: bug
+    fails_with: subgradient
+    intermittent: true
+    versions: *tested
+    reason: segment_max gives each of several ties the whole gradient.
+
   # Bad arguments that are accepted
   - cases: "paddle*/{argmax,argmin,max,min}/{float32,float64,int32,int64}/error/empty_slice"
     kind: bug
@@ -598,7 +594,8 @@ failures:
     fails_with: no_error
     versions: *tested
     reason: An empty list of axes means all of them.
-  # Not run
+
+  # Cases that cannot be run
   - cases: "paddle*/matmul/{int32,int64}/output"
     where: min(np.prod(x.shape[:-2]), np.prod(y.shape[:-2])) > 1 and x.shape[:-2] != y.shape[:-2]
     run: false
@@ -613,6 +610,13 @@ failures:
     fails_with: timeout
     versions: *tested
     reason: The time of the backward grows as the cube of the length.
+  - cases: "paddle*/log_softmax/*/{output,grad}"
+    where: x.ndim > 0 and x.shape[axis] > 10_000
+    run: false
+    kind: bug
+    fails_with: timeout
+    versions: *tested
+    reason: The time of the forward grows as the square of the length.
   - cases: "paddle*/{max,min}/*/grad"
     where: max(x.shape, default=0) > 5000
     run: false

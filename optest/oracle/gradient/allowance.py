@@ -52,7 +52,8 @@ class Allowance:
         budget += self._summing(careful) * (slopes.size + np.abs(slopes.middle))
         budget += FORMATS[FORMATS[self.dtype].accumulator].tiny * UNDERFLOW_MARGIN
         floor = self.saturation(elements, slopes, careful)
-        if objective.floor is not None:
+        floored = objective.spec.grad_floor_inputs or objective.spec.grad
+        if objective.case.owners[differences.position] in floored and objective.floor is not None:
             stated = norm(differences.weights * differences.groups.split(objective.floor))
             floor = floor + stated[differences.groups.group_of[elements]]
         return np.asarray(budget + FLOOR_ROUNDINGS * self.eps * floor)

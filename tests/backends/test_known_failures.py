@@ -1,0 +1,90 @@
+"""The frameworks' known failures must be narrow: a new bug in the same op still shows.
+
+The wrong kernels are the audit's, so no framework needs to be installed.
+"""
+
+import os
+from pathlib import Path
+
+import pytest
+
+import optest_backends
+from optest.cases.reference import quietly
+from optest.harness import known_files
+from optest.harness.known_cover import Cover
+from optest.harness.settings import Settings
+from optest.harness.suite import Suite
+from optest.spec import catalogue
+from optest.tools.audit import _QUICK, _kernel
+from optest.tools.mutants import mutants
+from optest.tools.mutants_subject import Subject, TooDear
+
+BACKENDS = ("torch", "torch_compile", "jax", "onnxruntime", "paddle", "paddle_static")
+FILES = sorted(Path(optest_backends.__file__).parent.glob("*/known.yaml"))
+ENTRIES = [entry for file in FILES for entry in known_files.read(file) if entry.run]
+OPS = [op for op in catalogue.bundled() if any(entry.matches(name, op) for entry in ENTRIES for name in BACKENDS)]
+SAME_AS_KNOWN = {
+    ("hardsigmoid", "paddle"): "in lower precision",
+    ("selu", "paddle"): "in lower precision",
+    ("avg_pool2d", "paddle"): "in lower precision",
+    ("relu", "paddle"): "turns NaN",
+    ("sign", "torch"): "turns NaN",
+    ("sign", "onnxruntime"): "turns NaN",
+    ("sigmoid", "onnxruntime"): "clamps its inputs",
+    ("trunc", "paddle"): "through float64",
+    **{(op, "paddle"): "wrong dtype" for op in ("median", "one_hot", "vecdot")},
+}
+"""Wrong kernels that have the very bug which the framework has."""
+FIRST_CASES = 3
+"""A wrong kernel that is right on these is not followed further."""
+
+
+def covers_of(entries, *check):
+    keys = [(name, *check) for name in BACKENDS]
+    return {key[0]: Cover(entries, "/".join(key)) for key in keys if any(entry.matches(*key) for entry in entries)}
+
+
+def hidden(spec, dtype, check, entries):
+    """The wrong kernels that fail, but only where a backend's entries cover them; and how many show."""
+    covers = covers_of(entries, spec.op, dtype, check)
+    suite = Suite(spec, dtype, check, Settings())
+    unseen = {mutant: set(covers) for mutant in mutants(spec, dtype, check)}
+    failed = set()
+    for number, recipe in enumerate(suite.recipes):
+        hunted = [mutant for mutant in unseen if unseen[mutant] and (number < FIRST_CASES or mutant in failed)]
+        trial = suite.trial(recipe) if hunted else None
+        if trial is None or (check == "grad" and not trial.gradient.differentiable):
+            continue
+        subject = Subject(trial, _QUICK)
+        try:
+            for mutant in hunted:
+                with quietly():
+                    kernel = _kernel(mutant, subject)
+                    found = kernel and subject.is_fair and subject.mismatch(kernel)
+                if found:
+                    failed.add(mutant)
+                    judged = {name: covers[name].judge(recipe.name, trial.case, found) for name in unseen[mutant]}
+                    unseen[mutant] = {name for name, (_, known) in judged.items() if known}
+        except TooDear:
+            continue
+    covered = {(name, mutant.name) for mutant in failed for name in unseen[mutant]}
+    return covered, len(failed) * len(covers) - len(covered)
+
+
+@pytest.mark.parametrize("op", OPS)
+def test_a_new_bug_shows_beside_the_known_ones(op):
+    spec = catalogue.find(op)
+    for check in ("output", "grad"):
+        dtypes = [dtype for dtype in spec.dtypes if check in spec.checks(dtype)]
+        named = [dtype for dtype in dtypes if covers_of(ENTRIES, op, dtype, check)]
+        for dtype in named if os.environ.get("ALL_DTYPES") else sorted(named, key="float32".__ne__)[:1]:
+            for backend, mutant in hidden(spec, dtype, check, ENTRIES)[0]:
+                same = SAME_AS_KNOWN.get((op, backend.split("_")[0]))
+                assert same and same in mutant, f"{backend}/{op}/{dtype}/{check} hides a kernel that {mutant}"
+
+
+def test_a_blanket_entry_is_noticed(tmp_path):
+    file = tmp_path / "known.yaml"
+    file.write_text("- {cases: jax/tril, kind: bug, fails_with: [value, nan, inf], reason: Anything.}")
+    covered, _ = hidden(catalogue.find("tril"), "float32", "output", known_files.read(file))
+    assert ("jax", "ignores the attr k") in covered
