@@ -4,6 +4,7 @@ inputs: [x]
 attrs: {axis: null, keepdims: false}
 reference: (x != 0).all(None if axis is None else tuple(np.ravel(axis)), keepdims=keepdims)
 dtypes: [float16, bfloat16, float32, float64, int32, int64, bool]
+tolerance: exact
 cases:
   rows:
     inputs: {x: {shape: [3, 7]}}

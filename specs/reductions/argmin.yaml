@@ -6,6 +6,7 @@ reference: |
   along = None if axis is None else np.lib.array_utils.normalize_axis_index(axis, x.ndim)
   return x.argmin(along, keepdims=keepdims).astype(np.int64)
 dtypes: [float16, bfloat16, float32, float64, int32, int64]
+tolerance: exact
 cases:
   rows:
     inputs: {x: {shape: [3, 7]}}

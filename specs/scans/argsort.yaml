@@ -10,6 +10,7 @@ reference: |
   return x.argsort(axis, stable=True)
 outputs: {indices: {dtype: int64}}
 dtypes: [float16, bfloat16, float32, float64, int32, int64]
+tolerance: exact
 cases:
   rows:
     inputs: {x: {shape: [3, 7]}}

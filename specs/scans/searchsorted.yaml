@@ -9,6 +9,7 @@ reference: |
       raise ValueError("x is not sorted")
   return np.searchsorted(x, values, side).astype(np.int64)
 dtypes: [float16, bfloat16, float32, float64, int32, int64]
+tolerance: exact
 cases:
   vector:
     inputs: {x: {shape: [9]}, values: {shape: [7]}}

@@ -86,3 +86,30 @@ def test_the_gradient_of_hypot_is_not_finite_for_small_inputs():
 
 def test_the_gradient_of_a_divisor_overflows_float16():
     assert gradients(jnp.divide, half(0.001), half(0.001))[1] == -math.inf
+
+
+def test_division_by_a_large_scalar_is_zero():
+    assert result(jnp.divide, single([1e38, 1e38]), single([1e38, 1e38])) == [1, 1]
+    assert result(jnp.divide, single([1e38, 1e38]), single(1e38)) == [0, 0]
+
+
+def test_logsumexp_overflows_float16():
+    assert result(jax.nn.logsumexp, np.zeros(65520, half)) == math.inf
+
+
+def test_the_gradient_of_softmax_loses_a_term_from_256_elements():
+    def second(length):
+        return result(jax.grad(lambda x: 1000 * jax.nn.softmax(x)[0]), np.zeros(length, half))[1]
+
+    assert second(255) == pytest.approx(-1000 / 255**2, rel=0.01)
+    assert second(256) == 0
+
+
+def test_the_gradient_of_take_is_added_up_in_bfloat16():
+    indices = np.zeros(1000, np.int64)
+    assert result(jax.grad(lambda x: jnp.take(x, indices).sum()), jnp.ones(1, jnp.bfloat16)) == [256]
+
+
+def test_attention_takes_a_float64_softmax_in_float32():
+    query, key, value = np.ones((1, 1, 1)), np.zeros((3, 1, 1)), np.ones((3, 1, 1))
+    assert result(jax.nn.dot_product_attention, query, key, value) == [[[3 * float(single(1 / 3))]]]

@@ -114,3 +114,10 @@ def test_the_minimum_of_no_bools_raises():
 def test_logsumexp_overflows_at_opset_28():
     assert run("ReduceLogSumExp", np.float32([1000]), opset=27).item() == 1000
     assert run("ReduceLogSumExp", np.float32([1000]), opset=28).item() == inf
+
+
+def test_logsumexp_underflows_after_a_leading_minus_infinity():
+    def first_row(*row):
+        return run("ReduceLogSumExp", np.float32([row, [0, 0]]), np.int64([1]), opset=21, keepdims=0)[0]
+
+    assert (first_row(-200, -inf), first_row(-inf, -200)) == (-200, -inf)

@@ -1,5 +1,8 @@
 """Confirms the bugs in docs/bugs/paddle.md with plain Paddle calls, without optest."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -78,3 +81,26 @@ def test_scatter_add_misplaces_the_gradient_of_a_negative_index():
     assert scatter(-1)(floats([1])).tolist() == [0, 1]
     assert gradient(scatter(1), [1], [5, 7]).tolist() == [7]
     assert gradient(scatter(-1), [1], [5, 7]).tolist() != [7]
+
+
+def test_the_causal_mask_is_finite():
+    query, key, value = (floats(each).reshape([1, 2, 1, 1]) for each in ([1, 1], [0, 2e4], [5, 7]))
+    assert functional.scaled_dot_product_attention(query, key, value, is_causal=True)[0, 0].item() == 7
+
+
+def test_argmax_does_not_find_the_lowest_float():
+    assert paddle.argmax(floats([-INF, np.finfo(np.float32).min])).item() == 0
+
+
+def test_segment_max_gives_each_tie_the_whole_gradient():
+    assert gradient(lambda x: paddle.geometric.segment_max(x, integers([0, 0])), [1, 1]).tolist() == [1, 1]
+
+
+def test_an_integer_matmul_allocates_too_little():
+    # In a process of its own, since the kernel writes past that allocation.
+    program = (
+        "import os, paddle\n"
+        "print(*paddle.matmul(paddle.ones([2, 1, 1, 1], 'int64'), paddle.ones([3, 1, 1], 'int64')).shape, flush=True)\n"
+        "os._exit(0)"
+    )
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "2 1 1 1\n"

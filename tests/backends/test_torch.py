@@ -26,7 +26,7 @@ NEEDS_VECTOR_CODE = ("remainder", "sinh", "attention", "layer_norm")
 
 
 def test_it_has_every_op_that_torch_has():
-    lacking = {"dequantize_linear", "rope", "sequence_reverse", "sequence_slice", "sequence_softmax", "swiglu"}
+    lacking = {"sequence_reverse", "sequence_slice", "sequence_softmax", "swiglu"}
     assert set(catalogue.bundled()) - set(backend._forward) == lacking
 
 

@@ -97,11 +97,21 @@ def test_embedding_adds_gradients_in_bfloat16():
     assert gradient(lambda weight: functional.embedding(indices, weight), weight) == [[256]]
 
 
-def test_inductor_cancels_in_expm1_and_remainder():
-    def both(x, y):
-        return torch.expm1(x), torch.remainder(x, y)
+def test_the_gradients_of_logsumexp_add_up_to_two():
+    assert gradient(lambda x: x.logsumexp(0), torch.tensor([1e8, 1e8])) == [1, 1]
 
-    x, y = torch.full((LONGER_THAN_A_VECTOR,), 1e-10), torch.full((LONGER_THAN_A_VECTOR,), math.inf)
-    assert all(torch.equal(result, x) for result in both(x, y))
-    expm1, remainder = torch.compile(both, fullgraph=True)(x, y)
-    shows_on_this_cpu((expm1 == 0).all() and remainder.isnan().all())
+
+def test_inductor_has_formulas_of_its_own():
+    def results(small, infinite, large, one, tenth, half):
+        return (
+            *(small.expm1(), small.atanh(), small.erf(), small.remainder(infinite)),
+            *(large.acosh(), one.floor_divide(tenth), half.nextafter(2 * half)),
+        )
+
+    inputs = [torch.full((LONGER_THAN_A_VECTOR,), value) for value in (1e-10, math.inf, 1e20, 1.0, 0.1)]
+    inputs.append(torch.ones(LONGER_THAN_A_VECTOR, dtype=torch.float16))
+    eager = [each[0].item() for each in results(*inputs)]
+    assert eager == pytest.approx([1e-10, 1e-10, 1.12838e-10, 1e-10, 46.7448, 9, 1.000977], rel=1e-5, abs=0)
+    compiled = [each[0].item() for each in torch.compile(results, fullgraph=True)(*inputs)]
+    assert compiled[-2:] == [10, 1]
+    shows_on_this_cpu(compiled[:3] == [0, 0, 0] and math.isnan(compiled[3]) and compiled[4] == math.inf)

@@ -1,192 +1,288 @@
 format: 1
 failures:
   # Special values
-  - cases:
-      - "jax/{max,min}/{float16,bfloat16,float32,float64}/output/*nan*-{4096,4099,65539}"
-      - "jax/max_pool2d/{float16,bfloat16,float32,float64}/output/*nan*-{4096,4099,65539}"
+  - cases: "jax/{max,min,max_pool2d}/*float*/output"
+    where: np.isnan(expected) & (x.size >= 4096)
     kind: bug
     fails_with: nan
     intermittent: true
     versions: &versions {jax: "<0.11"}
     reason: On the CPU, a maximum or minimum over 4,096 elements or more drops NaN. Which dtypes do depends on the CPU.
-  - cases: "jax/topk/{float16,bfloat16,float32,float64}/output/{*some-nan,*special-values}"
+  - cases: "jax/topk/*float*/output"
+    where: (np.isnan(x) & np.signbit(x)).any(axis, keepdims=True)
     kind: bug
-    fails_with: nan
-    intermittent: true
+    fails_with: [value, nan, inf]
     versions: *versions
     reason: lax.top_k ranks a NaN whose sign bit is set below every number, and any other NaN above.
-  - cases: "jax/topk/{float16,bfloat16,float32,float64}/output/*ties-of-both-zeros*"
-    kind: convention
-    fails_with: value
-    intermittent: true
-    versions: *versions
-    reason: lax.top_k ranks +0 above -0, so the two do not tie.
-  - cases: "jax/quantile/{float16,bfloat16,float32,float64}/output/{*masked*,*-inf,*-infs,*-inf-a-row*,infinities}"
+  - cases: "jax/quantile/*/output"
+    where: np.isnan(got) & np.isinf(x).any()
     kind: bug
     fails_with: nan
     versions: *versions
     reason: Where the quantile falls on an infinite element, that element is also multiplied by a weight of 0.
-  - cases: "jax/pow/{float16,bfloat16,float32,float64}/grad/{worked_example,small_integers,zero_base,landmarks,*ties,*zeros,y-scalar-0}"
+  - cases: "jax/{conv1d,conv2d}/float64/output"
+    where: groups > 1 and np.isnan(got) & ~np.isfinite(x).all()
+    kind: bug
+    fails_with: nan
+    intermittent: true
+    versions: *versions
+    reason: In float64 a NaN in one group of channels spreads to the other groups' results.
+  - cases: "jax/pow/*/grad"
+    where: (tensor == "x") & (x == 0) & (y == 0)
     kind: bug
     fails_with: nan
     versions: *versions
     reason: The derivative of x ** 0 is taken as 0 * x ** -1, which is NaN at x = 0.
-  - cases: "jax/{std,vector_norm}/{float16,bfloat16,float32,float64}/grad/{zeros,*+zeros}"
+  - cases: "jax/std/*/grad"
+    where: x.std(None if axis is None else tuple(np.ravel(axis)), keepdims=True) == 0
     kind: bug
     fails_with: nan
     versions: *versions
-    reason: At 0 the square root's infinite slope meets a zero, which gives NaN and no subgradient.
+    reason: &root At 0 the square root's infinite slope meets a zero, which gives NaN and no subgradient.
+  - cases: "jax/vector_norm/*/grad"
+    where: (x == 0).all(None if axis is None else tuple(np.ravel(axis)), keepdims=True)
+    kind: bug
+    fails_with: nan
+    versions: *versions
+    reason: *root
+  - cases: "jax/attention/bfloat16/{output,grad}"
+    where: '"ALG_DOT_BF16_BF16_F32" in message and query.shape[2:] == (1, 1)'
+    kind: bug
+    fails_with: exception
+    versions: *versions
+    reason: A bfloat16 product of one query of width 1 does not compile on the CPU.
 
   # Subnormals
-  - cases: "jax/atan2/{bfloat16,float32,float64}/output/edge-values"
+  - cases: "jax/atan2/{bfloat16,float32,float64}/output"
+    where: (abs(x) < finfo.tiny) & (x != 0)
     kind: bug
-    fails_with: nan
-    intermittent: true
+    fails_with: [nan, value]
     versions: *versions
-    reason: Two subnormal inputs give NaN, which is neither their angle nor that of two zeros.
-  - cases: "jax/pow/{bfloat16,float32,float64}/output/{edge-values,all-scales}"
+    reason: A subnormal input gives neither its own angle nor that of zero.
+  - cases: "jax/pow/{bfloat16,float32,float64}/output"
+    where: (abs(x) < finfo.tiny) & (x != 0)
     kind: bug
     fails_with: value
-    intermittent: true
     versions: *versions
     reason: A subnormal base gives neither its own power nor that of zero.
-  - cases: "jax/{floor_divide,remainder}/{bfloat16,float32,float64}/output/{all-scales,edge-values}"
+  - cases: "jax/{floor_divide,remainder}/{bfloat16,float32,float64}/output"
+    where: abs(np.fmod(x, y)) < finfo.tiny
     kind: convention
     fails_with: value
     intermittent: true
     versions: *versions
     reason: A subnormal intermediate remainder is flushed to zero, so its sign is not corrected.
-
-  # Formulas that lose digits
-  - cases: "jax/logaddexp/{float16,bfloat16,float32,float64}/grad/{large_and_equal,large-ties,scale-300}"
+  - cases: "jax/{divide,floor_divide}/{bfloat16,float32,float64}/output"
+    where: y.size == 1 and abs(y) > 1 / finfo.tiny
     kind: bug
     fails_with: value
     intermittent: true
     versions: *versions
-    reason: The gradient is exp(x - result), which is 1 and not 1/2 once the result has rounded to x.
-  - cases: "jax/exp2/{float16,bfloat16}/output/{edge-values,*scale-*,*-scales,every-value}"
-    kind: bug
-    fails_with: [value, inf]
-    max_error: 60
-    versions: *versions
-    reason: exp2 is exp(log(2) * x), with the constant and the product rounded to the half type.
-  - cases:
-      - "jax/log1p/float64/output/{ordinary,*scale*,every-value,long-*}"
-      - "jax/atanh/float64/output/{where_it_is_real,ordinary,*scale*,every-value,long-*}"
+    reason: Division by a scalar is compiled to x * (1 / y), and that reciprocal is flushed to zero for the largest y.
+
+  # Formulas that lose digits
+  - cases: "jax/logaddexp/{float16,bfloat16,float32}/grad"
+    where: (abs(x) > 64) & (abs(x - y) < 20)
     kind: bug
     fails_with: value
-    max_error: 5
+    versions: *versions
+    reason: The gradient is exp(x - result), which is 1 and not 1/2 once the result has rounded to x.
+  - cases: "jax/exp2/{float16,bfloat16}/output"
+    where: (abs(x) > 4) & (np.isinf(got) & (expected > finfo.max / 2) | (abs(got / expected - 1) < finfo.eps * abs(x)))
+    kind: bug
+    fails_with: [value, inf]
+    versions: *versions
+    reason: exp2 is exp(log(2) * x), with the constant and the product rounded to the half type.
+  - cases: "jax/{log1p,atanh}/float64/output"
+    where: (0.35 < abs(x)) & (abs(x) < 0.42)
+    kind: bug
+    fails_with: value
+    max_error: 8
     intermittent: true
     versions: *versions
     reason: log1p is out by about 100 ulps just above 1 - sqrt(2), and atanh inherits that near 0.41.
+  - cases: "jax/pow/{float16,bfloat16}/grad"
+    where: (tensor == "x") & (x < 0) & (abs(y) >= 2 / finfo.eps)
+    kind: bug
+    fails_with: [value, inf]
+    intermittent: true
+    versions: *versions
+    reason: The backward rounds y - 1 to the half type, which makes a large one even and flips the sign for a negative x.
+  - cases: "jax/attention/float64/{output,grad}"
+    where: abs(got - expected) < 1e-6 * np.maximum(abs(expected), np.nanmax(abs(value)) * max(1, np.nanmax(abs(key))))
+    kind: bug
+    fails_with: value
+    versions: *versions
+    reason: dot_product_attention takes its softmax in float32, whatever the dtype.
 
-  # Intermediates that leave the dtype's range
-  - cases: "jax/median/float16/output/{*large*,*lowest*}"
-    kind: bug
-    fails_with: inf
-    versions: *versions
-    reason: The two middle elements are added in float16 before they are halved.
-  - cases: "jax/std/float16/output/{*large*,*lowest*,*scale-300,*special-values,*mixed-scales}"
-    kind: bug
-    fails_with: inf
-    versions: *versions
-    reason: The variance is rounded to float16 before its root is taken, and overflows.
-  - cases: "jax/{std,vector_norm}/float16/output/{*tiny,*scale-0.001}"
-    kind: bug
-    fails_with: value
-    max_error: 6
-    intermittent: true
-    versions: *versions
-    reason: The sum of squares is a float16 subnormal when its root is taken.
-  - cases: "jax/vector_norm/float16/output/{*large*,*scale-300,*mixed-scales,*rows-apart,*offset*,scale-10-*,late-peak-*,*long-positive-*-65539}"
-    kind: bug
-    fails_with: inf
-    versions: *versions
-    reason: The sum of squares overflows float16 before its root is taken.
-  - cases:
-      - "jax/std/float16/grad/{*scale-300,*large-positive}"
-      - "jax/vector_norm/float16/grad/{*scale-300,*rows-apart,*offset*}"
+  # Sums that are kept in half precision
+  - cases: "jax/{embedding,take,take_along_axis}/{float16,bfloat16}/grad"
+    where: np.unique(indices, return_counts=True)[1].max() > 100
     kind: bug
     fails_with: value
     versions: *versions
-    reason: The sum of squares overflows float16, and the gradient is 0.
-  - cases: "jax/cumsum/float16/output/{large,*+large}"
-    kind: bug
-    fails_with: inf
-    intermittent: true
-    versions: *versions
-    reason: Partial sums are held in float16, so one that overflows spoils later sums that fit.
-  - cases:
-      - "jax/{acosh,asinh,reciprocal}/float16/grad/{*scale-300,mixed-scales}"
-      - "jax/{atan2,divide}/float16/grad/{*scale-300,mixed-scales,tiny,long-*}"
+    reason: &scatter The terms for a repeated index are added up in the half type, so 1,000 bfloat16 ones come to 256.
+  - cases: "jax/scatter_add/{float16,bfloat16}/output"
+    where: np.unique(indices, return_counts=True)[1].max() > 100
     kind: bug
     fails_with: [value, inf]
     versions: *versions
-    reason: The derivative squares an input in float16, which overflows from 256 and loses small inputs.
-  - cases: "jax/hypot/float16/grad/{*scale-300,mixed-scales,large,large-ties,tiny}"
+    reason: *scatter
+  - cases: "jax/{log_softmax,logsumexp}/float16/output"
+    where: np.exp(x - x.max()).sum() > finfo.max
     kind: bug
-    fails_with: [value, nan]
+    fails_with: [value, inf]
     versions: *versions
-    reason: The derivative of hypot's inner quotient takes the larger input to the power -2 in float16.
-  - cases: "jax/hypot/{bfloat16,float32}/grad/squares_leave_float32"
+    reason: &sum The sum of exponentials is rounded to float16, and overflows from 65,520 terms.
+  - cases: "jax/{log_softmax,logcumsumexp,max,min}/float16/grad/zeros-*-65539"
     kind: bug
-    fails_with: [value, nan]
+    fails_with: [value, nan, inf, subgradient]
     versions: *versions
-    reason: The derivative of hypot's inner quotient takes the larger input to the power -2, which overflows.
-  - cases: "jax/gelu_tanh/float16/grad/{landmarks,scale-300,large,large-ties,mixed-scales}"
+    reason: A count of ties, or a sum of exponentials or cotangents, is rounded to float16 and overflows.
+
+  # Intermediates that leave the dtype's range
+  - cases: "jax/median/*/output"
+    where: np.isinf(got) & (abs(expected) > finfo.max / 2)
+    kind: bug
+    fails_with: inf
+    versions: *versions
+    reason: The two middle elements are added before they are halved.
+  - cases: "jax/std/float16/output"
+    where: np.isinf(got) & (expected**2 > finfo.max)
+    kind: bug
+    fails_with: inf
+    versions: *versions
+    reason: &squares The sum of squares is rounded to float16 before its root is taken, and overflows or loses its digits.
+  - cases: "jax/vector_norm/float16/output"
+    where: np.isinf(got) & (expected**ord > finfo.max)
+    kind: bug
+    fails_with: inf
+    versions: *versions
+    reason: *squares
+  - cases: "jax/{std,vector_norm}/float16/output"
+    where: expected**2 < finfo.tiny
+    kind: bug
+    fails_with: value
+    max_error: 10
+    versions: *versions
+    reason: *squares
+  - cases: "jax/{std,vector_norm}/float16/grad"
+    where: (x * x).sum() > finfo.max and got == 0
+    kind: bug
+    fails_with: value
+    versions: *versions
+    reason: *squares
+  - cases: "jax/softmax/float16/grad"
+    where: np.exp(x - x.max(axis, keepdims=True)).sum(axis, keepdims=True) > 128
+    kind: bug
+    fails_with: value
+    versions: *versions
+    reason: The derivative takes the sum of exponentials to the power -2 in float16, and so loses its second term.
+  - cases:
+      - "jax/cumsum/float16/output"
+      - "jax/cumprod/float16/grad"
+    where: np.isinf(got) & (np.nanmax(abs(x)) > finfo.max / 4)
+    kind: bug
+    fails_with: inf
+    intermittent: true
+    versions: *versions
+    reason: Partial results of the scan are held in float16, so one that overflows spoils others that fit.
+  - cases: "jax/{acosh,asinh,reciprocal,softsign}/float16/grad"
+    where: (abs(x) > 127) | (abs(x) < 1 / 127)
+    kind: bug
+    fails_with: [value, inf]
+    versions: *versions
+    reason: &square The derivative squares an input in float16, which overflows from 256 and loses small inputs.
+  - cases: "jax/divide/float16/grad"
+    where: (tensor == "y") & ((abs(y) > 127) | (abs(y) < 1 / 127))
+    kind: bug
+    fails_with: [value, inf]
+    versions: *versions
+    reason: *square
+  - cases: "jax/atan2/float16/grad"
+    where: (np.hypot(x, y) > 127) | (np.hypot(x, y) < 1 / 127)
+    kind: bug
+    fails_with: [value, inf]
+    versions: *versions
+    reason: *square
+  - cases: "jax/hypot/*/grad"
+    where: |
+      larger = np.maximum(abs(x), abs(y))
+      return (larger > 0) & ((larger < 2 * finfo.tiny**0.5) | (larger > 0.99 * finfo.tiny**-0.5))
+    kind: bug
+    fails_with: [value, nan, inf]
+    versions: *versions
+    reason: The derivative of hypot's inner quotient takes the larger input to the power -2, which leaves the range.
+  - cases: "jax/gelu_tanh/float16/grad"
+    where: np.isnan(got) & (abs(x) > 100)
     kind: bug
     fails_with: nan
     versions: *versions
     reason: The derivative's 3 * x ** 2 overflows float16, and meets the zero slope of tanh.
-  - cases: "jax/{mish,silu}/float16/grad/large"
+  - cases: "jax/{mish,silu}/float16/grad"
+    where: np.isnan(got) & (abs(x) > finfo.max / 2)
     kind: bug
     fails_with: nan
-    intermittent: true
     versions: *versions
     reason: The cotangent times x overflows float16, and meets a zero slope.
-  - cases: "jax/mish/float16/{output,grad}/{*-scales,scale-10,every-value}"
+  - cases: "jax/mish/float16/{output,grad}"
+    where: x < -12
     kind: bug
     fails_with: value
     max_error: 4
-    intermittent: true
     versions: *versions
     reason: softplus(x) underflows float16 near x = -17, where x times it does not.
-  - cases: "jax/{sigmoid,silu}/float16/{output,grad}/{edge-values,scale-*,*-scales,every-value}"
+  - cases: "jax/{sigmoid,silu}/float16/{output,grad}"
+    where: (x < -11) & (got == 0)
     kind: bug
     fails_with: value
-    max_error: 25
     versions: *versions
     reason: The sigmoid is 0 from x = -11.09 down, where exp(-x) overflows float16.
-  - cases: "jax/softsign/float16/grad/{scale-300,mixed-scales}"
-    kind: bug
-    fails_with: value
-    versions: *versions
-    reason: The derivative squares 1 + |x| in float16, and loses one of its two terms when that overflows.
-  - cases: "jax/rsqrt/float16/grad/{tiny,mixed-scales}"
+  - cases: "jax/{fmod,remainder,pow,rsqrt}/float16/grad"
+    where: np.isinf(got) & (abs(expected) > finfo.max / 4)
     kind: bug
     fails_with: inf
-    versions: *versions
-    reason: The derivative forms rsqrt(x) / x in float16, which overflows before it is halved.
-  - cases:
-      - "jax/{fmod,remainder}/float16/grad/mixed-scales"
-      - "jax/pow/float16/grad/{scale-10,mixed-scales}"
-    kind: bug
-    fails_with: [value, inf]
     intermittent: true
     versions: *versions
-    reason: The derivative is rounded to float16, beyond its range, before the cotangent scales it.
+    reason: One factor of the gradient is rounded to float16, and overflows, before another scales it down.
+  - cases: "jax/pow/float16/grad"
+    where: abs(x) ** (y - 1) < finfo.tiny
+    kind: bug
+    fails_with: value
+    max_error: 10
+    intermittent: true
+    versions: *versions
+    reason: The backward rounds x ** (y - 1) to a float16 subnormal before y scales it up.
 
   # Ops that JAX defines otherwise
-  - cases: "jax/pow/{int32,int64}/output/{*scale-300,*-scales}"
+  - cases: "jax/{topk,searchsorted}/*/output"
     kind: convention
-    fails_with: value
-    intermittent: true
+    fails_with: dtype
     versions: *versions
-    reason: Only the low six bits of an integer exponent are used, so x ** 64 is 1 and does not wrap.
-  - cases: "jax/attention/{float16,bfloat16,float32,float64}/{output,grad}/{causal_and_masked*,mask_shared_by_the_batch*}"
+    reason: Indices are int32, with no option.
+  - cases: "jax/cumprod/int32/output"
+    kind: convention
+    fails_with: dtype
+    versions: *versions
+    reason: &narrow An int32 product stays int32, and wraps there.
+  - cases: "jax/cumprod/int32/output"
+    where: got == expected.astype(np.int32)
     kind: convention
     fails_with: value
-    intermittent: true
+    versions: *versions
+    reason: *narrow
+  - cases: "jax/pow/{int32,int64}/output"
+    where: y >= 64
+    kind: bug
+    fails_with: value
+    versions: *versions
+    reason: Only the low six bits of an integer exponent are used, so x ** 64 is 1.
+  - cases: "jax/attention/{bfloat16,float32,float64}/{output,grad}"
+    where: |
+      seen = np.tri(query.shape[2], key.shape[2], dtype=bool) if causal else True
+      return mask is not None and not (mask & seen).any(-1).all()
+    kind: convention
+    fails_with: value
     versions: *versions
     reason: A row with nothing to attend to gives the mean of the values, not zeros.
 

@@ -319,7 +319,7 @@ failures:
     fails_with: nan
     versions: *tested
     reason: relu(NaN) is 0.
-  - cases: "paddle*/leaky_relu/{float32,float64}/output"
+  - cases: "paddle/leaky_relu/{float32,float64}/output"
     where: (negative_slope == 0) & (x == -np.inf)
     kind: bug
     fails_with: inf
@@ -337,13 +337,13 @@ failures:
     fails_with: value
     versions: *tested
     reason: The search starts from the last finite number, so it does not find that number among infinities.
-  - cases: ["paddle/clip/{float32,float64}/output", "paddle_static/clip/float32/output"]
+  - cases: "paddle*/clip/{float32,float64}/output"
     where: np.isinf(expected) & (got == np.sign(x) * finfo.max)
     kind: bug
     fails_with: inf
     versions: *tested
     reason: &absent An absent bound is replaced by a finite one, which clips infinities and the largest integers.
-  - cases: ["paddle/clip/{int32,int64}/output", "paddle_static/clip/int32/output"]
+  - cases: "paddle*/clip/{int32,int64}/output"
     where: (expected == x) & (abs(got.astype(float)) > 0.999999 * np.iinfo(dtype).max)
     kind: bug
     fails_with: value
@@ -602,7 +602,7 @@ failures:
     kind: bug
     fails_with: crash
     versions: *tested
-    reason: An integer matmul that broadcasts one batch over another corrupts the heap, and the process dies later.
+    reason: An integer matmul that broadcasts one batch over another allocates too small a result, and corrupts the heap.
   - cases: "paddle*/cumprod/*/grad"
     where: x.ndim > 0 and x.shape[axis] > 600
     run: false

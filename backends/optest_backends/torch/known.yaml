@@ -168,7 +168,7 @@ failures:
     reason: segment_reduce adds up in the half type, so 1,000 bfloat16 ones come to 256.
 
   # Intermediates that leave float16's range, where the result does not
-  - cases: "torch/conv_transpose2d/float16/output"
+  - cases: "torch{,_compile}/conv_transpose2d/float16/output"
     where: ~np.isfinite(got) & (np.nanmax(abs(x)) * np.nansum(abs(weight)) > finfo.max)
     kind: bug
     fails_with: [nan, inf]
@@ -199,7 +199,7 @@ failures:
     fails_with: [value, nan, inf]
     versions: *tested
     reason: The backward keeps x * x + y * y, its reciprocal and dout * x in float16.
-  - cases: "torch/{divide,fmod,remainder,reciprocal,rsqrt,tan,pow,exp2}/float16/grad"
+  - cases: ["torch/{divide,reciprocal,rsqrt,tan,pow,exp2}/float16/grad", "torch{,_compile}/{fmod,remainder}/float16/grad"]
     where: np.isinf(got) & (abs(expected) > finfo.max / 4)
     kind: bug
     fails_with: inf
@@ -236,6 +236,61 @@ failures:
     reason: The backward rounds x ** (y - 1) to a float16 subnormal before y scales it up.
 
   # Inductor's own formulas
+  - cases: "torch_compile/{expm1,elu,selu}/*/output"
+    where: (abs(x) < 0.5) & (abs(got - expected) < (4 * finfo.eps if dtype == "float64" else 5e-7))
+    kind: bug
+    fails_with: value
+    intermittent: true
+    versions: *tested
+    reason: The vectorised code computes exp(x) - 1, so expm1(1e-10) is 0.
+  - cases: "torch_compile/atanh/*/output"
+    where: (abs(x) < 0.5) & (abs(got - expected) < (2 * finfo.eps if dtype == "float64" else 2e-7))
+    kind: bug
+    fails_with: value
+    intermittent: true
+    versions: *tested
+    reason: The vectorised code computes log((1 + x) / (1 - x)) / 2, so atanh(1e-10) is 0.
+  - cases: "torch_compile/erf/float32/output"
+    where: (abs(x) < 0.5) & (abs(got - expected) < 1e-6)
+    kind: bug
+    fails_with: value
+    intermittent: true
+    versions: *tested
+    reason: The vectorised erf is right only to about 3e-7, so erf(1e-10) is 0.
+  - cases: "torch_compile/acosh/{bfloat16,float32,float64}/output"
+    where: np.isinf(got) & (x * x > finfo.max)
+    kind: bug
+    fails_with: inf
+    intermittent: true
+    versions: *tested
+    reason: The vectorised code squares x, which overflows.
+  - cases: "torch_compile/floor_divide/*float*/output"
+    where: (abs(got - expected) == 1) & (abs(x / y - np.round(x / y)) <= finfo.eps * np.maximum(abs(x / y), finfo.tiny))
+    kind: bug
+    fails_with: value
+    intermittent: true
+    versions: *tested
+    reason: It floors the rounded quotient, so 1 // 0.1 is 10 and not 9, and a negative one that underflows gives -0.
+  - cases: "torch_compile/remainder/*float*/output"
+    where: (abs(x) >= abs(y)) & (abs(got - expected) <= 2 * (finfo.eps if dtype == "float64" else 1.2e-7) * abs(x))
+    kind: bug
+    fails_with: value
+    intermittent: true
+    versions: *tested
+    reason: &remainder The vectorised code computes x - floor(x / y) * y, which cancels, and is NaN where y or the quotient is infinite.
+  - cases: "torch_compile/remainder/*float*/output"
+    where: np.isinf(y) | (abs(x / y) > finfo.max) | (abs(x / y) < finfo.tiny) | (abs(x) + abs(y) > finfo.max)
+    kind: bug
+    fails_with: [value, nan, inf]
+    intermittent: true
+    versions: *tested
+    reason: *remainder
+  - cases: "torch_compile/nextafter/{float16,bfloat16}/output"
+    where: (got == x) | (x == 0) & (got == 0)
+    kind: bug
+    fails_with: [value, inf]
+    versions: *tested
+    reason: The step is taken in float32 and rounded back to the half type, so x does not move.
 
   # Arguments that torch refuses or accepts
   - cases: "torch{,_compile}/take_along_axis/*/error/index_out_of_range"
