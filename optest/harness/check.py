@@ -151,6 +151,7 @@ class _Run:
                 verdict.mismatch = self._repeat(trial)
         except Unsupported as refusal:
             record.cases_unsupported += 1
+            self.cover.declined.add(case.name)
             record.message = record.message or str(refusal) or "the kernel declined"
             return None
         add_verdict(record, case, verdict, self.settings.strict, self.cover)

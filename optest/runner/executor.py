@@ -61,7 +61,7 @@ class Executor:
         except Exception:
             return Refused(f"optest itself failed on {task.spec}:\n{format_exc().strip()}")
         healthy = record.status in ("passed", "unsupported") or _is_healthy(backend)
-        return Checked(record, list(cases), healthy, sorted(cover.confirmed))
+        return Checked(record, [name for name in cases if name not in cover.declined], healthy, sorted(cover.confirmed))
 
 
 def describe(backend: Backend, request: Load) -> Loaded:

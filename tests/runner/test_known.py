@@ -259,3 +259,10 @@ def test_a_draft_covers_each_way_in_which_a_case_fails(run):
     draft = CliRunner().invoke(main, ["known", "reports/results.json"]).stdout
     assert "fails_with: nan, value" in draft
     assert run(draft.replace("TODO", "It is off."), backend).ok
+
+
+def test_a_declined_case_is_no_unexpected_pass(run):
+    def decline(x):
+        raise optest.Unsupported("not three")
+
+    assert run(entry(), faulty(decline)).ok

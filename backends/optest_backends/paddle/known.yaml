@@ -544,7 +544,7 @@ failures:
     fails_with: no_error
     versions: *tested
     reason: An index of -1 reads from before the table.
-  - cases: "paddle*/take/{float32,float64,int32,int64,bool}/error/axis_out_of_range,axis=-3"
+  - cases: "paddle*/take/*/error/axis_out_of_range,axis=-3"
     kind: bug
     fails_with: no_error
     intermittent: true

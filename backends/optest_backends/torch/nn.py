@@ -4,7 +4,7 @@ import torch
 from torch.nn import functional
 from torch.onnx.ops import rotary_embedding
 
-from optest_backends.torch.base import Tensor, kernel, kernels, lacks, same_names
+from optest_backends.torch.base import Tensor, backend, kernel, kernels, lacks, same_names
 
 same_names(
     functional,
@@ -49,7 +49,8 @@ def interpolate(x: Tensor, *, size: list[int], mode: str, align_corners: bool) -
     return functional.interpolate(x, size, mode=mode, align_corners=align_corners or None)
 
 
-@kernel("rope")
+# Eager only: dynamo refuses to trace torch.onnx.
+@backend.kernel("rope")
 def rope(x: Tensor, cos: Tensor, sin: Tensor, *, interleaved: bool) -> Tensor:
     lacks(x.ndim not in (3, 4), "rotary_embedding of other than three or four axes")
     positions = torch.arange(x.size(-2), device=x.device).expand(len(x), -1)
