@@ -107,7 +107,9 @@ failures:
     fails_with: [value, inf]
     intermittent: true
     versions: *versions
-    reason: The backward rounds y - 1 to the half type, which makes a large one even and flips the sign for a negative x.
+    reason: >-
+      The backward rounds y - 1 to the half type, which makes a large one even and flips the sign for a negative
+      x.
   - cases: "jax/attention/float64/{output,grad}"
     where: abs(got - expected) < 1e-6 * np.maximum(abs(expected), np.nanmax(abs(value)) * max(1, np.nanmax(abs(key))))
     kind: bug
@@ -152,7 +154,8 @@ failures:
     kind: bug
     fails_with: inf
     versions: *versions
-    reason: &squares The sum of squares is rounded to float16 before its root is taken, and overflows or loses its digits.
+    reason: &squares >-
+      The sum of squares is rounded to float16 before its root is taken, and overflows or loses its digits.
   - cases: "jax/vector_norm/float16/output"
     where: np.isinf(got) & (expected**ord > finfo.max)
     kind: bug

@@ -98,7 +98,9 @@ failures:
     fails_with: value
     intermittent: true
     versions: *recorded
-    reason: The vector code reduces its argument with an error of about an ulp of it, which is many ulps of a small result.
+    reason: >-
+      The vector code reduces its argument with an error of about an ulp of it, which is many ulps of a small
+      result.
   - cases: "onnxruntime/group_norm/{float32,float64}/output"
     where: |
       groups = x.reshape(len(x), num_groups, -1)

@@ -146,7 +146,9 @@ failures:
     kind: bug
     fails_with: value
     versions: *tested
-    reason: &clamp The softmax kernels clamp x - max(x) at -64, so no probability is below 1.6e-28 and no logarithm below -64.
+    reason: &clamp >-
+      The softmax kernels clamp x - max(x) at -64, so no probability is below 1.6e-28 and no logarithm below
+      -64.
   - cases: "paddle*/log_softmax/{float32,float64}/output"
     where: (expected < -64) & (got <= -64) & (got > -64.01 - np.log(x.shape[axis]))
     kind: bug
@@ -157,13 +159,6 @@ failures:
     where: (special.log_softmax(x, 1) < -64).any() & (got < expected)
     kind: bug
     fails_with: [value, inf]
-    versions: *tested
-    reason: *clamp
-  - cases: "paddle*/attention/{float32,float64}/output"
-    where: abs(got - expected) < np.exp(-64) * abs(value).sum()
-    kind: bug
-    fails_with: value
-    intermittent: true
     versions: *tested
     reason: *clamp
   - cases: "paddle*/{elu,selu}/{float32,float64}/output"
@@ -193,11 +188,11 @@ failures:
     versions: *tested
     reason: The backward multiplies by exp(-x), which overflows for x far below zero.
   - cases: "paddle*/swiglu/float32/grad"
-    where: (tensor == "x") & (x > 1e5)
+    where: (tensor == "x") & (x > 50) & (abs(got / expected - 1) < 2 * finfo.eps * x)
     kind: bug
     fails_with: value
     versions: *tested
-    reason: The derivative of silu cancels to 0 for large x, where it is 1.
+    reason: The derivative of silu adds 1 to x and takes x away again, so it is 0 for large x, where it should be 1.
   - cases: "paddle*/swiglu/{float32,float64}/output"
     where: ~np.isfinite(got) & (abs(x * y) > finfo.max)
     kind: bug
@@ -245,7 +240,9 @@ failures:
     versions: *tested
     reason: The backward recovers x from (y - bias) / weight, which fails for a small or zero weight.
   - cases: "paddle*/logcumsumexp/{float32,float64}/grad"
-    where: abs(got - expected) < np.maximum(abs(expected), 1) * np.expm1(2 * finfo.eps * (abs(x).max() + x.shape[axis] / 30))
+    where: >-
+      abs(got - expected) < np.maximum(abs(expected), 1) * np.expm1(2 * finfo.eps * (abs(x).max() +
+      x.shape[axis] / 4))
     kind: bug
     fails_with: value
     versions: *tested
@@ -274,9 +271,21 @@ failures:
     where: np.unique(indices, return_counts=True)[1].max() > 100
     kind: bug
     fails_with: value
-    intermittent: true
     versions: *tested
     reason: The gradients of repeated indices are summed in half precision.
+  - cases: "paddle/repeat/{float16,bfloat16}/grad"
+    where: repeats > 100
+    kind: bug
+    fails_with: value
+    intermittent: true
+    versions: *tested
+    reason: The gradients of an element's copies are summed in half precision.
+  - cases: "paddle*/sequence_pool/float16/output"
+    where: mode != "max" and (max(x.lod[0]) > 100 or np.isinf(got) & (np.nansum(abs(x.data)) > finfo.max))
+    kind: bug
+    fails_with: [value, inf]
+    versions: *tested
+    reason: segment_sum and segment_mean add up in float16.
 
   # Special values
   - cases: "paddle*/{attention,cross_entropy,softmax}/float32/output"
@@ -337,7 +346,7 @@ failures:
     fails_with: value
     versions: *tested
     reason: The search starts from the last finite number, so it does not find that number among infinities.
-  - cases: "paddle*/clip/{float32,float64}/output"
+  - cases: ["paddle/clip/{float32,float64}/output", "paddle_static/clip/float32/output"]
     where: np.isinf(expected) & (got == np.sign(x) * finfo.max)
     kind: bug
     fails_with: inf
@@ -498,7 +507,9 @@ failures:
     kind: bug
     fails_with: exception
     versions: *tested
-    reason: Where batches of different ranks are broadcast, the backward raises, and a static graph infers a wrong shape.
+    reason: >-
+      Where batches of different ranks are broadcast, the backward raises, and a static graph infers a wrong
+      shape.
   - cases:
       - "paddle*/take/{float32,float64}/grad"
       - "paddle/take/bfloat16/grad"
@@ -517,7 +528,6 @@ failures:
     where: ord == np.inf
     kind: bug
     fails_with: subgradient
-    intermittent: true
     versions: *tested
     reason: The infinity norm gives each of several ties the whole gradient.
   - cases: "paddle*/sequence_pool/*/grad"
@@ -602,7 +612,9 @@ failures:
     kind: bug
     fails_with: crash
     versions: *tested
-    reason: An integer matmul that broadcasts one batch over another allocates too small a result, and corrupts the heap.
+    reason: >-
+      An integer matmul that broadcasts one batch over another allocates too small a result, and corrupts the
+      heap.
   - cases: "paddle*/cumprod/*/grad"
     where: x.ndim > 0 and x.shape[axis] > 600
     run: false

@@ -15,7 +15,7 @@ failures:
     intermittent: true
     versions: *tested
     reason: *fmod
-  - cases: ["torch{,_compile}/{sinh,cosh}/{bfloat16,float32,float64}/output", "torch_compile/{sinh,cosh}/*/grad"]
+  - cases: ["torch{,_compile}/{sinh,cosh}/{bfloat16,float32,float64}/output", "torch_compile/{sinh,cosh}/float32/grad"]
     where: np.isinf(got) & (abs(x) > np.log(finfo.max) - 0.8)
     kind: bug
     fails_with: inf
@@ -35,7 +35,7 @@ failures:
     fails_with: inf
     versions: *tested
     reason: x is multiplied by 6 before it is divided by 6, which overflows past a sixth of the largest float.
-  - cases: "torch{,_compile}/lgamma/{bfloat16,float32,float64}/output"
+  - cases: "torch/lgamma/float32/output"
     where: (got == np.inf) & (expected > 0.98 * finfo.max)
     kind: bug
     fails_with: inf
@@ -82,18 +82,17 @@ failures:
     fails_with: value
     versions: *tested
     reason: The slope is float32's 1 / 6 in float64 too, so every gradient is off by 3e-8 of itself.
-  - cases: "torch/{layer_norm,group_norm}/{float32,float64}/grad"
+  - cases: "torch/{layer_norm,group_norm}/float32/grad"
     where: tensor == "weight" and np.ptp(x) < 1e-4 * abs(x).max()
     kind: bug
     fails_with: value
     intermittent: true
     versions: *tested
     reason: The weight's gradient scales x and the mean before it subtracts them, which cancels where the mean is large.
-  - cases: "torch{,_compile}/logsumexp/float32/grad"
+  - cases: "torch/logsumexp/float32/grad"
     where: x.max() > 1e6
     kind: bug
     fails_with: value
-    intermittent: true
     versions: *tested
     reason: The gradient is exp(x - result), which is 1 and not 1/2 for two equal x once the result has rounded to x.
   - cases: "torch{,_compile}/logcumsumexp/*/grad"
@@ -102,9 +101,16 @@ failures:
       return size > 15 and abs(got - expected) < np.maximum(abs(expected), 1) * np.expm1(2 * finfo.eps * size)
     kind: bug
     fails_with: value
-    intermittent: true
     versions: *tested
     reason: The backward adds log|dout| to -result, and the larger of the two absorbs the other.
+  - cases: "torch/logcumsumexp/{float16,bfloat16}/grad"
+    where: x.ndim > 0 and x.shape[axis] > 1000
+    kind: bug
+    fails_with: value
+    max_error: 10
+    intermittent: true
+    versions: *tested
+    reason: The backward scans positive and negative cotangents apart in the half type, and their long sums cancel.
   - cases: "torch/sequence_pool/*/grad/*mode=max*"
     kind: bug
     fails_with: subgradient
@@ -117,13 +123,14 @@ failures:
     fails_with: [value, inf]
     intermittent: true
     versions: *tested
-    reason: The backward rounds y - 1 to the half type, which makes a large one even and flips the sign for a negative x.
+    reason: >-
+      The backward rounds y - 1 to the half type, which makes a large one even and flips the sign for a negative
+      x.
 
   # Sums that are kept in half precision
-  - cases: "torch/{log_softmax,logsumexp,cross_entropy}/float16/{output,grad}/zeros-*-65539"
+  - cases: "torch/{log_softmax,logsumexp,cross_entropy}/float16/output/zeros-*-65539"
     kind: bug
-    fails_with: [inf, value]
-    intermittent: true
+    fails_with: inf
     versions: *tested
     reason: The sum of exponentials is rounded to float16 before its logarithm, and overflows from 65,520 terms.
   - cases: "torch/cross_entropy/float16/output"
@@ -143,7 +150,6 @@ failures:
     where: np.unique(indices, return_counts=True)[1].max() > 100
     kind: bug
     fails_with: value
-    intermittent: true
     versions: *tested
     reason: The gradients of a repeated index are added up in the half type.
   - cases: "torch/attention/{float16,bfloat16}/grad"
@@ -153,19 +159,27 @@ failures:
     intermittent: true
     versions: *tested
     reason: The gradients of the heads that share a key head are added up in the half type.
-  - cases: "torch/conv_transpose2d/{float16,bfloat16}/grad"
-    where: tensor != "x" and len(x) > 1000
-    kind: bug
-    fails_with: value
-    intermittent: true
-    versions: *tested
-    reason: The gradients of the weight and the bias are added up over the batch in the half type.
   - cases: "torch/sequence_pool/{float16,bfloat16}/output"
-    where: mode != "max" and max(x.lod[0]) > 100
+    where: mode != "max" and (max(x.lod[0]) > 100 or np.isinf(got) & (np.nansum(abs(x.data)) > finfo.max))
     kind: bug
     fails_with: [value, inf]
     versions: *tested
     reason: segment_reduce adds up in the half type, so 1,000 bfloat16 ones come to 256.
+  - cases: "torch/prod/float16/output"
+    where: np.isinf(got) & (abs(x).max() > 100) | (abs(expected) < finfo.tiny)
+    kind: bug
+    fails_with: [value, inf]
+    intermittent: true
+    versions: *tested
+    reason: &prod The running product is kept in the half type, where it drifts, overflows or underflows.
+  - cases: "torch/prod/bfloat16/grad"
+    where: axis is None and x.size > 1000
+    kind: bug
+    fails_with: value
+    max_error: 10
+    intermittent: true
+    versions: *tested
+    reason: *prod
 
   # Intermediates that leave float16's range, where the result does not
   - cases: "torch{,_compile}/conv_transpose2d/float16/output"
@@ -199,7 +213,9 @@ failures:
     fails_with: [value, nan, inf]
     versions: *tested
     reason: The backward keeps x * x + y * y, its reciprocal and dout * x in float16.
-  - cases: ["torch/{divide,reciprocal,rsqrt,tan,pow,exp2}/float16/grad", "torch{,_compile}/{fmod,remainder}/float16/grad"]
+  - cases:
+      - "torch/{divide,reciprocal,rsqrt,tan,pow,exp2}/float16/grad"
+      - "torch{,_compile}/{fmod,remainder}/float16/grad"
     where: np.isinf(got) & (abs(expected) > finfo.max / 4)
     kind: bug
     fails_with: inf
@@ -277,7 +293,9 @@ failures:
     fails_with: value
     intermittent: true
     versions: *tested
-    reason: &remainder The vectorised code computes x - floor(x / y) * y, which cancels, and is NaN where y or the quotient is infinite.
+    reason: &remainder >-
+      The vectorised code computes x - floor(x / y) * y, which cancels, and is NaN where y or the quotient is
+      infinite.
   - cases: "torch_compile/remainder/*float*/output"
     where: np.isinf(y) | (abs(x / y) > finfo.max) | (abs(x / y) < finfo.tiny) | (abs(x) + abs(y) > finfo.max)
     kind: bug
@@ -356,11 +374,10 @@ failures:
     fails_with: nan
     versions: *tested
     reason: sign(NaN) is 0.
-  - cases: "torch{,_compile}/softplus/float64/output"
+  - cases: "torch/softplus/float64/output"
     where: (x > 20) & (got == x)
     kind: convention
     fails_with: value
-    intermittent: true
     versions: *tested
     reason: softplus(x) is x past its default threshold of 20, which is up to 2e-9 too small.
   - cases: "torch/quantize_linear/float32/output"

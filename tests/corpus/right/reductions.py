@@ -43,7 +43,11 @@ def softmax(s, rows):
 
 
 def logsumexp_grad(s, dout, rows):
-    return dout * (s.exp(rows - s.output(logsumexp(s, rows))) if s.style.saved else softmax(s, rows))
+    if not s.style.saved:
+        return dout * softmax(s, rows)
+    shares = s.exp(rows - s.output(logsumexp(s, rows)))
+    # In float32 the spec wants the shares to add up to 1 even where the saved result has rounded to the largest x.
+    return dout * (shares / shares.sum(-1, keepdims=True) if s.dtype == "float32" else shares)
 
 
 def welford(rows):
