@@ -6,11 +6,15 @@ The wrong kernels are the audit's, so no framework needs to be installed.
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
+from scipy import special
 
+import optest
 import optest_backends
 from optest.cases.reference import quietly
 from optest.harness import known_files
+from optest.harness.check import run_check
 from optest.harness.known_cover import Cover
 from optest.harness.settings import Settings
 from optest.harness.suite import Suite
@@ -45,7 +49,7 @@ def covers_of(entries, *check):
 
 
 def hidden(spec, dtype, check, entries):
-    """The wrong kernels that fail, but only where a backend's entries cover them; and how many show."""
+    """The wrong kernels that fail, but only where a backend's entries cover them, each with that backend."""
     covers = covers_of(entries, spec.op, dtype, check)
     suite = Suite(spec, dtype, check, Settings())
     unseen = {mutant: set(covers) for mutant in mutants(spec, dtype, check)}
@@ -67,8 +71,7 @@ def hidden(spec, dtype, check, entries):
                     unseen[mutant] = {name for name, (_, known) in judged.items() if known}
         except TooDear:
             continue
-    covered = {(name, mutant.name) for mutant in failed for name in unseen[mutant]}
-    return covered, len(failed) * len(covers) - len(covered)
+    return {(name, mutant.name) for mutant in failed for name in unseen[mutant]}
 
 
 @pytest.mark.parametrize("op", OPS)
@@ -78,7 +81,7 @@ def test_a_new_bug_shows_beside_the_known_ones(op):
         dtypes = [dtype for dtype in spec.dtypes if check in spec.checks(dtype)]
         named = [dtype for dtype in dtypes if covers_of(ENTRIES, op, dtype, check)]
         for dtype in named if os.environ.get("ALL_DTYPES") else sorted(named, key="float32".__ne__)[:1]:
-            for backend, mutant in hidden(spec, dtype, check, ENTRIES)[0]:
+            for backend, mutant in hidden(spec, dtype, check, ENTRIES):
                 same = SAME_AS_KNOWN.get((op, backend.split("_")[0]))
                 assert same and same in mutant, f"{backend}/{op}/{dtype}/{check} hides a kernel that {mutant}"
 
@@ -86,5 +89,20 @@ def test_a_new_bug_shows_beside_the_known_ones(op):
 def test_a_blanket_entry_is_noticed(tmp_path):
     file = tmp_path / "known.yaml"
     file.write_text("- {cases: jax/tril, kind: bug, fails_with: [value, nan, inf], reason: Anything.}")
-    covered, _ = hidden(catalogue.find("tril"), "float32", "output", known_files.read(file))
+    covered = hidden(catalogue.find("tril"), "float32", "output", known_files.read(file))
     assert ("jax", "ignores the attr k") in covered
+
+
+@pytest.mark.parametrize(("reason", "wrong"), [("nan", np.nan), ("inf", np.inf)])
+def test_the_gelu_bug_of_avx_512_is_found_and_covered(reason, wrong):
+    """Other CPUs do not have it, so this kernel stands in: NaN at inf, or inf past half the largest float."""
+    backend = optest.Backend("torch")
+
+    @backend.kernel("gelu")
+    def gelu(x):
+        spoilt = np.isposinf(x) if reason == "nan" else x > np.finfo(x.dtype).max / 2
+        return np.where(spoilt, wrong, x * special.ndtr(x.astype(np.float64))).astype(x.dtype)
+
+    cover = Cover(ENTRIES, "torch/gelu/float32/output")
+    failures = run_check(catalogue.find("gelu"), backend, "float32", "output", Settings(), cover=cover).failures
+    assert {(failure.reason, "AVX-512" in failure.known) for failure in failures} == {(reason, True)}
