@@ -1,8 +1,5 @@
 """Confirms the bugs in docs/bugs/paddle.md with plain Paddle calls, without optest."""
 
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 
@@ -97,10 +94,8 @@ def test_segment_max_gives_each_tie_the_whole_gradient():
 
 
 def test_an_integer_matmul_allocates_too_little():
-    # In a process of its own, since the kernel writes past that allocation.
-    program = (
-        "import os, paddle\n"
-        "print(*paddle.matmul(paddle.ones([2, 1, 1, 1], 'int64'), paddle.ones([3, 1, 1], 'int64')).shape, flush=True)\n"
-        "os._exit(0)"
-    )
-    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "2 1 1 1\n"
+    # The shape is only inferred here, since the kernel would write past it.
+    with paddle.pir_utils.IrGuard(), paddle.static.program_guard(paddle.static.Program()):
+        x, y = paddle.static.data("x", [2, 1, 1, 1], "int64"), paddle.static.data("y", [3, 1, 1], "int64")
+        assert paddle.matmul(x, y).shape == [2, 1, 1, 1]
+    assert paddle.in_dynamic_mode()
