@@ -37,6 +37,7 @@ SAME_AS_KNOWN = {
     ("sigmoid", "onnxruntime"): "clamps its inputs",
     ("trunc", "paddle"): "through float64",
     **{(op, "paddle"): "wrong dtype" for op in ("median", "one_hot", "vecdot")},
+    **{(op, "jax"): "wrong dtype" for op in ("searchsorted", "topk")},
 }
 """Wrong kernels that have the very bug which the framework has."""
 FIRST_CASES = 3

@@ -297,7 +297,9 @@ failures:
       The vectorised code computes x - floor(x / y) * y, which cancels, and is NaN where y or the quotient is
       infinite.
   - cases: "torch_compile/remainder/*float*/output"
-    where: np.isinf(y) | (abs(x / y) > finfo.max) | (abs(x / y) < finfo.tiny) | (abs(x) + abs(y) > finfo.max)
+    where: |
+      overflows = ~np.isfinite(got) & ((abs(x / y) > finfo.max) | (abs(x) + abs(y) > finfo.max))
+      return np.isfinite(x) & (overflows | (got == x) & (abs(x / y) < finfo.tiny))
     kind: bug
     fails_with: [value, nan, inf]
     intermittent: true
