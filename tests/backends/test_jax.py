@@ -34,7 +34,7 @@ def test_each_command_on_the_page_shows_a_known_bug(op, dtype, check, case):
     if record.status == "passed" and (op, check) in [("max", "output"), ("pow", "output")]:
         pytest.skip("the bug does not show on this machine")
     assert record.status == "known"
-    assert all("bug: " in failure.known for failure in record.failures)
+    assert all(re.search("^bug: ", failure.known, re.MULTILINE) for failure in record.failures)
 
 
 def test_generated_cases_find_the_published_bugs():

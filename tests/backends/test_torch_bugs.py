@@ -110,8 +110,9 @@ def test_inductor_has_formulas_of_its_own():
 
     inputs = [torch.full((LONGER_THAN_A_VECTOR,), value) for value in (1e-10, math.inf, 1e20, 1.0, 0.1)]
     inputs.append(torch.ones(LONGER_THAN_A_VECTOR, dtype=torch.float16))
-    eager = [each[0].item() for each in results(*inputs)]
+    assert torch.equal(inputs[0].expm1(), inputs[0]) and torch.equal(inputs[0].remainder(inputs[1]), inputs[0])
+    eager = [each.unique().item() for each in results(*inputs)]
     assert eager == pytest.approx([1e-10, 1e-10, 1.12838e-10, 1e-10, 46.7448, 9, 1.000977], rel=1e-5, abs=0)
-    compiled = [each[0].item() for each in torch.compile(results, fullgraph=True)(*inputs)]
-    assert compiled[-2:] == [10, 1]
-    shows_on_this_cpu(compiled[:3] == [0, 0, 0] and math.isnan(compiled[3]) and compiled[4] == math.inf)
+    *cancelled, remainder, acosh, quotient, step = torch.compile(results, fullgraph=True)(*inputs)
+    assert (quotient == 10).all() and (step == 1).all()
+    shows_on_this_cpu((torch.stack(cancelled) == 0).all() and remainder.isnan().all() and acosh.isposinf().all())

@@ -180,3 +180,11 @@ def test_a_backend_that_takes_few_shapes_gets_the_telling_ones():
     shapes = set()
     check("softmax", lambda x, *, axis: shapes.add(x.shape) or x, limits={"max_signatures": 7})
     assert {0, 1, 2, 4099, 65539} <= {shape[-1] for shape in shapes}
+
+
+def test_a_product_may_be_flushed_before_it_rounds_up_to_the_smallest_normal():
+    def flushing(x, y):
+        product = x.astype(np.longdouble) * y
+        return np.where(np.abs(product) < np.finfo(x.dtype).tiny, 0, x * y)
+
+    assert_passes(check("multiply", flushing, dtype="float64", only="edge-values"))
