@@ -5,7 +5,7 @@ from typing import Any
 
 import ml_dtypes
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
 
@@ -63,6 +63,11 @@ def is_float(array: Array) -> bool:
 def widen(array: Array) -> Array:
     """Floats as float64; integers and bool as they are."""
     return array.astype(np.float64, copy=False) if is_float(array) else array
+
+
+def floats_as(arrays: list[Array], dtype: DTypeLike) -> list[Array]:
+    """For running a reference in another precision. Integers and bool stay as they are."""
+    return [array.astype(dtype) if is_float(array) else array for array in arrays]
 
 
 def round_to(values: Array, dtype: str) -> Array:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from optest.cases.case import Case
-from optest.dtypes import FORMATS, Array, is_float
+from optest.dtypes import FORMATS, Array, floats_as, is_float
 from optest.errors import describe_exception
 from optest.spec.model import Code, OpSpec
 from optest.values import leaves, map_leaves, with_leaves
@@ -63,9 +63,8 @@ def evaluate(spec: OpSpec, case: Case) -> Evaluation:
 def overflows(spec: OpSpec, case: Case) -> bool:
     """Whether the reference leaves the range of the case's accumulator, when it is run in that dtype."""
     accumulator = FORMATS[case.dtype].accumulator
-    narrow = [array.astype(accumulator) if is_float(array) else array for array in case.wide_arrays]
     with quietly(), np.errstate(over="raise"):
-        results = try_arrays(spec, scope_with(case, narrow))
+        results = try_arrays(spec, scope_with(case, floats_as(case.wide_arrays, accumulator)))
     # A reference that widens its values, and a library call, may overflow without a word.
     return results is None or not all(array.dtype == accumulator and np.isfinite(array).all() for array in results)
 

@@ -10,6 +10,9 @@ from packaging.utils import canonicalize_name
 from optest.harness.known_patterns import matches
 from optest.results import Failure, Record, Status
 
+FATAL = frozenset({"crash", "timeout"})
+"""The failures that take the process with them."""
+
 
 class Entry(Struct, frozen=True):
     """docs/known-failures.md describes the fields."""

@@ -37,11 +37,8 @@ class Cover:
 
     def avoiding(self, case: Case) -> Entry | None:
         """The entry that says not to run `case`."""
-        for entry in self._naming(case.name):
-            if not entry.run and self._applies(entry, case, None).all():
-                self.confirmed.add(entry.place)
-                return entry
-        return None
+        unrun = (entry for entry in self._naming(case.name) if not entry.run)
+        return next((entry for entry in unrun if self._applies(entry, case, None)), None)
 
     def judge(self, name: str, case: Case | None, found: Mismatch) -> tuple[Mismatch, str]:
         """`found` and the words of the entries that cover it; or else what is left of it, and no words."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from optest.dtypes import NAMES, canonical
 from optest.errors import SpecError, suggestion
-from optest.harness.known import Entry
+from optest.harness.known import FATAL, Entry
 from optest.harness.known_patterns import compiled
 from optest.results import CHECKS, REASONS
 from optest.spec import yaml_reader
@@ -20,7 +20,6 @@ PLACEHOLDER = "TODO"
 _REQUIRED = ("cases", "kind", "reason", "fails_with")
 _OPTIONAL = ("link", "versions", "max_error", "intermittent", "where", "run")
 _COVERABLE = tuple(reason for reason in REASONS if reason not in ("unexpected_pass", "avoided"))
-_FATAL = {"crash", "timeout"}
 
 
 def read(path: Path | str) -> list[Entry]:
@@ -64,9 +63,9 @@ def _entry(node: Node) -> Entry:
         where=(str(node.file), *check_syntax(fields["where"])) if "where" in fields else None,
         run="run" not in fields or fields["run"].boolean(),
     )
-    if not entry.run and not _FATAL.issuperset(entry.fails_with):
+    if not entry.run and not FATAL.issuperset(entry.fails_with):
         raise fields["run"].error("Only a crash or a timeout is a reason not to run a case.")
-    if entry.run and entry.where and _FATAL.intersection(entry.fails_with):
+    if entry.run and entry.where and FATAL.intersection(entry.fails_with):
         raise fields["where"].error("A process that dies leaves nothing for `where` to see. Add `run: false`.")
     return entry
 

@@ -28,6 +28,9 @@ class Session(Protocol):
 
 
 class _Alone:
+    def __init__(self) -> None:
+        self._known: dict[Backend, list[Entry]] = {}
+
     @property
     def settings(self) -> "Settings":
         from optest.harness.settings import Settings
@@ -42,8 +45,10 @@ class _Alone:
     def known(self, backend: "Backend") -> list["Entry"]:
         from optest.harness import known, known_files
 
-        entries = known_files.read(backend._known) if backend._known else []
-        return known.applicable(entries, backend._versions, strict=False)
+        if backend not in self._known:
+            entries = known_files.read(backend._known) if backend._known else []
+            self._known[backend] = known.applicable(entries, backend._versions, strict=False)
+        return self._known[backend]
 
     def submit(self, backend: "Backend", record: "Record", cases: Collection[str]) -> "Record":
         from optest.harness import known

@@ -35,8 +35,7 @@ def mismatch(wrong: Wrong, case: Case | None) -> Mismatch:
         + (f", where {first.inputs}" if first.inputs else "")
     )
     evidence = Evidence(wrong.tensor, list(wrong.shape), count, worst, _error_map(wrong), _by_value(wrong, case))
-    reasons = wrong.reasons
-    reason = next(each for each in ("nan", "inf", "value") if (reasons == each).any())
+    reason = next(each for each in ("nan", "inf", "value") if (wrong.reasons == each).any())
     return Mismatch(reason, message, first.budget_used, evidence, wrong)
 
 

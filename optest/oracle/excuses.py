@@ -8,7 +8,7 @@ import numpy as np
 
 from optest.cases.patterns import LARGE, TINY
 from optest.cases.reference import scope_with, try_arrays
-from optest.dtypes import FORMATS, Array, is_float, name_of, round_to, widen
+from optest.dtypes import FORMATS, Array, floats_as, is_float, name_of, round_to, widen
 from optest.oracle.expected import Expected
 from optest.oracle.verdict import FLUSHED, ROUNDED_TWICE
 
@@ -120,10 +120,7 @@ def beyond_the_reference(doubt: Doubt) -> Array:
         underflows = doubt.touches(lambda size: np.isfinite(size) & (size > _HARMLESS))
         undecided |= np.isnan(doubt.got) & np.isinf(doubt.want) & underflows & doubt.touches(np.isinf)
     if doubt.derived and extreme.any():
-        accumulator = FORMATS[doubt.dtype].accumulator
-        narrow = doubt.result_on(
-            [array.astype(accumulator) if is_float(array) else array for array in case.wide_arrays]
-        )
+        narrow = doubt.result_on(floats_as(case.wide_arrays, FORMATS[doubt.dtype].accumulator))
         if narrow is not None:
             undecided |= extreme & doubt.matches(narrow)
     return undecided
@@ -133,8 +130,7 @@ def _out_of_range(doubt: Doubt) -> Array:
     """Where the reference overflowed or underflowed, extended precision has the say, if it has the range."""
     expected = doubt.expected
     spoilt = ~np.isfinite(doubt.want) | ((doubt.want == 0) & ("overflow" in expected.flags))
-    arrays = [array.astype(np.longdouble) if is_float(array) else array for array in expected.case.wide_arrays]
-    wider = doubt.result_on(arrays)
+    wider = doubt.result_on(floats_as(expected.case.wide_arrays, np.longdouble))
     if wider is None:
         return np.asarray(spoilt)
     in_range = np.isfinite(wider) & (wider != 0)

@@ -8,7 +8,7 @@ import numpy as np
 
 from optest.cases.case import Case
 from optest.cases.reference import quietly, scope_with, try_arrays
-from optest.dtypes import FORMATS, Array, is_float
+from optest.dtypes import FORMATS, Array, floats_as, is_float
 from optest.oracle.noisy import noisy_arrays, signed_noise
 from optest.spec.model import OpSpec
 
@@ -101,8 +101,7 @@ class Sensitivity:
         totals = [np.zeros(output.size) for output in self._outputs]
 
         def run_in(arrays: list[Array], dtype: Any) -> list[Array]:
-            cast = [array.astype(dtype) if is_float(array) else array for array in arrays]
-            return try_arrays(self._spec, scope_with(case, cast), self._outputs) or []
+            return try_arrays(self._spec, scope_with(case, floats_as(arrays, dtype)), self._outputs) or []
 
         with quietly():
             for draw in range(_OBSERVED_DRAWS):

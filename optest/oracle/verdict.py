@@ -1,6 +1,7 @@
 """What the judge says of one case."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -27,7 +28,7 @@ class Wrong:
     at_least: bool = False
     """Others may be wrong too: the search stopped once these were certain."""
 
-    @property
+    @cached_property
     def reasons(self) -> Array:
         """How each of them is wrong: "nan", "inf" or "value"."""
         if self.dtype not in FORMATS:

@@ -99,7 +99,7 @@ class Checking:
 
     def _worker_for(self, owed: Record) -> Worker:
         entries = self.ledger.state.backends[owed.backend].known
-        fatal = (entry for entry in entries if entry.run and {"crash", "timeout"} & set(entry.fails_with))
+        fatal = (entry for entry in entries if entry.run and known.FATAL.intersection(entry.fails_with))
         may_die = any(entry.matches(owed.backend, owed.op, owed.dtype, owed.check) for entry in fatal)
         return self._process if may_die or given(self._config)["timeout"] else self.executor
 

@@ -135,7 +135,7 @@ failures:
     kind: bug
     fails_with: [value, inf]
     versions: *versions
-    reason: &sum The sum of exponentials is rounded to float16, and overflows from 65,520 terms.
+    reason: The sum of exponentials is rounded to float16, and overflows from 65,520 terms.
   - cases: "jax/{log_softmax,logcumsumexp,max,min}/float16/grad/zeros-*-65539"
     kind: bug
     fails_with: [value, nan, inf, subgradient]

@@ -1,20 +1,15 @@
 format: 1
 failures:
   # Special values and the ends of the range
-  - cases: "torch{,_compile}/fmod/{bfloat16,float32,float64}/output"
+  - cases:
+      - "torch{,_compile}/fmod/{bfloat16,float32,float64}/output"
+      - "torch/remainder/{bfloat16,float32,float64}/output"
     where: np.isnan(got) & (abs(x / y) > finfo.max)
     kind: bug
     fails_with: nan
     intermittent: true
     versions: &tested {torch: "<2.14"}
-    reason: &fmod The vectorised fmod gives NaN where x / y overflows. The scalar loop is right.
-  - cases: "torch/remainder/{bfloat16,float32,float64}/output"
-    where: np.isnan(got) & (abs(x / y) > finfo.max)
-    kind: bug
-    fails_with: nan
-    intermittent: true
-    versions: *tested
-    reason: *fmod
+    reason: The vectorised fmod gives NaN where x / y overflows. The scalar loop is right.
   - cases: ["torch{,_compile}/{sinh,cosh}/{bfloat16,float32,float64}/output", "torch_compile/{sinh,cosh}/float32/grad"]
     where: np.isinf(got) & (abs(x) > np.log(finfo.max) - 0.8)
     kind: bug
