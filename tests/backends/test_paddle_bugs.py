@@ -99,3 +99,16 @@ def test_an_integer_matmul_allocates_too_little():
         x, y = paddle.static.data("x", [2, 1, 1, 1], "int64"), paddle.static.data("y", [3, 1, 1], "int64")
         assert paddle.matmul(x, y).shape == [2, 1, 1, 1]
     assert paddle.in_dynamic_mode()
+
+
+def test_repeat_adds_gradients_in_bfloat16():
+    assert gradient(lambda x: paddle.repeat_interleave(x.astype("bfloat16"), 1000), [1]).tolist() == [256]
+
+
+def test_the_two_scans_in_the_backward_of_logcumsumexp_cancel():
+    length = 65_536
+    signs = np.resize([1, -1], length)
+    terms = (signs / np.arange(1, length + 1))[::-1]
+    right, in_one_scan = terms.cumsum()[::-1], terms.astype("float32").cumsum()[::-1]
+    got = gradient(lambda x: paddle.logcumsumexp(x, axis=0), np.zeros(length), signs).numpy()
+    assert np.median(abs(got / right - 1)) > 100 * np.median(abs(in_one_scan / right - 1))

@@ -116,3 +116,18 @@ def test_inductor_has_formulas_of_its_own():
     *cancelled, remainder, acosh, quotient, step = torch.compile(results, fullgraph=True)(*inputs)
     assert (quotient == 10).all() and (step == 1).all()
     shows_on_this_cpu((torch.stack(cancelled) == 0).all() and remainder.isnan().all() and acosh.isposinf().all())
+
+
+def test_prod_drifts_in_bfloat16():
+    x = torch.full((4000,), 1 - 2**-8, dtype=torch.bfloat16)
+    assert gradient(torch.prod, x.float())[0] == pytest.approx((1 - 2**-8) ** 3999, rel=1e-3)
+    assert gradient(torch.prod, x)[0] < (1 - 2**-8) ** 3999 / 2
+
+
+def test_the_two_scans_in_the_backward_of_logcumsumexp_cancel_in_bfloat16():
+    def hundredth(dtype):
+        x, signs = torch.zeros(1000, dtype=dtype, requires_grad=True), torch.tensor([1, -1] * 500, dtype=dtype)
+        return torch.autograd.grad(x.logcumsumexp(0), x, signs)[0][100].item()
+
+    assert hundredth(torch.float32) == pytest.approx(sum((-1) ** k / (k + 1) for k in range(100, 1000)), rel=1e-2)
+    assert hundredth(torch.bfloat16) == 0

@@ -73,7 +73,7 @@ failures:
     versions: *versions
     reason: A subnormal intermediate remainder is flushed to zero, so its sign is not corrected.
   - cases: "jax/{divide,floor_divide}/{bfloat16,float32,float64}/output"
-    where: y.size == 1 and abs(y) > 1 / finfo.tiny
+    where: y.size == 1 and (abs(y) > 1 / finfo.tiny) & np.isin(got, [0, -1])
     kind: bug
     fails_with: value
     intermittent: true
@@ -82,7 +82,7 @@ failures:
 
   # Formulas that lose digits
   - cases: "jax/logaddexp/{float16,bfloat16,float32}/grad"
-    where: (abs(x) > 64) & (abs(x - y) < 20)
+    where: (abs(x) > 64) & (abs(x - y) < 20) & (got / expected > 0.5) & (got / expected < 2.02)
     kind: bug
     fails_with: value
     versions: *versions
@@ -102,7 +102,7 @@ failures:
     versions: *versions
     reason: log1p is out by about 100 ulps just above 1 - sqrt(2), and atanh inherits that near 0.41.
   - cases: "jax/pow/{float16,bfloat16}/grad"
-    where: (tensor == "x") & (x < 0) & (abs(y) >= 2 / finfo.eps)
+    where: (tensor == "x") & (x < 0) & (abs(y) >= 2 / finfo.eps) & (got * expected < 0)
     kind: bug
     fails_with: [value, inf]
     intermittent: true
@@ -122,18 +122,20 @@ failures:
     where: np.unique(indices, return_counts=True)[1].max() > 100
     kind: bug
     fails_with: value
+    max_error: 100
     versions: *versions
     reason: &scatter The terms for a repeated index are added up in the half type, so 1,000 bfloat16 ones come to 256.
   - cases: "jax/scatter_add/{float16,bfloat16}/output"
     where: np.unique(indices, return_counts=True)[1].max() > 100
     kind: bug
     fails_with: [value, inf]
+    max_error: 300
     versions: *versions
     reason: *scatter
   - cases: "jax/{log_softmax,logsumexp}/float16/output"
     where: np.exp(x - x.max()).sum() > finfo.max
     kind: bug
-    fails_with: [value, inf]
+    fails_with: inf
     versions: *versions
     reason: The sum of exponentials is rounded to float16, and overflows from 65,520 terms.
   - cases: "jax/{log_softmax,logcumsumexp,max,min}/float16/grad/zeros-*-65539"
@@ -179,6 +181,7 @@ failures:
     where: np.exp(x - x.max(axis, keepdims=True)).sum(axis, keepdims=True) > 128
     kind: bug
     fails_with: value
+    max_error: 300
     versions: *versions
     reason: The derivative takes the sum of exponentials to the power -2 in float16, and so loses its second term.
   - cases:
@@ -194,16 +197,17 @@ failures:
     where: (abs(x) > 127) | (abs(x) < 1 / 127)
     kind: bug
     fails_with: [value, inf]
+    max_error: 200
     versions: *versions
     reason: &square The derivative squares an input in float16, which overflows from 256 and loses small inputs.
   - cases: "jax/divide/float16/grad"
-    where: (tensor == "y") & ((abs(y) > 127) | (abs(y) < 1 / 127))
+    where: (tensor == "y") & ((abs(y) > 127) & (got == 0) | (abs(y) < 1 / 127))
     kind: bug
     fails_with: [value, inf]
     versions: *versions
     reason: *square
   - cases: "jax/atan2/float16/grad"
-    where: (np.hypot(x, y) > 127) | (np.hypot(x, y) < 1 / 127)
+    where: (np.hypot(x, y) > 127) & (got == 0) | (np.hypot(x, y) < 1 / 127)
     kind: bug
     fails_with: [value, inf]
     versions: *versions
@@ -211,7 +215,8 @@ failures:
   - cases: "jax/hypot/*/grad"
     where: |
       larger = np.maximum(abs(x), abs(y))
-      return (larger > 0) & ((larger < 2 * finfo.tiny**0.5) | (larger > 0.99 * finfo.tiny**-0.5))
+      loses_a_term = (larger > 0.99 * finfo.tiny**-0.5) & (~np.isfinite(got) | (abs(got / expected - 1.5) < 0.52))
+      return loses_a_term | (larger > 0) & (larger < 2 * finfo.tiny**0.5)
     kind: bug
     fails_with: [value, nan, inf]
     versions: *versions
@@ -275,7 +280,7 @@ failures:
     versions: *versions
     reason: *narrow
   - cases: "jax/pow/{int32,int64}/output"
-    where: y >= 64
+    where: got == (x ** (y % 64)).astype(dtype)
     kind: bug
     fails_with: value
     versions: *versions

@@ -8,7 +8,9 @@ failures:
     versions: &recorded {onnxruntime: ">=1.32"}
     reason: ReduceMax and ReduceMin keep or drop a NaN according to its position.
   - cases: "onnxruntime/{argmax,argmin}/{float16,float32,float64}/output"
-    where: np.isnan(x).any(axis, keepdims=keepdims)
+    where: |
+      largest, smallest = (np.argmax(np.fmax(each, -np.inf), axis, keepdims=keepdims) for each in (x, -x))
+      return np.isnan(x).any(axis, keepdims=keepdims) & ((got == largest) | (got == smallest))
     kind: bug
     fails_with: value
     versions: *recorded
@@ -32,7 +34,7 @@ failures:
     versions: *recorded
     reason: In float64, LogSoftmax takes 1e-20 for a sum that is NaN, so the rest of that row comes out finite.
   - cases: "onnxruntime/logsumexp/{float16,float32,float64}/output"
-    where: (x == -np.inf).any() & (expected < -80)
+    where: (x == -np.inf).any() & (expected < -80) & (got < -80)
     kind: bug
     fails_with: [inf, value]
     versions: *recorded
@@ -52,21 +54,26 @@ failures:
 
   # Integers
   - cases: "onnxruntime/sum/int64/output"
-    where: abs(x.astype(float)).sum() >= 2**53
+    where: |
+      rounded = x.astype(float).sum(None if axis is None else tuple(np.ravel(axis)), keepdims=keepdims)
+      size = abs(x.astype(float)).sum()
+      return size >= 2**53 and abs(got - np.clip(rounded, -(2.0**63), 2.0**63)) < 1e-12 * size
     kind: bug
     fails_with: value
     versions: *recorded
     reason: ReduceSum adds in float64, so it rounds past 2^53. It also saturates, where the spec wraps.
   - cases: "onnxruntime/prod/int64/output"
     where: |
-      factors = np.maximum(abs(x.astype(float)), 1)
-      return factors.prod(None if axis is None else tuple(np.ravel(axis)), keepdims=keepdims) >= 2**53
+      rounded = x.astype(float).prod(None if axis is None else tuple(np.ravel(axis)), keepdims=keepdims)
+      return ~(abs(rounded) < 2**53) & ~(abs(got / np.clip(rounded, -(2.0**63), 2.0**63) - 1) > 1e-12)
     kind: bug
     fails_with: value
     versions: *recorded
     reason: ReduceProd multiplies in float64, so it rounds past 2^53. It also saturates, where the spec wraps.
   - cases: "onnxruntime/pow/int64/output"
-    where: (abs(x.astype(float)) ** y >= 2**53) | (y > 2**53)
+    where: |
+      rounded = x.astype(float) ** y
+      return np.where(abs(rounded) < 2.0**63, abs(got - rounded) <= 1e-15 * abs(rounded), got == -(2**63))
     kind: bug
     fails_with: value
     versions: *recorded
@@ -104,7 +111,8 @@ failures:
   - cases: "onnxruntime/group_norm/{float32,float64}/output"
     where: |
       groups = x.reshape(len(x), num_groups, -1)
-      return (abs(groups.mean(-1)) > 10 * groups.std(-1)).any()
+      lost = finfo.eps * np.nanmax(groups.mean(-1) ** 2 / (groups.var(-1) + eps))
+      return lost > 0.01 or lost > 100 * finfo.eps and abs(got - expected) < 10 * lost * np.maximum(1, abs(expected))
     kind: bug
     fails_with: [value, nan]
     versions: *recorded

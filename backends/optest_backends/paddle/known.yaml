@@ -228,7 +228,8 @@ failures:
   - cases: "paddle*/group_norm/{float32,float64}/{output,grad}"
     where: |
       groups = x.reshape(len(x), num_groups, -1)
-      return (abs(groups.mean(-1)) > 10 * groups.std(-1)).any()
+      lost = finfo.eps * np.nanmax(groups.mean(-1) ** 2 / (groups.var(-1) + eps))
+      return lost > 0.01 or lost > 100 * finfo.eps and abs(got - expected) < 100 * lost * np.maximum(1, abs(expected))
     kind: bug
     fails_with: value
     versions: *tested
@@ -240,15 +241,23 @@ failures:
     versions: *tested
     reason: The backward recovers x from (y - bias) / weight, which fails for a small or zero weight.
   - cases: "paddle*/logcumsumexp/{float32,float64}/grad"
-    where: >-
-      abs(got - expected) < np.maximum(abs(expected), 1) * np.expm1(2 * finfo.eps * (abs(x).max() +
-      x.shape[axis] / 4))
+    where: |
+      size = abs(x).max()
+      return size > 15 and abs(got - expected) < np.maximum(abs(expected), 1) * np.expm1(2 * finfo.eps * size)
     kind: bug
     fails_with: value
     versions: *tested
-    reason: The backward adds log(dout) to values as large as x, which rounds dout away, and drifts on a long axis.
+    reason: The backward adds log(dout) to values as large as x, which rounds dout away.
+  - cases: "paddle*/logcumsumexp/float32/grad"
+    where: x.ndim > 0 and x.shape[axis] > 10_000
+    kind: bug
+    fails_with: value
+    max_error: 10
+    intermittent: true
+    versions: *tested
+    reason: The backward scans the logarithms of positive and negative cotangents apart, and their long sums cancel.
   - cases: "paddle*/logsumexp/float32/grad"
-    where: x.max() > 1e6
+    where: (x > 1e6) & (got / expected > 1) & (got / expected < x.size + 1)
     kind: bug
     fails_with: value
     versions: *tested
@@ -271,12 +280,14 @@ failures:
     where: np.unique(indices, return_counts=True)[1].max() > 100
     kind: bug
     fails_with: value
+    max_error: 100
     versions: *tested
     reason: The gradients of repeated indices are summed in half precision.
   - cases: "paddle/repeat/{float16,bfloat16}/grad"
     where: repeats > 100
     kind: bug
     fails_with: value
+    max_error: 10
     intermittent: true
     versions: *tested
     reason: The gradients of an element's copies are summed in half precision.
@@ -284,6 +295,7 @@ failures:
     where: mode != "max" and (max(x.lod[0]) > 100 or np.isinf(got) & (np.nansum(abs(x.data)) > finfo.max))
     kind: bug
     fails_with: [value, inf]
+    max_error: 400
     versions: *tested
     reason: segment_sum and segment_mean add up in float16.
 
@@ -335,13 +347,15 @@ failures:
     versions: *tested
     reason: With a slope of 0, -inf stays -inf.
   - cases: "paddle*/{argmax,argmin}/{float32,float64}/output"
-    where: np.isnan(x).any(axis, keepdims=keepdims)
+    where: |
+      largest, smallest = (np.argmax(np.fmax(each, -np.inf), axis, keepdims=keepdims) for each in (x, -x))
+      return np.isnan(x).any(axis, keepdims=keepdims) & ((got == largest) | (got == smallest))
     kind: convention
     fails_with: value
     versions: *tested
     reason: A NaN is passed over, where the spec gives the first NaN.
   - cases: "paddle*/{argmax,argmin}/{float32,float64}/output"
-    where: (abs(x) >= finfo.max).all(axis, keepdims=keepdims)
+    where: (abs(x) >= finfo.max).all(axis, keepdims=keepdims) & (got == 0)
     kind: bug
     fails_with: value
     versions: *tested
@@ -422,19 +436,23 @@ failures:
 
   # Integers
   - cases: "paddle*/matmul/{int32,int64}/output"
-    where: abs(x.astype(float)) @ abs(y.astype(float)) >= 2**24
+    where: |
+      size = abs(x.astype(float)) @ abs(y.astype(float))
+      return (size > 0.999 * np.iinfo(dtype).max) | (size >= 2**24) & (abs(got - expected) < 1e-5 * size)
     kind: bug
     fails_with: value
     versions: *tested
     reason: &floating Integers are computed in floating point, so large ones are rounded, and results do not wrap.
   - cases: "paddle*/pow/{int32,int64}/output"
-    where: (abs(x.astype(float)) ** y >= min(2**53, np.iinfo(dtype).max)) | (y > 2**53)
+    where: |
+      rounded = x.astype(float) ** y
+      return (abs(rounded) >= np.iinfo(dtype).max) | (abs(got - rounded) <= 1e-15 * abs(rounded))
     kind: bug
     fails_with: value
     versions: *tested
     reason: *floating
   - cases: "paddle*/trunc/int64/output"
-    where: abs(x.astype(float)) >= 2**53
+    where: got == x.astype(float).astype(dtype)
     kind: bug
     fails_with: value
     versions: *tested

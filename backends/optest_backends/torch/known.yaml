@@ -78,14 +78,16 @@ failures:
     versions: *tested
     reason: The slope is float32's 1 / 6 in float64 too, so every gradient is off by 3e-8 of itself.
   - cases: "torch/{layer_norm,group_norm}/float32/grad"
-    where: tensor == "weight" and np.ptp(x) < 1e-4 * abs(x).max()
+    where: |
+      cancels = tensor == "weight" and np.ptp(x) < 1e-4 * abs(x).max()
+      return cancels and abs(got - expected) < 4 * finfo.eps * abs(x).sum() / eps**0.5
     kind: bug
     fails_with: value
     intermittent: true
     versions: *tested
     reason: The weight's gradient scales x and the mean before it subtracts them, which cancels where the mean is large.
   - cases: "torch/logsumexp/float32/grad"
-    where: x.max() > 1e6
+    where: (x > 1e6) & (got / expected > 1) & (got / expected < x.size + 1)
     kind: bug
     fails_with: value
     versions: *tested
@@ -113,7 +115,7 @@ failures:
     versions: *tested
     reason: segment_reduce shares only a positive cotangent among tied maxima. Each gets the whole of a negative one.
   - cases: "torch/pow/{float16,bfloat16}/grad"
-    where: (tensor == "x") & (x < 0) & (abs(y) >= 2 / finfo.eps)
+    where: (tensor == "x") & (x < 0) & (abs(y) >= 2 / finfo.eps) & (got * expected < 0)
     kind: bug
     fails_with: [value, inf]
     intermittent: true
@@ -138,6 +140,7 @@ failures:
     where: tensor != "x" and x.size > 100 * x.shape[-1]
     kind: bug
     fails_with: value
+    max_error: 500
     intermittent: true
     versions: *tested
     reason: The gradients of the weight and the bias are summed over rows in half precision, so they stop growing.
@@ -145,12 +148,14 @@ failures:
     where: np.unique(indices, return_counts=True)[1].max() > 100
     kind: bug
     fails_with: value
+    max_error: 100
     versions: *tested
     reason: The gradients of a repeated index are added up in the half type.
   - cases: "torch/attention/{float16,bfloat16}/grad"
     where: tensor != "query" and query.shape[1] > 100 * key.shape[1]
     kind: bug
     fails_with: value
+    max_error: 150
     intermittent: true
     versions: *tested
     reason: The gradients of the heads that share a key head are added up in the half type.
@@ -158,6 +163,7 @@ failures:
     where: mode != "max" and (max(x.lod[0]) > 100 or np.isinf(got) & (np.nansum(abs(x.data)) > finfo.max))
     kind: bug
     fails_with: [value, inf]
+    max_error: 400
     versions: *tested
     reason: segment_reduce adds up in the half type, so 1,000 bfloat16 ones come to 256.
   - cases: "torch/prod/float16/output"
@@ -203,7 +209,7 @@ failures:
     versions: *tested
     reason: The backward squares x in float16, so the gradient is 0 from 256 on.
   - cases: "torch/atan2/float16/grad"
-    where: (x * x + y * y > 1 / finfo.tiny) | (x * x + y * y < finfo.tiny)
+    where: ((got == 0) | ~np.isfinite(got)) & (x * x + y * y > 1 / finfo.tiny) | (x * x + y * y < finfo.tiny)
     kind: bug
     fails_with: [value, nan, inf]
     versions: *tested
@@ -224,7 +230,7 @@ failures:
     versions: *tested
     reason: The cotangent times x overflows float16 before it is divided by the result.
   - cases: "torch/prod/float16/grad"
-    where: abs(expected * x) < finfo.tiny
+    where: (abs(expected * x) < finfo.tiny) & (abs(got * x) < 2 * finfo.tiny)
     kind: bug
     fails_with: value
     intermittent: true
