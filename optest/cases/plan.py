@@ -112,12 +112,14 @@ class _Planner:
     def whole_range(self) -> bool:
         """Sums of the largest floats overflow or not by their order, unless the accumulator is wider."""
         exact = self.spec.tolerance.get(self.dtype, Tolerance()).kind == "exact"
-        return self.elementwise or exact or self.dtype == "float16" or self.dtype not in FORMATS
+        if self.elementwise or exact or self.dtype == "float16" or self.dtype not in FORMATS:
+            return True
+        return all(survey.selects for survey in surveys(self.spec, self.dtype, "output"))
 
     def usable(self, names: Iterable[str]) -> list[str]:
         """Those of the patterns that exist in this dtype, and that sound kernels can be held to."""
         known = patterns_for(self.dtype)
-        return [name for name in names if name in known and (self.whole_range or name not in menus.WHOLE_RANGE)]
+        return [name for name in names if name in known and (name not in menus.WHOLE_RANGE or self.whole_range)]
 
     def patterned(self, name: str, pattern: str, sizes: Sizes | None = None, **rest: Any) -> Recipe:
         targets = self.numeric if self.elementwise else self.numeric[:1]

@@ -1,7 +1,7 @@
 """Learns how an op behaves by trying its reference, so that no op needs to be known by name."""
 
 import tracemalloc
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -91,6 +91,27 @@ class Survey:
         return all(_close(c, np.where(mask, a, b)) for a, b, c in zip(outputs, others, mixture, strict=True))
 
     @cached_property
+    def selects(self) -> bool:
+        """Whether the op only compares and moves values, so that nothing in it can overflow."""
+        # A median only selects along an odd length.
+        longer = ({**self.sizes, name: self.sizes[name] + 1} for name in self.working_sizes[:1])
+        return all(self._selects_at(sizes) for sizes in (self.sizes, *longer))
+
+    def _selects_at(self, sizes: Sizes) -> bool:
+        """Cubing the inputs keeps their order, so it must cube the values that come out and leave the indices."""
+        if not (sample := self.sample(sizes, self.base)):
+            return False
+        case, outputs = sample
+        with quietly():
+            cubes = try_arrays(self.spec, scope_with(case, _floats_mapped(lambda x: x**3, case.wide_arrays)), outputs)
+        if cubes is None or not all(map(_close, cubes, _floats_mapped(lambda x: x**3, outputs))):
+            return False
+        # The index of the largest sum can survive that by chance, but not the sum of the largest floats.
+        largest = _floats_mapped(lambda x: np.full_like(x, FORMATS["float64"].max), case.wide_arrays)
+        with np.errstate(all="ignore", over="raise"):
+            return try_arrays(self.spec, scope_with(case, largest)) is not None
+
+    @cached_property
     def working_sizes(self) -> tuple[str, ...]:
         """The sizes along which the op combines or moves elements, the last first; else the last size."""
         sample = self.sample(self.sizes, self.base)
@@ -146,6 +167,10 @@ class Survey:
 
 def _close(first: Array, second: Array) -> bool:
     return first.shape == second.shape and bool(np.allclose(first, second, rtol=1e-9, atol=0, equal_nan=True))
+
+
+def _floats_mapped(function: Callable[[Array], Array], arrays: list[Array]) -> list[Array]:
+    return [np.asarray(function(array)) if is_float(array) else array for array in arrays]
 
 
 def _other_values(name: str, default: Any) -> list[Any]:

@@ -92,3 +92,20 @@ def test_a_kind_of_case_can_be_turned_off(tmp_path):
     record = check(spec, lambda x: x if x.size else None)
     assert_passes(record)
     assert record.cases_dropped == 2
+
+
+@pytest.mark.parametrize(
+    ("reference", "whole_range"),
+    [
+        ("np.argmax(x, -1)", True),
+        ("np.sort(x, -1)", True),
+        ("abs(x).max(-1)", True),
+        ("x.sum(-1)", False),
+        ("np.median(x, -1)", False),
+        ("np.argmax(x.sum(-1))", False),
+        ("np.argmax(x[:1].sum(-1))", False),
+    ],
+)
+def test_an_op_that_only_selects_gets_the_whole_range(tmp_path, reference, whole_range):
+    spec = spec_from(tmp_path, f"op: pick\ninputs: {{x: {{shape: [rows, d]}}}}\nreference: {reference}")
+    assert ("lowest-and-masked" in [recipe.name for recipe in plan(spec, "float32", "output")]) == whole_range
