@@ -39,16 +39,20 @@ def run_check(
     only: str | None = None,
     skip: Collection[str] = (),
     on_case: Callable[[str], None] | None = None,
+    on_declined: Callable[[str], None] | None = None,
     cover: Cover | None = None,
 ) -> Record:
-    """`only` is a glob over case names, and `skip` lists names. `on_case` hears of each case just before it runs."""
+    """`only` is a glob over case names, and `skip` lists names.
+
+    `on_case` hears of each case just before it runs, and `on_declined` of each that the kernel calls unsupported.
+    """
     record = Record(backend.name, spec.op, dtype, check, "unsupported", family=spec.family)
     record.device = backend._arrays.device
     record.message = missing_kernel(backend, spec.op, dtype, backward=check == "grad")
     if record.message:
         return record
     try:
-        run = _Run(backend, record, settings, on_case, cover or Cover((), record.id))
+        run = _Run(backend, record, settings, on_case, on_declined, cover or Cover((), record.id))
         run.all(suite_for(spec, dtype, check, settings), only, skip)
     except SpecError as error:
         record.status, record.message = "spec_error", str(error)
@@ -109,6 +113,7 @@ class _Run:
     record: Record
     settings: Settings
     on_case: Callable[[str], None] | None
+    on_declined: Callable[[str], None] | None
     cover: Cover
     watched: list[_Kept] = field(default_factory=list)
 
@@ -151,7 +156,8 @@ class _Run:
                 verdict.mismatch = self._repeat(trial)
         except Unsupported as refusal:
             record.cases_unsupported += 1
-            self.cover.declined.add(case.name)
+            if self.on_declined:
+                self.on_declined(case.name)
             record.message = record.message or str(refusal) or "the kernel declined"
             return None
         add_verdict(record, case, verdict, self.settings.strict, self.cover)

@@ -31,8 +31,6 @@ class Cover:
         self._entries = [entry for entry in entries if entry.matches(*self._key)]
         self.confirmed: set[str] = set()
         """The places of the entries whose failure has been seen."""
-        self.declined: set[str] = set()
-        """The cases that the kernel declined, which say nothing about an entry."""
         self._compiled: dict[Entry, Code] = {}
 
     def avoiding(self, case: Case) -> Entry | None:

@@ -46,6 +46,7 @@ class Executor:
 
     def _check(self, spec: OpSpec, task: Task) -> Reply:
         backend = self.backends[task.source]
+        # Those that ran. One that the kernel declined says nothing about a known failure.
         cases: dict[str, None] = {}
 
         def on_case(name: str) -> None:
@@ -55,13 +56,15 @@ class Executor:
         cover = Cover(task.known, f"{backend.name}/{spec.op}/{task.dtype}/{task.check}")
         check = (spec, backend, task.dtype, task.check, task.settings)
         try:
-            record = run_check(*check, only=task.only, skip=task.skip, on_case=on_case, cover=cover)
+            record = run_check(
+                *check, only=task.only, skip=task.skip, on_case=on_case, on_declined=cases.pop, cover=cover
+            )
         except SystemExit as error:
             return Died("crash", f"the kernel called exit({error.code!r})", next(reversed(cases), ""), len(cases))
         except Exception:
             return Refused(f"optest itself failed on {task.spec}:\n{format_exc().strip()}")
         healthy = record.status in ("passed", "unsupported") or _is_healthy(backend)
-        return Checked(record, [name for name in cases if name not in cover.declined], healthy, sorted(cover.confirmed))
+        return Checked(record, list(cases), healthy, sorted(cover.confirmed))
 
 
 def describe(backend: Backend, request: Load) -> Loaded:

@@ -132,10 +132,7 @@ def test_unsupported_is_no_pass(project, op):
     assert "unsupported" in result.output
 
 
-def test_the_backend_comes_from_the_id_or_the_project(project, monkeypatch):
-    # An earlier test in this process may have loaded a mine.py, which the id's backend would then name.
-    monkeypatch.setattr(sys, "path", [folder for folder in sys.path if not Path(folder, "mine.py").exists()])
-    monkeypatch.delitem(sys.modules, "mine", raising=False)
+def test_the_backend_comes_from_the_id_or_the_project(project):
     assert repro("numpy/relu/float32/output/ordinary").exit_code == 0
     assert "--backend" in repro(SOFTMAX).output
     project.write("pyproject.toml", '[tool.optest]\nbackends = ["numpy", "kernels.py"]')
