@@ -3,7 +3,7 @@ import pytest
 
 from optest.dtypes import FLOATS, FORMATS
 from optest_backends.numpy.base import unbroadcast
-from tests.harness.support import assert_passes, check, reasons, spec_from
+from tests.harness.support import assert_passes, check, failing, reasons, spec_from
 
 
 def softmax_grad(dout, x, axis=-1):
@@ -124,3 +124,28 @@ def test_a_tiny_input_is_not_taken_for_a_kink_at_zero():
         return tuple(dout * each / np.maximum(np.hypot(x, y), 1e-12) for each in (x, y))
 
     assert check("hypot", backward=backward, only="squares_leave_float32").failures
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_a_small_gradient_that_is_lost_at_large_inputs_fails(dtype):
+    def backward(dout, x):
+        return np.where(x > 1000, 0, dout.astype(float) / x.astype(float)).astype(x.dtype)
+
+    with np.errstate(all="ignore"):
+        assert reasons(check("log", np.log, backward, dtype, only="large")) == {"value"}
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_derivative_must_not_overflow_where_its_op_does_not(dtype):
+    with np.errstate(over="ignore"):
+        squared = check("asinh", np.arcsinh, lambda dout, x: dout / np.sqrt(x * x + 1), dtype)
+    assert sorted(failing(squared)) == ["huge-negative", "huge-positive"]
+    assert_passes(check("asinh", np.arcsinh, lambda dout, x: dout / np.hypot(x, 1), dtype))
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize(("op", "slope"), [("sin", np.cos), ("tan", lambda x: np.cos(x) ** -2)])
+def test_steps_that_pass_over_whole_periods_decide_nothing(op, slope, seed):
+    record = check(op, getattr(np, op), lambda dout, x: dout * slope(x), "float64", only="huge-*", seed=seed)
+    assert not record.failures
+    assert record.elements_undecided > 100

@@ -26,6 +26,9 @@ _WIDEST_LADDER = 2.0**72
 _ERROR_SHRINKS = 16
 _SMOOTH_SHRINKS = 8
 _CONFIRMATIONS = 3
+# Eight bits each, so that the smallest step is still added exactly.
+_OFF_THE_LADDER = (97 / 256, 159 / 256, 211 / 256)
+_ALIASED = 2.0**-6
 # Outputs that are worked on together: enough to spread NumPy's overhead, few enough to stay in cache.
 _BATCH_ELEMENTS = 1 << 14
 
@@ -197,6 +200,20 @@ class Differences:
     def best(self, elements: Array) -> tuple[Slopes, Array]:
         """Each element's tightest slopes on a ladder of steps, and whether enough steps agree to trust them."""
         return self._keep("best", elements, lambda: self._climb(elements))  # type: ignore[no-any-return]
+
+    def aliased(self, elements: Array) -> Array:
+        """Whether the smallest steps move the outputs about as far as the largest do.
+
+        Then they pass over whole periods of the function, which may look smooth at a few powers of two.
+        """
+
+        def moved(relative: float) -> Array:
+            steps = [share * relative * power_of_two(self.magnitude[elements]) for share in _OFF_THE_LADDER]
+            measured = [self.measure(elements, step, careful=True) for step in steps]
+            return np.array([(each.size + each.width - each.noise) * each.step for each in measured])
+
+        nearby = moved(_SMALLEST_STEP).max(axis=0)
+        return np.asarray((nearby > 0) & (nearby > _ALIASED * moved(_LARGEST_STEP).min(axis=0)))
 
     def _climb(self, elements: Array) -> tuple[Slopes, Array]:
         magnitude = self.magnitude[elements]

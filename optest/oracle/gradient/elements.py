@@ -1,6 +1,6 @@
 """Judges the gradient of one input, element by element, spending more only on those still in doubt."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -131,6 +131,8 @@ class ElementJudge:
             return elements[:0]
         elements, first = elements[left], first.take(left)
         second = self.differences.second(elements)
+        # At a step this small the bend may be all noise, which would excuse a small gradient that is lost whole.
+        second = replace(second, bend=np.fmin(first.bend, second.bend))
         budget = self.allowance.usual(elements, second)
         left = self._accept_central(elements, second, budget)
         # A kink looks the same at both steps, and any slope between its two sides is valid.
@@ -193,6 +195,9 @@ class ElementJudge:
             left[retry] = self._record(again, self._nearest(again, *allowance.neighbours(again, some)), wider) > 1
             findings.want[again] = nearest[retry]
         blurred = slopes.noise > np.maximum(_BLURRED * self._natural_size(elements, slopes), budget - slopes.noise)
+        if (accused := np.flatnonzero(left)).size:
+            aliased = accused[self.differences.aliased(elements[accused])]
+            left[aliased], blurred[aliased] = False, True
         findings.kinked[elements] = self._at_kink(slopes)
         findings.wrong[elements] = left
         findings.undecided[elements] = ~left & blurred
