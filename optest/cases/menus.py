@@ -18,6 +18,7 @@ BROADCAST_ROWS = (131, PAST_4096)
 MOST_IN_A_BLOCK = 20_000
 
 WHOLE_RANGE = frozenset({"special-values", "largest", "lowest", "all-scales", "lowest-and-masked", "largest-and-inf"})
+SQUARES_OVERFLOW = ("huge-positive", "huge-negative")
 TIED = frozenset({"ties", "zeros", "all-equal", "some-zeros", "large-ties", "landmarks", "halves"})
 INDEX_VALUES = ("all-equal", "lowest", "largest")
 MASK_VALUES = ("zeros", "all-equal")

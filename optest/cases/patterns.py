@@ -224,6 +224,12 @@ def _magnitudes(low: Callable[[Draw], float], high: Callable[[Draw], float]) -> 
     return lambda draw: draw.signs() * np.exp(draw.uniform(log(low(draw)), log(high(draw))))
 
 
+def _huge(draw: Draw) -> Array:
+    """Values whose squares overflow."""
+    largest = FORMATS[draw.dtype].max
+    return np.exp(draw.uniform(log(2 * sqrt(largest)), log(largest / 8)))
+
+
 def _near(value: int) -> Pattern:
     """Integers round `value`, or round the dtype's largest where that is smaller."""
     return lambda draw: (
@@ -265,6 +271,8 @@ _FLOATS: dict[str, Pattern] = {
     "large": lambda draw: draw.signs() * draw.uniform(0.3, 1) * _large(draw),
     "large-positive": lambda draw: draw.uniform(0.6, 1) * _large(draw),
     "large-negative": lambda draw: draw.uniform(-1, -0.6) * _large(draw),
+    "huge-positive": _huge,
+    "huge-negative": lambda draw: -_huge(draw),
     "large-ties": lambda draw: draw.integers(1, 2) * min(1e8, _large(draw) / 4),
     "large-equal": lambda draw: np.full(draw.shape, min(1e8, _large(draw) / 4)),
     "tiny": lambda draw: draw.signs() * draw.uniform(1, 4) * _tiny(draw),

@@ -18,7 +18,7 @@ from optest.spec.model import OpSpec, Tolerance
 
 _MOST_ELEMENTS = 280_000
 _LONGEST_QUADRATIC = 1025
-_MOST_AXES = 4
+_MOST_AXES = 8
 
 
 def declared_recipes(spec: OpSpec, dtype: str, check: Check) -> list[Recipe]:
@@ -161,6 +161,12 @@ class _Planner:
             if length and along:
                 sizes = {**self.survey.narrowed(along, 1), along: length}
                 yield self.patterned(name, name, sizes, template=template)
+        if self.menu.differentiates and self.leading and len(self.numeric) == 1 and along:
+            # Where the op's own formula stays in range, so must its derivative. With two inputs, nearly every
+            # backward forms a product of them, which cannot be held to that.
+            sizes = {**self.survey.narrowed(along, 1), along: menus.PLAIN_LENGTHS[0]}
+            for name in self.usable(menus.SQUARES_OVERFLOW):
+                yield self.patterned(name, name, sizes, template=template, needs_range=True)
         if self.leading:
             yield from self._other_inputs()
 
@@ -222,7 +228,7 @@ class _Planner:
             yield self.patterned(title, pattern, sizes, along=name, measures_length=True, cotangent_scale=scale)
 
     def _axes(self) -> list[str]:
-        return list(dict.fromkeys((*self.working, *list(self.survey.sizes)[::-1])))[: 2 * _MOST_AXES]
+        return list(dict.fromkeys((*self.working, *list(self.survey.sizes)[::-1])))[:_MOST_AXES]
 
     def long(self) -> Iterator[Recipe]:
         if not self.leading:
@@ -331,6 +337,11 @@ class _Planner:
                 for name in self.usable(names):
                     positive = name == "positive"
                     yield self.patterned(f"{name}-{along}-{length}", name, sizes, positive_cotangent=positive)
+        if self.dtype == "float16" and not self.elementwise and not self.menu.differentiates:
+            # A mean over an outer axis, whose sum overflows if it is kept in float16.
+            for name in self.working[1:2]:
+                if sizes := self.stretched(name, menus.PAST_4096):
+                    yield self.patterned(f"scale-300-{name}-{menus.PAST_4096}", "scale-300", sizes, along=name)
         if self.rank == 0:
             yield from self._range_ends(along)
             yield from self._long_crossings(along)
@@ -349,7 +360,7 @@ class _Planner:
             yield self.recipe(f"long-positive-{name}{suffix}", sizes, patterns=patterns, positive_cotangent=True)
 
     def _long_crossings(self, along: str) -> Iterator[Recipe]:
-        for name in self._axes()[:_MOST_AXES] if not self.elementwise else ():
+        for name in self._axes() if not self.elementwise else ():
             if name in self.working or self.menu.differentiates:
                 yield from self._long_positive(name, menus.PAST_8192)
         if not self.elementwise and not self.menu.differentiates:

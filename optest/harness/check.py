@@ -83,10 +83,12 @@ class _Quota:
             return False
         if self.limits.max_signatures is None or trial.check == "error":
             return True
-        case = trial.case
+        case, dtypes = trial.case, recipe.template.source.dtypes
         signature = (repr((case.attrs, case.layouts)), *((array.shape, array.dtype) for array in case.arrays))
         own = self.seen[recipe.declared]
-        if signature not in self.seen[True] and len(own) < self.limits.max_signatures:
+        # A compiler's faults with an attr or a shape seldom depend on the dtype, so each declared case runs in one.
+        owed = recipe.declared and case.dtype == ("float32" if "float32" in dtypes else dtypes[0])
+        if signature not in self.seen[True] and (owed or len(own) < self.limits.max_signatures):
             own.add(signature)
         return signature in own or signature in self.seen[True]
 

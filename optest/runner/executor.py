@@ -82,7 +82,7 @@ def describe(backend: Backend, request: Load) -> Loaded:
 def _limits(backend: Backend, request: Load) -> str:
     limits = (
         (backend._limits.max_elements, "elements in a generated case"),
-        (backend._limits.max_signatures, "combinations of shapes and attrs in a check"),
+        (backend._limits.max_signatures, "combinations of shapes and attrs in a check, beside the declared cases"),
     )
     stated = [f"at most {most:,} {what}" for most, what in limits if most is not None]
     return "" if request.settings.all_cases else "; ".join(stated)

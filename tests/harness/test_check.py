@@ -182,9 +182,35 @@ def test_a_backend_that_takes_few_shapes_gets_the_telling_ones():
     assert {0, 1, 2, 4099, 65539} <= {shape[-1] for shape in shapes}
 
 
+@pytest.mark.parametrize(("dtype", "steps"), [("float32", {1, 2, 3}), ("float64", {1})])
+def test_a_backend_that_takes_few_shapes_gets_every_declared_case_in_one_dtype(tmp_path, dtype, steps):
+    cases = "cases: {steps: {sweep: {step: [1, 2, 3]}, generate: false}}"
+    spec = spec_from(
+        tmp_path, f"op: skip\ninputs: {{x: {{shape: [n]}}}}\nattrs: {{step: 1}}\nreference: x[::step]\n{cases}"
+    )
+    seen = set()
+
+    def kernel(x, *, step):
+        seen.add(step)
+        return x[::step]
+
+    check(spec, kernel, dtype=dtype, only="steps*", limits={"max_signatures": 1})
+    assert seen == steps
+
+
 def test_a_product_may_be_flushed_before_it_rounds_up_to_the_smallest_normal():
     def flushing(x, y):
         product = x.astype(np.longdouble) * y
         return np.where(np.abs(product) < np.finfo(x.dtype).tiny, 0, x * y)
 
     assert_passes(check("multiply", flushing, dtype="float64", only="edge-values"))
+
+
+def test_a_float16_sum_over_an_outer_axis_must_not_overflow_before_its_mean(tmp_path):
+    spec = spec_from(tmp_path, "op: loss\ninputs: {x: {shape: [n, d]}}\nreference: np.ptp(x, axis=1).mean()")
+
+    def loss(x):
+        with np.errstate(all="ignore"):
+            return np.float16(np.float16(np.ptp(x.astype("float32"), axis=1).sum()) / np.float32(len(x)))
+
+    assert "scale-300-n-4099" in failing(check(spec, loss, dtype="float16"))

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -149,3 +151,44 @@ def test_steps_that_pass_over_whole_periods_decide_nothing(op, slope, seed):
     record = check(op, getattr(np, op), lambda dout, x: dout * slope(x), "float64", only="huge-*", seed=seed)
     assert not record.failures
     assert record.elements_undecided > 100
+
+
+def in_order(terms):
+    return np.cumsum(terms, axis=0, dtype=terms.dtype)[-1]
+
+
+def test_a_long_mean_inside_a_backward_may_be_summed_in_order(tmp_path):
+    spec = spec_from(
+        tmp_path,
+        """
+        op: centred
+        inputs: {x: {shape: [n, c]}, weight: {shape: [c]}}
+        reference: (x - x.mean(0)) * weight
+        grad: [weight]
+        """,
+    )
+
+    def backward(dout, x, weight, *, left_out=0):
+        mean = in_order(x[left_out:]) / np.float32(len(x))
+        return in_order(dout * (x - mean))
+
+    for seed in range(10):
+        assert_passes(check(spec, backward=backward, only="long-positive-n", seed=seed))
+    assert check(spec, backward=partial(backward, left_out=1), only="long-positive-n").failures
+
+
+def test_a_gradient_that_is_summed_in_half_precision_fails_whichever_axis_is_summed(tmp_path):
+    spec = spec_from(
+        tmp_path,
+        """
+        op: scaled
+        inputs: {x: {shape: [n, a, b, c, d]}, weight: {shape: [a, b, c, d]}}
+        reference: (x * weight).sum((1, 2, 3, 4))
+        grad: [weight]
+        """,
+    )
+
+    def backward(dout, x, weight):
+        return in_order(dout.reshape(-1, 1, 1, 1, 1) * x)
+
+    assert check(spec, backward=backward, dtype="bfloat16", only="long-positive-n").failures

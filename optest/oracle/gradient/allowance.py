@@ -118,7 +118,9 @@ class Allowance:
         cap = np.inf if self.tolerance.max_condition is None else self.tolerance.max_condition * slopes.size
         summing = accumulation(self.dtype, 1) + self._summing(True)
         budget = (INPUT_ROUNDINGS * self.eps + summing) * np.fmin(by_inputs, cap)
-        return np.asarray(np.where(at_kink, 0, budget + FORMULA_ROUNDINGS * self.eps * np.fmin(by_formula, cap)))
+        # One of the steps may be a long sum, such as a mean, whose error then moves every term the same way.
+        budget += (FORMULA_ROUNDINGS * self.eps + self._summing(False) / 4) * np.fmin(by_formula, cap)
+        return np.asarray(np.where(at_kink, 0, budget))
 
     def neighbours(self, elements: Array, slopes: Slopes) -> tuple[Array, Array]:
         """The range of slopes within one rounding of each element.
