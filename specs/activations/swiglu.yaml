@@ -10,6 +10,10 @@ floor:
     underflow = {"float16": 1e-4, "float64": 1e-292}.get(dtype, 1e-31)
     return underflow * np.clip(-x, 1, 750) * np.abs(np.nan_to_num(y))
   reason: The factor silu(x) underflows before the product does.
+grad_floor:
+  inputs: [x]
+  scale: (1e-292 if dtype == "float64" else 1e-31) * np.clip(-x, 0, 750) * np.abs(np.nan_to_num(y))
+  reason: The factor sigmoid(x) underflows before the product does.
 undefined:
   where: np.isinf(y) & (x != 0) & ((x < -16) | (np.abs(x) < 1e-6))
   reason: Whether silu(x) underflows to 0 decides between an infinity and NaN.

@@ -31,6 +31,11 @@ cases:
     attrs: {pad_width: [[1, 2]]}
     sweep: {value: [-2.5, -inf]}
     dtypes: [float16, bfloat16, float32, float64]
+  value_that_no_float_holds:
+    inputs: {x: {shape: [2]}}
+    attrs: {pad_width: [[1, 1]], value: -9007199254740995}
+    dtypes: [int64]
+    generate: false
   worked_example:
     inputs: {x: [1, 2, 3]}
     attrs: {pad_width: [[2, 1]], mode: reflect}

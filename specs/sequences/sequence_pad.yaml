@@ -31,6 +31,11 @@ cases:
     inputs: {x: {shape: [4, 2], lod: [1, 3]}}
     attrs: {value: 0.5}
     dtypes: [float16, bfloat16, float32, float64]
+  value_that_no_float_holds:
+    inputs: {x: {shape: [3], lod: [1, 2]}}
+    attrs: {value: -9007199254740995}
+    dtypes: [int64]
+    generate: false
   worked_example:
     inputs: {x: {values: [1, 2, 3], lod: [2, 0, 1]}}
     attrs: {value: 9}
