@@ -113,3 +113,9 @@ def test_the_gradient_of_take_is_added_up_in_bfloat16():
 def test_attention_takes_a_float64_softmax_in_float32():
     query, key, value = np.ones((1, 1, 1)), np.zeros((3, 1, 1)), np.ones((3, 1, 1))
     assert result(jax.nn.dot_product_attention, query, key, value) == [[[3 * float(single(1 / 3))]]]
+
+
+def test_the_gradient_of_asinh_is_lost_where_the_square_overflows():
+    slope = jax.jit(jax.grad(jnp.arcsinh))
+    assert slope(jnp.float32(1e19)) == pytest.approx(1e-19, abs=0, rel=1e-6)
+    assert slope(jnp.float32(2e19)) == 0

@@ -43,6 +43,7 @@ BUGS = {
 # Each of these lies in code that is chosen by the CPU's features.
 CPU_BUGS = {
     "sqrt": (lambda: paddle.sqrt(floats([INF] * 16)), NAN, INF),
+    "silu": (lambda: gradient(functional.silu, [2.0**127] * 16).round(2), 1.5, 1),
     "cast": (lambda: floats([-3.7168732e-25]).astype("float16"), np.float16(-6.85e-6), 0),
 }
 
@@ -64,6 +65,15 @@ def test_the_wrong_value_is_as_listed_where_it_shows(op):
 
 def test_an_integer_power_is_rounded():
     assert paddle.pow(integers([3]), integers([39])).tolist() == [3**39 - 11]
+
+
+def test_the_gradient_of_asinh_is_lost_where_the_square_overflows():
+    np.testing.assert_allclose(gradient(paddle.asinh, [1e18] * 16).numpy(), 1e-18, rtol=1e-5)
+    assert not np.nan_to_num(gradient(paddle.asinh, [2e19] * 16).numpy()).any()
+
+
+def test_pad_rounds_an_integer_value():
+    assert functional.pad(integers([0]), [1, 0], value=2**53 + 1).tolist() == [2**53, 0]
 
 
 def test_the_backward_of_a_broadcast_matmul_raises():

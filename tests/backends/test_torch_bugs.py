@@ -118,6 +118,39 @@ def test_inductor_has_formulas_of_its_own():
     shows_on_this_cpu((torch.stack(cancelled) == 0).all() and remainder.isnan().all() and acosh.isposinf().all())
 
 
+def test_inductor_divides_the_gradient_of_a_partial_window_by_the_whole_one():
+    def pool(x):
+        return functional.avg_pool2d(x, 2, ceil_mode=True)
+
+    assert gradient(pool, torch.ones(1, 1, 1, 1)) == [[[[1]]]]
+    assert gradient(torch.compile(pool, fullgraph=True), torch.ones(1, 1, 1, 1)) == [[[[0.25]]]]
+
+
+def test_a_0d_index_does_not_compile_as_one_graph():
+    with pytest.raises(torch._dynamo.exc.BackendCompilerFailed, match="GuardOnDataDependentSymNode"):
+        torch.compile(lambda x, index: x[:, index], fullgraph=True)(torch.ones(2, 3), torch.tensor(0))
+
+
+def test_the_gradient_of_asinh_is_lost_where_the_square_overflows():
+    assert gradient(torch.asinh, torch.tensor([1e19, 2e19])) == [pytest.approx(1e-19, abs=0, rel=1e-6), 0]
+
+
+def test_pad_rounds_an_integer_value():
+    assert functional.pad(torch.tensor([0]), (1, 0), value=2**53 + 1).tolist() == [2**53, 0]
+
+
+def test_cross_entropy_sums_the_losses_into_float16():
+    x = torch.tensor([[0, 100]] * 656, dtype=torch.float16)
+    assert functional.cross_entropy(x[1:], torch.zeros(655, dtype=torch.int64)) == pytest.approx(100, rel=1e-3)
+    assert functional.cross_entropy(x, torch.zeros(656, dtype=torch.int64)) == math.inf
+
+
+def test_conv1d_adds_the_gradients_of_a_batch_in_bfloat16():
+    x = torch.ones(1000, 1, 1, dtype=torch.bfloat16)
+    shows_on_this_cpu(gradient(lambda weight: functional.conv1d(x, weight), x[:1].clone()) == [[[256]]])
+    assert gradient(lambda weight: functional.conv1d(x.float(), weight), torch.ones(1, 1, 1)) == [[[1000]]]
+
+
 def test_prod_drifts_in_bfloat16():
     x = torch.full((4000,), 1 - 2**-8, dtype=torch.bfloat16)
     assert gradient(torch.prod, x.float())[0] == pytest.approx((1 - 2**-8) ** 3999, rel=1e-3)

@@ -200,6 +200,12 @@ failures:
     max_error: 200
     versions: *versions
     reason: &square The derivative squares an input in float16, which overflows from 256 and loses small inputs.
+  - cases: "jax/{acosh,asinh}/{float32,float64}/grad"
+    where: (got == 0) & (x * x > finfo.max)
+    kind: bug
+    fails_with: value
+    versions: *versions
+    reason: The derivative squares x, which overflows, so the gradient is 0 from 1.8e19 on in float32.
   - cases: "jax/divide/float16/grad"
     where: (tensor == "y") & ((abs(y) > 127) & (got == 0) | (abs(y) < 1 / 127))
     kind: bug

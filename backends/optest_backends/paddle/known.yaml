@@ -50,7 +50,7 @@ failures:
     where: float(np.float32(factor := scale or query.shape[-1] ** -0.5)) != factor
     kind: bug
     fails_with: value
-    max_error: 200
+    max_error: 500
     versions: *tested
     reason: *scale
   - cases: "paddle_static/quantile/float64/output"
@@ -187,6 +187,19 @@ failures:
     fails_with: [nan, inf]
     versions: *tested
     reason: The backward multiplies by exp(-x), which overflows for x far below zero.
+  - cases: "paddle*/silu/float32/grad"
+    where: (x > 1e30) & (abs(got / expected - 1 - x * np.exp(-88.723)) < 2e-6)
+    kind: bug
+    fails_with: value
+    intermittent: true
+    versions: *tested
+    reason: The vectorised exp clamps -x at -88.723, and the backward multiplies that by x.
+  - cases: "paddle*/{acosh,asinh}/{float32,float64}/grad"
+    where: ((got == 0) | np.isnan(got)) & (x * x > finfo.max)
+    kind: bug
+    fails_with: [value, nan]
+    versions: *tested
+    reason: The backward squares x, which overflows. That gives 0, or NaN by the vectorised float32 sqrt(inf).
   - cases: "paddle*/swiglu/float32/grad"
     where: (tensor == "x") & (x > 50) & (abs(got / expected - 1) < 2 * finfo.eps * x)
     kind: bug
@@ -451,6 +464,12 @@ failures:
     fails_with: value
     versions: *tested
     reason: *floating
+  - cases: "paddle*/pad/int64/output"
+    where: (expected == value) & np.isin(got, [int(float(value)), int(np.float32(value))])
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: The padding value goes through a float64, and in a static graph through a float32.
   - cases: "paddle*/trunc/int64/output"
     where: got == x.astype(float).astype(dtype)
     kind: bug

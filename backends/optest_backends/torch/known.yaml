@@ -63,6 +63,12 @@ failures:
     fails_with: nan
     versions: *tested
     reason: quantile interpolates through the difference of two neighbours, so an infinite one can give NaN.
+  - cases: "torch/{pad,sequence_pad}/int64/output"
+    where: (expected == value) & (got == int(float(value)))
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: The padding value goes through a float64, which rounds an integer past 2 ** 53.
 
   # Gradients
   - cases: "torch{,_compile}/hypot/*/grad"
@@ -71,6 +77,12 @@ failures:
     fails_with: nan
     versions: *tested
     reason: The gradient at (0, 0) is 0 / 0, though vector_norm's is 0 there.
+  - cases: ["torch{,_compile}/{asinh,acosh}/{float32,float64}/grad", "torch/{asinh,acosh}/float16/grad"]
+    where: (got == 0) & (x * x > finfo.max)
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: The backward squares x, which overflows, so the gradient is 0 from 1.8e19 on, or from 256 in float16.
   - cases: "torch/hardsigmoid/float64/grad"
     where: abs(got / expected - 6 * float(np.float32(1 / 6))) < 3e-9
     kind: bug
@@ -136,6 +148,20 @@ failures:
     fails_with: inf
     versions: *tested
     reason: Label smoothing sums the log-probabilities into float16 before it divides by the number of classes.
+  - cases: "torch/cross_entropy/float16/output"
+    where: reduction == "mean" and (got == np.inf) & (expected * len(x) > finfo.max)
+    kind: bug
+    fails_with: inf
+    versions: *tested
+    reason: The losses are summed into float16 before they are divided by their number.
+  - cases: "torch/{conv1d,conv2d,conv_transpose2d}/{float16,bfloat16}/grad"
+    where: tensor == "weight" and len(x) > 1000 and abs(got) < abs(expected)
+    kind: bug
+    fails_with: value
+    max_error: 300
+    intermittent: true
+    versions: *tested
+    reason: Without oneDNN's half kernels, the weight's gradient is summed over the batch in the half type.
   - cases: "torch/layer_norm/{float16,bfloat16}/grad"
     where: tensor != "x" and x.size > 100 * x.shape[-1]
     kind: bug
@@ -202,12 +228,6 @@ failures:
     fails_with: inf
     versions: *tested
     reason: Each square is rounded to float16 before the mean, so one difference of 256 gives inf.
-  - cases: "torch/{asinh,acosh}/float16/grad"
-    where: (got == 0) & (x * x > finfo.max)
-    kind: bug
-    fails_with: value
-    versions: *tested
-    reason: The backward squares x in float16, so the gradient is 0 from 256 on.
   - cases: "torch/atan2/float16/grad"
     where: ((got == 0) | ~np.isfinite(got)) & (x * x + y * y > 1 / finfo.tiny) | (x * x + y * y < finfo.tiny)
     kind: bug
@@ -312,6 +332,25 @@ failures:
     fails_with: [value, inf]
     versions: *tested
     reason: The step is taken in float32 and rounded back to the half type, so x does not move.
+  - cases: "torch_compile/avg_pool2d/float32/grad"
+    where: |
+      # The rows and columns that the last window along an axis reaches, where that window hangs over the padding.
+      window, step, pad = (np.broadcast_to(each, 2) for each in (kernel_size, stride or kernel_size, padding))
+      padded = np.array(x.shape[2:]) + 2 * pad
+      start = -((window - padded) // step) * step
+      rows, columns = (np.arange(n) >= first for n, first in zip(x.shape[2:], start - pad))
+      hangs = start + window > padded
+      return ceil_mode and count_include_pad and (hangs[0] & rows)[:, None] | hangs[1] & columns
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: In ceil mode the backward divides by the whole window, even where the forward divides by a part of it.
+  - cases: "torch_compile/take/float32/{output,grad}"
+    where: indices.ndim == 0 and "GuardOnDataDependentSymNode" in message
+    kind: bug
+    fails_with: exception
+    versions: *tested
+    reason: Indexing with a 0-d tensor does not compile as one graph.
 
   # Arguments that torch refuses or accepts
   - cases: "torch{,_compile}/take_along_axis/*/error/index_out_of_range"
