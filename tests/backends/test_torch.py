@@ -19,10 +19,20 @@ torch = pytest.importorskip("torch")
 
 from optest_backends.torch import backend, compiled  # noqa: E402
 from optest_backends.torch.inductor import NotCompiled, through_inductor  # noqa: E402
+from tests.backends import test_torch_bugs as plain  # noqa: E402
 
 BUGS = Path(__file__).parents[2] / "docs/bugs/torch.md"
 EAGER_COMMANDS = re.findall(r"`(optest run \w+ -b torch [^`]*)`", BUGS.read_text())
-NEEDS_VECTOR_CODE = ("remainder", "sinh", "attention", "layer_norm")
+ON_SOME_CPUS = {
+    ("remainder", "output"): plain.test_remainder_is_nan_in_the_vector_loop,
+    ("sinh", "output"): plain.test_sinh_overflows_early_in_the_vector_loop,
+    ("attention", "output"): plain.test_attention_drops_nan_with_few_keys,
+    ("layer_norm", "grad"): plain.test_layer_norm_invents_a_weight_gradient,
+    ("gelu", "output"): plain.test_gelu_overflows,
+    ("conv1d", "output"): plain.test_a_bfloat16_convolution_spreads_nan,
+    ("conv1d", "grad"): plain.test_conv1d_adds_the_gradients_of_a_batch_in_bfloat16,
+}
+"""Each skips where plain torch calls do not show the bug. Wherever they do, optest must find it."""
 
 
 def test_it_has_every_op_that_torch_has():
@@ -41,8 +51,8 @@ def test_a_sound_op_passes_and_a_known_failure_is_no_pass():
 def test_each_documented_command_shows_its_bug(command):
     _, _, op, *words = shlex.split(command)
     given = dict(zip(words[::2], words[1::2], strict=True))
-    if op in NEEDS_VECTOR_CODE and not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
-        pytest.skip("this bug is in the x86 vector code")
+    if confirm := ON_SOME_CPUS.get((op, given["--check"])):
+        confirm()
     record = run_check(
         catalogue.find(op), backend, given["--dtype"], given["--check"], Settings(), only=given["--case"]
     )

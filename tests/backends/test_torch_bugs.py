@@ -51,6 +51,29 @@ def test_layer_norm_invents_a_weight_gradient():
     shows_on_this_cpu(of_weight(1e6) == pytest.approx(7.2, rel=0.01))
 
 
+def test_gelu_overflows():
+    result = functional.gelu(torch.tensor([math.inf, 3e38]))
+    shows_on_this_cpu(result[0].isnan() and result[1] == math.inf)
+
+
+def test_gelu_loses_digits_in_its_tail():
+    x = torch.full((2,), -3.3657577)
+    shows_on_this_cpu((functional.gelu(x) / functional.gelu(x.double()) - 1).abs().min() > 5e-4)
+
+
+def test_a_bfloat16_convolution_spreads_nan():
+    def convolved(dtype):
+        return functional.conv1d(torch.tensor([[[1, 1, math.nan]]], dtype=dtype), torch.ones(2, 1, 2, dtype=dtype))
+
+    assert convolved(torch.float32)[0, 0, 0] == 2
+    shows_on_this_cpu(convolved(torch.bfloat16)[0, 0, 0].isnan())
+
+
+def test_the_gradient_of_log10_is_lost_in_float16():
+    x = torch.tensor([28_448, 28_464], dtype=torch.float16)
+    assert gradient(torch.log10, x, 1000.0) == [pytest.approx(1000 / 28_448 / math.log(10), rel=1e-3), 0]
+
+
 def test_hardswish_overflows():
     assert functional.hardswish(torch.tensor([1e38])).item() == math.inf
 

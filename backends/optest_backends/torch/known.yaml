@@ -24,6 +24,24 @@ failures:
     intermittent: true
     versions: *tested
     reason: On a CPU with AVX-512, gelu(inf) is NaN and gelu(3e38) is inf.
+  - cases: "torch/gelu/float32/output"
+    where: (x > -6) & (x < -1) & (abs(got - expected) < 3.5 * finfo.eps * abs(x))
+    kind: bug
+    fails_with: value
+    intermittent: true
+    versions: *tested
+    reason: On a CPU with AVX-512, oneDNN's erf is right only to about 7e-7, so gelu(-3.37) keeps three digits.
+  - cases: "torch{,_compile}/{conv1d,conv2d,conv_transpose2d}/bfloat16/output"
+    where: |
+      spoilt_samples = ~np.isfinite(x).all(tuple(range(1, x.ndim)), keepdims=True)
+      return x.shape[1] // groups % 2 == 1 and np.isnan(got) & spoilt_samples
+    kind: bug
+    fails_with: nan
+    intermittent: true
+    versions: *tested
+    reason: >-
+      With oneDNN's bfloat16 kernels and an odd number of channels a group, a NaN or an infinity gives NaN in
+      results that do not depend on it, or that are infinite.
   - cases: "torch{,_compile}/hardswish/{bfloat16,float32,float64}/output"
     where: (got == np.inf) & (x > finfo.max / 6.01)
     kind: bug
@@ -228,6 +246,12 @@ failures:
     fails_with: inf
     versions: *tested
     reason: Each square is rounded to float16 before the mean, so one difference of 256 gives inf.
+  - cases: "torch/log10/float16/grad"
+    where: (got == 0) & (abs(x) * np.log(10) > finfo.max)
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: The backward rounds x * log(10) to float16, so the gradient is 0 from 28,464 on.
   - cases: "torch/atan2/float16/grad"
     where: ((got == 0) | ~np.isfinite(got)) & (x * x + y * y > 1 / finfo.tiny) | (x * x + y * y < finfo.tiny)
     kind: bug
