@@ -1,6 +1,7 @@
 """The onnxruntime backend. Whole checks of every op are left to .ci/run."""
 
 import re
+from collections import defaultdict
 from pathlib import Path
 
 import ml_dtypes
@@ -13,6 +14,7 @@ from optest.spec.catalogue import bundled
 
 base = pytest.importorskip("optest_backends.onnxruntime.base", reason="needs optest[onnxruntime]")
 runtime = base.runtime
+onnx = pytest.importorskip("onnx")
 
 PAGE = (Path(__file__).parents[2] / "docs" / "bugs" / "onnxruntime.md").read_text()
 COMMANDS = re.findall(r"`optest run (\w+) -b onnxruntime --dtype (\w+) --check (\w+) --case (\S+)`", PAGE)
@@ -42,6 +44,19 @@ def test_bfloat16_goes_in_and_comes_out_in_every_layout(op):
 @pytest.mark.parametrize("op", ["dequantize_linear", "logsumexp", "quantize_linear"])
 def test_an_operator_at_an_older_opset_reaches_its_kernel(op):
     assert optest.run(op, base.backend, dtypes="float32", checks="output", case="*large*")
+
+
+def test_no_operator_that_has_a_kernel_is_run_as_a_graph_of_others():
+    """The runtime matches a kernel only to the version of the operator that it was registered for."""
+    adapters = " ".join(file.read_text() for file in Path(base.__file__).parent.glob("*.py"))
+    registered = defaultdict(list)
+    for each in runtime.status.get_all_opkernel_def():
+        if (each.provider, each.domain) == ("CPUExecutionProvider", "") and re.search(rf"\b{each.op_name}\b", adapters):
+            registered[each.op_name].append(each.version_range)
+    assert len(registered) > 80
+    for name, ranges in registered.items():
+        version = onnx.defs.get_schema(name, runtime._OLDER_OPSETS.get(name, runtime._OPSET)).since_version
+        assert any(first == version or first < version <= last < runtime._OPSET for first, last in ranges), name
 
 
 def test_a_dtype_with_no_kernel_passes_no_check():

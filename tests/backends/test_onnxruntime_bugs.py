@@ -111,6 +111,26 @@ def test_the_minimum_of_no_bools_raises():
         run("ReduceMin", np.ones(0, bool))
 
 
+def test_the_scores_of_attention_overflow_float16():
+    def attend(dtype):
+        return run("Attention", *(np.full((1, 1, 1, 1), each, dtype) for each in (256, 256, 1)), opset=24).item()
+
+    assert attend(np.float32) == 1
+    assert np.isnan(attend(np.float16))
+
+
+def test_a_large_float16_score_outweighs_its_mask():
+    query, key, value = (np.float16(each).reshape(1, 1, -1, 1) for each in ([1], [4e4, -4e4], [5, 7]))
+    assert run("Attention", query, key, value, np.array([[False, True]]), opset=24).item() == 5
+
+
+def test_attention_refuses_a_mask_that_is_broadcast_over_the_queries():
+    inputs = [*[np.ones((1, 1, 2, 1), np.float32)] * 3, np.ones((1, 1, 1, 2), bool)]
+    assert (run("Attention", *inputs, opset=25) == 1).all()
+    with pytest.raises(Exception, match="ComputeOutputShapeForAttention"):
+        run("Attention", *inputs, opset=24)
+
+
 def test_logsumexp_overflows_at_opset_28():
     assert run("ReduceLogSumExp", np.float32([1000]), opset=27).item() == 1000
     assert run("ReduceLogSumExp", np.float32([1000]), opset=28).item() == inf

@@ -141,6 +141,28 @@ failures:
     max_error: 2e7
     versions: *recorded
     reason: Query and key are each multiplied by the square root of the scale, which is taken in float32.
+  - cases: "onnxruntime/attention/float16/output"
+    where: |
+      scores = query @ np.repeat(key, query.shape[1] // key.shape[1], axis=1).mT
+      scores = scores * (query.shape[-1] ** -0.5 if scale is None else scale)
+      outweighs_mask = (causal or mask is not None) & (np.ptp(scores, -1, keepdims=True) > finfo.max)
+      return (abs(scores) > finfo.max).any(-1, keepdims=True) | outweighs_mask
+    kind: bug
+    fails_with: [nan, value]
+    versions: *recorded
+    reason: The scores are held in float16, where one past 65,504 overflows, and a mask only takes 65,504 off.
+  - cases: "onnxruntime/attention/{float16,float32}/output"
+    where: mask is not None and mask.shape[-2] != query.shape[2] and "ComputeOutputShapeForAttention" in message
+    kind: bug
+    fails_with: exception
+    versions: *recorded
+    reason: The kernel refuses a mask that is broadcast over the queries, though ONNX allows one.
+  - cases: "onnxruntime/attention/{float16,float32}/output"
+    where: scale == 0 or query.size == 0
+    kind: convention
+    fails_with: exception
+    versions: *recorded
+    reason: The kernel refuses a scale of 0, an empty batch and a sequence of no queries.
 
   # Empty inputs
   - cases: "onnxruntime/{all,any}/bool/output/*empty*"

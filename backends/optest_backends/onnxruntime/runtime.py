@@ -22,7 +22,7 @@ ERRORS = (status.Fail, status.InvalidArgument, status.InvalidGraph, status.Runti
 # The newest that the runtime loads, and the first with signed shifts and a floating-point remainder.
 _OPSET = 28
 # At that opset the runtime does not find its kernels for these. It refuses them, or falls back on a naive formula.
-_OLDER_OPSETS = {"DequantizeLinear": 27, "QuantizeLinear": 27, "ReduceLogSumExp": 27, "Swish": 24}
+_OLDER_OPSETS = {"Attention": 24, "DequantizeLinear": 27, "QuantizeLinear": 27, "ReduceLogSumExp": 27, "Swish": 24}
 # One check needs a few dozen sessions at most, and each holds on to its memory.
 _SESSIONS_KEPT = 128
 # Failures arrive as exceptions, which the log would only repeat.
