@@ -216,6 +216,9 @@ class _Planner:
             yield self.patterned("strided-scale-300", "scale-300", layouts=strided)
         if self.rank == 0 and self.menu.differentiates and self.dtype != "float16":
             yield self.recipe("cotangent-tiny", cotangent_scale=TINY)
+            if self.numeric and not self.elementwise:
+                # An epsilon that guards a division in the backward shows only beside inputs as small as it is.
+                yield self.patterned("tiny", "tiny")
         for layout in self.menu.cotangent_layouts if self.rank == 0 else ():
             yield self.recipe(f"cotangent-{layout}", cotangent_layout=layout)
 

@@ -23,6 +23,10 @@ cases:
     inputs: {x: {shape: [3]}}
     attrs: {pad_width: [[3, 3]]}
     sweep: {mode: [edge, wrap]}
+  many_copies:
+    inputs: {x: {shape: [1, 1, 2]}}
+    attrs: {pad_width: [[0, 0], [0, 0], [1, 4099]], mode: edge}
+    generate: false
   value:
     inputs: {x: {shape: [2, 3]}}
     attrs: {pad_width: [[0, 4], [1, 0]], value: 1}

@@ -1,4 +1,4 @@
-"""The reference for interpolate, and where it is undefined."""
+"""The reference for interpolate, its convention, and where it is undefined."""
 
 import numpy as np
 
@@ -23,6 +23,15 @@ def interpolate(x, *, size, mode, align_corners):
     if 0 in x.shape[1:]:
         raise ValueError("only the batch may be empty")
     return _resize(_resize(x, 2, size[0], mode, align_corners), 3, size[1], mode, align_corners)
+
+
+def by_a_rounded_scale(x, **attrs):
+    if attrs["mode"] != "nearest":
+        return interpolate(x, **attrs)
+    for axis, new in enumerate(attrs["size"], 2):
+        positions = np.arange(new, dtype=np.float32) * np.float32(x.shape[axis] / new)
+        x = x.take(positions.astype(np.int64), axis, mode="clip")
+    return x
 
 
 def undefined(x, **attrs):

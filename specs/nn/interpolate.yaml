@@ -15,6 +15,8 @@ floor:
 undefined:
   where: interpolate.py:undefined
   reason: Kernels blend infinities by different formulas, and differ in which pixels they multiply by a weight of 0.
+conventions:
+  The pixel before, on its very edge, as a float32 in / out can give: interpolate.py:by_a_rounded_scale
 grad: [x]
 grad_floor:
   scale: |
@@ -33,6 +35,16 @@ cases:
     sizes: {n: 1, c: 2, h: 4, w: 6}
     attrs: {mode: bilinear}
     sweep: {size: [[8, 12], [1, 3], [4, 6]], align_corners: [false, true]}
+  many_copies:
+    sizes: {n: 1, c: 2, h: 1, w: 2}
+    attrs: {size: [35, 131]}
+    sweep: {mode: [nearest, bilinear]}
+    generate: false
+  outputs_on_the_edges_of_pixels:
+    sizes: {n: 1, c: 1, h: 14, w: 26}
+    sweep: {size: [[46, 22], [82, 94]]}
+    checks: [output]
+    generate: false
   worked_example:
     inputs: {x: [[[[0, 8]]]]}
     attrs: {size: [1, 4], mode: bilinear}

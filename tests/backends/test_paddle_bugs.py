@@ -111,6 +111,17 @@ def test_an_integer_matmul_allocates_too_little():
     assert paddle.in_dynamic_mode()
 
 
+def test_interpolate_adds_gradients_in_bfloat16():
+    def enlarged(x):
+        return functional.interpolate(x.astype("bfloat16"), [10, 100])
+
+    assert gradient(enlarged, [[[[1]]]]).item() == 256
+
+
+def test_the_gradient_of_a_small_norm_is_too_small():
+    assert gradient(paddle.linalg.vector_norm, [1e-12]).item() == pytest.approx(0.5)
+
+
 def test_repeat_adds_gradients_in_bfloat16():
     assert gradient(lambda x: paddle.repeat_interleave(x.astype("bfloat16"), 1000), [1]).tolist() == [256]
 

@@ -120,6 +120,11 @@ def test_embedding_adds_gradients_in_bfloat16():
     assert gradient(lambda weight: functional.embedding(indices, weight), weight) == [[256]]
 
 
+def test_edge_padding_adds_gradients_in_bfloat16():
+    x = torch.ones(1, 1, 1, dtype=torch.bfloat16)
+    assert gradient(lambda x: functional.pad(x, (0, 999), "replicate"), x) == [[[256]]]
+
+
 def test_the_gradients_of_logsumexp_add_up_to_two():
     assert gradient(lambda x: x.logsumexp(0), torch.tensor([1e8, 1e8])) == [1, 1]
 

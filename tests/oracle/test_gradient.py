@@ -192,3 +192,21 @@ def test_a_gradient_that_is_summed_in_half_precision_fails_whichever_axis_is_sum
         return in_order(dout.reshape(-1, 1, 1, 1, 1) * x)
 
     assert check(spec, backward=backward, dtype="bfloat16", only="long-positive-n").failures
+
+
+def test_the_gradients_of_many_copies_may_not_be_summed_in_half_precision(tmp_path):
+    spec = unary_spec(tmp_path, "np.tile(x, (4099, 1))", "cases: {many: {inputs: {x: {shape: [3]}}, generate: false}}")
+    in_float32 = check(
+        spec, backward=lambda dout, x: dout.sum(0, np.float32).astype(x.dtype), dtype="bfloat16", only="many"
+    )
+    assert_passes(in_float32)
+    for seed in range(5):
+        assert check(spec, backward=lambda dout, x: in_order(dout), dtype="bfloat16", only="many", seed=seed).failures
+
+
+def test_an_epsilon_in_a_backward_is_found():
+    def backward(dout, x, *, ord, axis, keepdims, epsilon=1e-12):
+        return dout[:, None] * x / (np.linalg.norm(x, axis=axis, keepdims=True) + np.float32(epsilon))
+
+    assert check("vector_norm", backward=backward, only="tiny").failures
+    assert_passes(check("vector_norm", backward=partial(backward, epsilon=0), only="tiny"))

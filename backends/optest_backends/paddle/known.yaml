@@ -97,6 +97,14 @@ failures:
     fails_with: value
     versions: *tested
     reason: 1 / ord is held in float32.
+  - cases: "paddle*/vector_norm/{float32,float64}/grad"
+    where: |
+      norm = np.sqrt((x * x).sum(None if axis is None else tuple(np.ravel(axis)), keepdims=True))
+      return ord == 2 and abs(got / expected - norm / (norm + 1e-12)) < 1e-6
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: The backward divides by the norm plus 1e-12, so the gradient at [1e-12] is 0.5 and not 1.
   - cases: "paddle*/cross_entropy/float64/{output,grad}"
     where: label_smoothing > 0 and abs(got - expected) < 1e-7 * np.maximum(1, abs(expected))
     kind: bug
@@ -296,14 +304,19 @@ failures:
     max_error: 100
     versions: *tested
     reason: The gradients of repeated indices are summed in half precision.
-  - cases: "paddle/repeat/{float16,bfloat16}/grad"
-    where: repeats > 100
+  - cases: "paddle/{repeat,interpolate}/bfloat16/grad/many_copies*"
+    where: got == 512
     kind: bug
     fails_with: value
-    max_error: 10
+    versions: *tested
+    reason: &copies The gradients of an element's copies are summed in half precision, where the sum stops growing.
+  - cases: "paddle*/{repeat,interpolate}/float16/grad/many_copies*"
+    where: (got > 0.7 * expected) & (got < 1.05 * expected)
+    kind: bug
+    fails_with: value
     intermittent: true
     versions: *tested
-    reason: The gradients of an element's copies are summed in half precision.
+    reason: *copies
   - cases: "paddle*/sequence_pool/float16/output"
     where: mode != "max" and (max(x.lod[0]) > 100 or np.isinf(got) & (np.nansum(abs(x.data)) > finfo.max))
     kind: bug

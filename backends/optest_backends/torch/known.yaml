@@ -195,6 +195,19 @@ failures:
     max_error: 100
     versions: *tested
     reason: The gradients of a repeated index are added up in the half type.
+  - cases: "torch/pad/bfloat16/grad/many_copies"
+    where: got == 512
+    kind: bug
+    fails_with: value
+    versions: *tested
+    reason: &edge The gradients of an edge's copies are added up in the half type.
+  - cases: "torch/pad/float16/grad/many_copies"
+    kind: bug
+    fails_with: value
+    max_error: 5
+    intermittent: true
+    versions: *tested
+    reason: *edge
   - cases: "torch/attention/{float16,bfloat16}/grad"
     where: tensor != "query" and query.shape[1] > 100 * key.shape[1]
     kind: bug

@@ -17,6 +17,8 @@ from optest.values import leaves, with_leaves
 
 # Slopes and their error bounds need room above the outputs.
 _LARGEST_OUTPUT = 1e280
+# With this many outputs for each input, a gradient is a long sum. Only terms of one sign stall a narrow accumulator.
+_FAN_OUT = 1000
 
 
 class Objective:
@@ -40,7 +42,7 @@ class Objective:
     def _draw(self, shape: tuple[int, ...], dtype: str, rng: np.random.Generator) -> Array:
         # Signed, or a softmax's gradient would be zero; and away from zero, or it would hide an element.
         values = signed_noise(rng, shape) * self.case.cotangent_scale
-        if self.case.positive_cotangent:
+        if self.case.positive_cotangent or self.value.size > _FAN_OUT * sum(x.size for x in self.case.wide_arrays):
             values = np.abs(values)
         if self.case.cotangent_layout == "broadcast" and shape:
             values = repeat_first(values)
