@@ -43,7 +43,7 @@ cases:
   outputs_on_the_edges_of_pixels:
     sizes: {n: 1, c: 1, h: 14, w: 26}
     sweep: {size: [[46, 22], [82, 94]]}
-    checks: [output]
+    checks: [output]  # The convention moves the gradient too, and only outputs can have conventions.
     generate: false
   worked_example:
     inputs: {x: [[[[0, 8]]]]}

@@ -38,7 +38,12 @@ def _rope(x, cos, sin, *, interleaved):
 
 
 def _interpolate(x, *, size, mode, align_corners):
-    return F.interpolate(x, size, mode=mode, align_corners=align_corners if mode == "bilinear" else None)
+    if mode == "bilinear":
+        return F.interpolate(x, size, mode=mode, align_corners=align_corners)
+    # torch's own "nearest" rounds in / out to float32, so it is no proof on the edge of a pixel.
+    for axis, new in enumerate(size, 2):
+        x = x.repeat_interleave(new, axis).unflatten(axis, (new, -1)).select(axis + 1, 0)
+    return x
 
 
 def _convolution_inputs(image, kernel):
