@@ -81,7 +81,7 @@ failures:
     fails_with: nan
     versions: *tested
     reason: quantile interpolates through the difference of two neighbours, so an infinite one can give NaN.
-  - cases: "torch/{pad,sequence_pad}/int64/output"
+  - cases: "torch{,_compile}/{pad,sequence_pad}/int64/output"
     where: (expected == value) & (got == int(float(value)))
     kind: bug
     fails_with: value
