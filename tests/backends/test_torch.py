@@ -111,3 +111,16 @@ def test_refusals_come_out_of_the_compiler_as_they_were_raised():
         find_kernel(compiled, "clip", "float32")(torch.ones(2), min=None, max=None)
     with pytest.raises(IndexError):
         find_kernel(compiled, "argsort", "float32")(torch.ones(2), axis=3, descending=False)
+
+
+def test_a_failed_build_is_reported_in_the_compilers_words(monkeypatch):
+    from torch._inductor.exc import CppCompileError, InductorError
+
+    def build(x):
+        output = "In function 'kernel':\nkernel.cpp:24:1: error: unrecognizable insn:\n   24 | }"
+        raise InductorError(CppCompileError(["g++", *["-DFLAG"] * 200], output), None)
+
+    monkeypatch.setattr(torch, "compile", lambda *_, **__: build)
+    with pytest.raises(NotCompiled) as raised:
+        through_inductor(torch.signbit)(torch.ones(4))
+    assert str(raised.value) == "InductorError: the C++ compiler failed\nkernel.cpp:24:1: error: unrecognizable insn:"

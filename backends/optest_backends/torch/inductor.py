@@ -34,9 +34,20 @@ def through_inductor(adapter: Callable[..., Any]) -> Callable[..., Any]:
         except dynamo.exc.TorchDynamoException as failure:
             if _may_be_a_refusal(failure):
                 adapter(*inputs, **attrs)  # Raises the op's own exception, which the compiler has wrapped.
-            raise NotCompiled(f"{type(failure).__name__}: {failure}") from failure
+            raise NotCompiled(f"{type(failure).__name__}: {_cause(failure)}") from failure
 
     return call
+
+
+def _cause(failure: Exception) -> str:
+    """The C++ compiler's own words where it failed: torch puts them after a command too long for a report."""
+    from torch._inductor.exc import CppCompileError
+
+    inner = getattr(failure, "inner_exception", None)
+    if not isinstance(inner, CppCompileError):
+        return str(failure)
+    errors = [line for line in inner.output.splitlines() if "error: " in line]
+    return "\n".join(["the C++ compiler failed", *(errors or [inner.output])])
 
 
 def _may_be_a_refusal(failure: Exception) -> bool:

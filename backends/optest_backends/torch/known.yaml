@@ -388,6 +388,13 @@ failures:
     fails_with: exception
     versions: *tested
     reason: Indexing with a 0-d tensor does not compile as one graph.
+  - cases: "torch_compile/signbit/bfloat16/output"
+    where: '"unrecognizable insn" in message'
+    kind: bug
+    fails_with: exception
+    intermittent: true
+    versions: *tested
+    reason: With AVX-512, g++ 12 stops with an internal error on the code that inductor writes for a short tensor.
 
   # Arguments that torch refuses or accepts
   - cases: "torch{,_compile}/take_along_axis/*/error/index_out_of_range"
