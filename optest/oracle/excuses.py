@@ -123,7 +123,21 @@ def beyond_the_reference(doubt: Doubt) -> Array:
         narrow = doubt.result_on(floats_as(case.wide_arrays, FORMATS[doubt.dtype].accumulator))
         if narrow is not None:
             undecided |= extreme & doubt.matches(narrow)
+        undecided |= _overflows_before_it_cancels(doubt)
     return undecided
+
+
+def _overflows_before_it_cancels(doubt: Doubt) -> Array | bool:
+    """Terms past the largest float overflow if each is rounded, though a fused multiply-add lets them cancel."""
+    case, accumulator = doubt.expected.case, FORMATS[doubt.dtype].accumulator
+    largest = doubt.touches(lambda size: np.isfinite(size) & (size > FORMATS[accumulator].max / 2))
+    if case.elementwise or not largest.any():
+        return False
+    sizes = [np.abs(array) if is_float(array) else array for array in case.wide_arrays]
+    uncancelled = doubt.result_on(floats_as(sizes, accumulator))
+    if uncancelled is None:
+        return False
+    return np.asarray(np.isfinite(doubt.want) & ~np.isfinite(doubt.got) & (uncancelled == np.inf))
 
 
 def _out_of_range(doubt: Doubt) -> Array:

@@ -68,3 +68,7 @@ def test_sweep_exits_1_on_an_alarm(monkeypatch):
     result = CliRunner().invoke(sweep, arguments)
     assert result.exit_code == 1
     assert "ALARM round/float16/output (rounded, seed 0)" in result.output
+
+
+def test_a_step_wider_than_the_root_of_eps_does_not_condemn_layer_norm():
+    assert_passes(running.run_right("layer_norm", "float32", "grad", "sequential", seed=12, only="large-equal-d-2"))

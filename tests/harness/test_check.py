@@ -214,3 +214,14 @@ def test_a_float16_sum_over_an_outer_axis_must_not_overflow_before_its_mean(tmp_
             return np.float16(np.float16(np.ptp(x.astype("float32"), axis=1).sum()) / np.float32(len(x)))
 
     assert "scale-300-n-4099" in failing(check(spec, loss, dtype="float16"))
+
+
+@pytest.mark.parametrize(("seed", "case"), [(9, "lowest-k-2"), (10, "largest-k-2")])
+def test_a_product_may_overflow_before_it_cancels(seed, case):
+    def unfused(x, y):
+        return (x[..., None] * y).sum(-2)
+
+    record = check("matmul", unfused, seed=seed, only=case)
+    assert record.status == "passed" and record.elements_undecided
+    assert check("matmul", lambda x, y: np.nan_to_num(unfused(x, y), posinf=0, neginf=0), seed=seed, only=case).failures
+    assert check("matmul", lambda x, y: unfused(x, y) * np.inf, seed=seed, only=case).failures

@@ -25,6 +25,7 @@ _WIDEST_LADDER = 2.0**72
 # Steps on the ladder are at least 20 times apart, and a central difference's error falls at least as fast.
 _ERROR_SHRINKS = 16
 _SMOOTH_SHRINKS = 8
+_FLATTENS = 4
 _CONFIRMATIONS = 3
 # Eight bits each, so that the smallest step is still added exactly.
 _OFF_THE_LADDER = (97 / 256, 159 / 256, 211 / 256)
@@ -231,7 +232,9 @@ class Differences:
         drift = np.abs(middle[1:] - middle[:-1]) / _ERROR_SHRINKS
         # At a kink each side's slope has an error of its own, which shows in how it moves between steps.
         sides = width[:-1] + drift + np.abs(width[1:] - width[:-1]) / _ERROR_SHRINKS
-        tight = np.where(np.isnan(drift), width[:-1], np.where(smooth, drift, sides))
+        # A step that passes over the function's detail finds it flat, and says nothing of how fast the error falls.
+        central = np.where(size[1:] < size[:-1] / _FLATTENS, drift * _ERROR_SHRINKS, drift)
+        tight = np.where(np.isnan(drift), width[:-1], np.where(smooth, central, sides))
         # At a jump or a pole, or where a step passes over the function's detail, slopes grow as the step shrinks.
         both = np.array([np.abs(middle) + width, width])
         diverges = (both[:, :-2] - 2 * summed_noise[:-2] > 2 * (both[:, 1:-1] + noise[1:-1])).any(axis=0)
