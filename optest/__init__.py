@@ -4,21 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from optest.api.op_test import OpTest
+    from optest.api.run import run
     from optest.backend import Backend
     from optest.errors import Unsupported
-    from optest.harness.op_test import OpTest
     from optest.ragged import Ragged
-    from optest.runner.api import run
 
 __all__ = ["Backend", "OpTest", "Ragged", "Unsupported", "run"]
 
 # Imported on first use: the pytest plugin loads this package in every pytest run of the environment.
 _HOMES = {
     "Backend": "optest.backend",
-    "OpTest": "optest.harness.op_test",
+    "OpTest": "optest.api.op_test",
     "Ragged": "optest.ragged",
     "Unsupported": "optest.errors",
-    "run": "optest.runner.api",
+    "run": "optest.api.run",
 }
 
 

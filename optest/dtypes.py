@@ -1,7 +1,7 @@
-"""The dtypes that optest knows, and correct rounding into them."""
+"""The dtypes that optest knows, correct rounding into them, and the precision in which a kernel works."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import ml_dtypes
 import numpy as np
@@ -25,24 +25,67 @@ _ALIASES = {
 
 
 @dataclass(frozen=True)
-class FloatFormat:
-    eps: float
+class DType:
+    name: str
+    kind: Literal["float", "int", "bool"]
+    min: float
     max: float
-    tiny: float
-    """The smallest normal number."""
-    accumulator: str
-    """The dtype in which a kernel is expected to keep its sums."""
+    """The lowest and the largest finite value. They are exact Python integers unless the kind is float."""
+    eps: float = 0.0
+    """The distance from 1 to the next value, in a float."""
+    tiny: float = 0.0
+    """The smallest normal number, in a float."""
+
+    def round(self, values: Array) -> Array:
+        """`values` in this dtype. A float is rounded once, to the nearest, and overflows to infinity."""
+        with np.errstate(all="ignore"):
+            if self.name != "bfloat16" or values.dtype != np.float64:
+                return values.astype(self.name, copy=False)
+            # ml_dtypes rounds twice, through float32. Rounding that first step to odd makes the pair exact.
+            single = values.astype(np.float32)
+            bits = single.view(np.uint32) - (np.abs(single) > np.abs(values)).astype(np.uint32)
+            return np.asarray(bits | (single != values)).view(np.float32).astype(self.name)
+
+    def ulp(self, values: Array) -> Array:
+        """The spacing of this float dtype at each float64 value."""
+        magnitude = np.asarray(np.fmin(np.fmax(np.abs(values), self.tiny), self.max))
+        power_of_two = np.asarray(magnitude.view(np.uint64) & np.uint64(0x7FF << 52)).view(np.float64)
+        return np.asarray(power_of_two * self.eps)
+
+    @property
+    def overflow_margin(self) -> float:
+        """How far past `max` a value must lie to overflow: half a step in a float."""
+        return float(self.ulp(np.array(self.max))) / 2 if self.kind == "float" else 0.0
 
 
-def _format(name: str) -> FloatFormat:
+def _float(name: str) -> DType:
     finfo: Any = ml_dtypes.finfo  # untyped in some releases
     info = finfo(np.dtype(name))
-    accumulator = "float64" if name == "float64" else "float32"
-    return FloatFormat(float(info.eps), float(info.max), float(info.tiny), accumulator)
+    return DType(name, "float", float(info.min), float(info.max), float(info.eps), float(info.tiny))
 
 
-FORMATS = {name: _format(name) for name in FLOATS}
+DTYPES = {
+    **{name: _float(name) for name in FLOATS},
+    **{name: DType(name, "int", int(np.iinfo(name).min), int(np.iinfo(name).max)) for name in INTEGERS},
+    "bool": DType("bool", "bool", 0, 1),
+}
 _NAME_OF = {np.dtype(name): name for name in NAMES}
+
+
+@dataclass(frozen=True)
+class Precision:
+    """The formats in which a kernel works. One that is left out follows from the dtype of the values."""
+
+    compute: DType | None = None
+    accumulate: DType | None = None
+
+    def compute_for(self, dtype: str) -> DType:
+        """The format to which operands and intermediate values may be rounded."""
+        return self.compute or DTYPES[dtype]
+
+    def accumulator_for(self, dtype: str) -> DType:
+        """The format in which sums are kept: by default float32, or float64 for what float32 cannot hold."""
+        return self.accumulate or DTYPES["float32" if is_float(dtype) and dtype != "float64" else "float64"]
 
 
 def canonical(spelling: str) -> str | None:
@@ -56,8 +99,10 @@ def name_of(array: Array) -> str:
     return _NAME_OF.get(array.dtype) or str(array.dtype)
 
 
-def is_float(array: Array) -> bool:
-    return name_of(array) in FORMATS
+def is_float(what: Array | str) -> bool:
+    """Whether an array, or the dtype of this name, holds floats that optest knows."""
+    dtype = DTYPES.get(what if isinstance(what, str) else name_of(what))
+    return dtype is not None and dtype.kind == "float"
 
 
 def widen(array: Array) -> Array:
@@ -71,19 +116,8 @@ def floats_as(arrays: list[Array], dtype: DTypeLike) -> list[Array]:
 
 
 def round_to(values: Array, dtype: str) -> Array:
-    """`values` in `dtype`, rounded once to the nearest."""
-    with np.errstate(all="ignore"):
-        if dtype != "bfloat16" or values.dtype != np.float64:
-            return values.astype(dtype, copy=False)
-        # ml_dtypes rounds twice, through float32. Rounding that first step to odd makes the pair exact.
-        single = values.astype(np.float32)
-        bits = single.view(np.uint32) - (np.abs(single) > np.abs(values)).astype(np.uint32)
-        return np.asarray(bits | (single != values)).view(np.float32).astype(dtype)
+    return DTYPES[dtype].round(values) if dtype in DTYPES else values.astype(dtype, copy=False)
 
 
 def ulp(values: Array, dtype: str) -> Array:
-    """The spacing of `dtype` at each float64 value."""
-    form = FORMATS[dtype]
-    magnitude = np.asarray(np.fmin(np.fmax(np.abs(values), form.tiny), form.max))
-    power_of_two = np.asarray(magnitude.view(np.uint64) & np.uint64(0x7FF << 52)).view(np.float64)
-    return np.asarray(power_of_two * form.eps)
+    return DTYPES[dtype].ulp(values)

@@ -1,5 +1,6 @@
 """The exceptions that optest raises or understands."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
@@ -32,3 +33,8 @@ def suggestion(word: str, choices: Iterable[str]) -> str:
 
 def describe_exception(error: BaseException) -> str:
     return f"{type(error).__name__}: {str(error).strip()}".removesuffix(": ")
+
+
+def without_numbers(text: str) -> str:
+    """The first line of a message, less the sizes, shapes and values that it names."""
+    return re.sub(r"[\d\s,.+-]+", " ", text.partition("\n")[0])

@@ -2,6 +2,9 @@ import sys
 
 import pytest
 
+from optest.backend import discovery
+from tests.project import Project
+
 
 @pytest.fixture(autouse=True)
 def forget_backends_of_this_test(tmp_path_factory):
@@ -13,3 +16,13 @@ def forget_backends_of_this_test(tmp_path_factory):
         for name, module in list(sys.modules.items()):
             if str(getattr(module, "__dict__", {}).get("__file__")).startswith(temporary):
                 del sys.modules[name]
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    folder = tmp_path / "my project"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    monkeypatch.setattr(sys, "path", sys.path[:])
+    monkeypatch.setattr(discovery, "_folders", set())
+    return Project(folder)

@@ -11,7 +11,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from optest import Backend, run
-from optest.harness import session
+from optest.api import session
 from optest.harness.check import lint
 from optest.harness.settings import Settings
 from optest.spec.loader import load_spec

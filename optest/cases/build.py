@@ -9,11 +9,12 @@ import numpy as np
 from optest.cases.case import Case, seeded
 from optest.cases.layouts import repeat_first
 from optest.cases.patterns import Draw, patterns_for
-from optest.cases.reference import Rejected, run
 from optest.cases.template import LONGEST_SEQUENCE, Sizes, Slot, Template
-from optest.dtypes import FORMATS, Array, round_to, widen
+from optest.dtypes import Array, is_float, round_to, widen
 from optest.errors import describe_exception
 from optest.ragged import Ragged
+from optest.reference import Rejected
+from optest.reference.numpy import run
 from optest.spec.model import Code, Data, OpSpec
 from optest.values import Raw, leaves, map_leaves
 
@@ -46,7 +47,7 @@ class Recipe:
 
 
 def literal(data: Data, dtype: str) -> Array:
-    values = np.array(data.values, dtype=np.float64 if dtype in FORMATS else dtype)
+    values = np.array(data.values, dtype=np.float64 if is_float(dtype) else dtype)
     return round_to(values if data.shape is None else values.reshape(data.shape), dtype)
 
 
@@ -170,7 +171,7 @@ def _as_declared(data: Data, draw: Draw) -> Array:
     if data.draw == "integers":
         return draw.integers(int(first), int(second))
     values = draw.uniform(first, second) if data.draw == "uniform" else first + second * draw.normal()
-    return values if draw.dtype in FORMATS else np.rint(values)
+    return values if is_float(draw.dtype) else np.rint(values)
 
 
 def _inside(values: Array, low: Array, high: Array, draw: Draw) -> Array:
@@ -180,7 +181,7 @@ def _inside(values: Array, low: Array, high: Array, draw: Draw) -> Array:
         wide = widen(round_to(np.asarray(candidate), draw.dtype))
         return np.asarray(np.where((wide >= low) & (wide <= high), wide, otherwise))
 
-    if draw.dtype in FORMATS:
+    if is_float(draw.dtype):
         start = np.where(np.isfinite(low), low, np.minimum(high, 2) - 4)
         span = np.where(np.isfinite(high), high - start, 4)
         fresh = keep(start + span * draw.uniform(0, 1), widen(round_to(np.asarray(start + span / 2), draw.dtype)))

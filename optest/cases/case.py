@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from optest.dtypes import Array, name_of, widen
+from optest.dtypes import Array, DType, Precision, name_of, widen
 from optest.ragged import Ragged
 from optest.values import Raw, leaves, map_leaves
 
@@ -47,6 +47,11 @@ class Case:
     positive_cotangent: bool = False
     cotangent_scale: float = 1.0
     cotangent_layout: str = ""
+    precision: Precision = field(default_factory=Precision)
+
+    @property
+    def accumulator(self) -> DType:
+        return self.precision.accumulator_for(self.dtype)
 
     @cached_property
     def arrays(self) -> list[Array]:

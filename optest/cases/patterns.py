@@ -7,7 +7,7 @@ from math import log, prod, sqrt
 
 import numpy as np
 
-from optest.dtypes import FORMATS, Array, widen
+from optest.dtypes import DTYPES, Array, is_float, widen
 
 # Cubes of these stay inside float32, so no sound way to combine elements overflows or underflows on them.
 LARGE = 1e10
@@ -57,15 +57,15 @@ Pattern = Callable[[Draw], Array]
 
 
 def _ordinary(draw: Draw) -> Array:
-    return np.asarray(draw.normal() if draw.dtype in FORMATS else draw.integers(-9, 9))
+    return np.asarray(draw.normal() if is_float(draw.dtype) else draw.integers(-9, 9))
 
 
 def _large(draw: Draw) -> float:
-    return min(LARGE, FORMATS[draw.dtype].max)
+    return min(LARGE, DTYPES[draw.dtype].max)
 
 
 def _tiny(draw: Draw) -> float:
-    return max(TINY, 4 * FORMATS[draw.dtype].tiny)
+    return max(TINY, 4 * DTYPES[draw.dtype].tiny)
 
 
 def _some(value: float, share: float) -> Pattern:
@@ -102,7 +102,7 @@ def _marked_ends(draw: Draw) -> Array:
     values = _ordinary(draw)
     rows = draw.rows(values)
     if rows.shape[-1] > 3:
-        peak = draw.rng.choice([-1, 1], rows.shape[:-1]) * (draw.rng.uniform(5, 6) if draw.dtype in FORMATS else 12)
+        peak = draw.rng.choice([-1, 1], rows.shape[:-1]) * (draw.rng.uniform(5, 6) if is_float(draw.dtype) else 12)
         rows[..., -1], rows[..., -2] = peak, -0.9 * peak
     return values
 
@@ -127,7 +127,7 @@ def _masked_prefix(draw: Draw, offset: float = 0) -> Array:
 
 def _beside_infinity(sign: int) -> Pattern:
     """Infinities and one last finite number, which a search that starts from that number never finds."""
-    return lambda draw: _one_in_each_row(sign * FORMATS[draw.dtype].max, _all(sign * np.inf))(draw)
+    return lambda draw: _one_in_each_row(sign * DTYPES[draw.dtype].max, _all(sign * np.inf))(draw)
 
 
 def _masked_row(draw: Draw) -> Array:
@@ -161,14 +161,14 @@ def _sorted(direction: int, base: Pattern) -> Pattern:
 
 def _offset(share_of_digits: float) -> Pattern:
     """Ordinary values round a mean so large that it takes this share of the significant digits."""
-    return lambda draw: min(LARGE, round(FORMATS[draw.dtype].eps ** -share_of_digits)) + draw.normal()
+    return lambda draw: min(LARGE, round(DTYPES[draw.dtype].eps ** -share_of_digits)) + draw.normal()
 
 
 def _combinations(values: Callable[[Draw], list[float]]) -> Pattern:
     """Across the inputs, every combination of `values` that the shape has room for."""
 
     def pattern(draw: Draw) -> Array:
-        choices = np.array(values(draw), dtype=np.float64 if draw.dtype in FORMATS else draw.dtype)
+        choices = np.array(values(draw), dtype=np.float64 if is_float(draw.dtype) else draw.dtype)
         number, count = draw.place
         if len(choices) ** count > min(prod(draw.shape), _MOST_COMBINATIONS):
             return np.asarray(draw.rng.choice(choices, draw.shape))
@@ -184,16 +184,16 @@ def _both_signs(*values: float) -> list[float]:
 
 
 def _special(draw: Draw) -> list[float]:
-    if draw.dtype not in FORMATS:
+    if not is_float(draw.dtype):
         info = np.iinfo(draw.dtype)
         near = (info.min, info.min + 1, info.max - 1, info.max, 0, *_both_signs(1, 2, 3, 7, 2**24 + 1, 2**53 + 1))
         return [value for value in near if info.min <= value <= info.max]
-    form = FORMATS[draw.dtype]
+    form = DTYPES[draw.dtype]
     return [*_both_signs(np.nan, 0.0, np.inf, 1, form.max), 0.5, -2.5, form.tiny, *draw.landmarks[:2]]
 
 
 def _edges(draw: Draw) -> list[float]:
-    form = FORMATS[draw.dtype]
+    form = DTYPES[draw.dtype]
     overflow = log(form.max)
     return [
         *_special(draw),
@@ -226,7 +226,7 @@ def _magnitudes(low: Callable[[Draw], float], high: Callable[[Draw], float]) -> 
 
 def _huge(draw: Draw) -> Array:
     """Values whose squares overflow."""
-    largest = FORMATS[draw.dtype].max
+    largest = DTYPES[draw.dtype].max
     return np.exp(draw.uniform(log(2 * sqrt(largest)), log(largest / 8)))
 
 
@@ -261,7 +261,7 @@ _FLOATS: dict[str, Pattern] = {
     "above-one": lambda draw: draw.uniform(1.1, 4),
     "halves": lambda draw: draw.integers(-9, 9) / 2,
     "all-equal": lambda draw: np.full(draw.shape, draw.rng.uniform(1, 2)),
-    "nearly-equal": lambda draw: 1 + FORMATS[draw.dtype].eps * draw.integers(0, 9),
+    "nearly-equal": lambda draw: 1 + DTYPES[draw.dtype].eps * draw.integers(0, 9),
     "last-zero": _at(-1, 0, lambda draw: draw.uniform(0.9, 1.1)),
     "sparse": _sparse(0, _ordinary),
     "mostly-ones": _sparse(1, lambda draw: draw.uniform(0.6, 1.6)),
@@ -277,9 +277,9 @@ _FLOATS: dict[str, Pattern] = {
     "large-equal": lambda draw: np.full(draw.shape, min(1e8, _large(draw) / 4)),
     "tiny": lambda draw: draw.signs() * draw.uniform(1, 4) * _tiny(draw),
     "mixed-scales": _magnitudes(lambda _: 1e-3, lambda _: 1e3),
-    "all-scales": _magnitudes(lambda draw: FORMATS[draw.dtype].tiny, lambda draw: FORMATS[draw.dtype].max / 2),
-    "largest": lambda draw: draw.uniform(0.6, 1) * FORMATS[draw.dtype].max,
-    "lowest": lambda draw: draw.uniform(-1, -0.6) * FORMATS[draw.dtype].max,
+    "all-scales": _magnitudes(lambda draw: DTYPES[draw.dtype].tiny, lambda draw: DTYPES[draw.dtype].max / 2),
+    "largest": lambda draw: draw.uniform(0.6, 1) * DTYPES[draw.dtype].max,
+    "lowest": lambda draw: draw.uniform(-1, -0.6) * DTYPES[draw.dtype].max,
     "offset": _offset(0.58),
     "large-offset": _offset(0.86),
     "rows-apart": _rows_apart,
@@ -344,14 +344,14 @@ def scalars_for(dtype: str) -> dict[str, float]:
     common: dict[str, float] = {str(value): value for value in (0, 1, 2, 3)}
     if dtype == "bool":
         return {"0": 0, "1": 1}
-    if dtype not in FORMATS:
+    if not is_float(dtype):
         info = np.iinfo(dtype)
         signed = {"-1": -1, "-2": -2, "lowest": info.min} if info.min else {}
         return {**common, **signed, "largest": min(info.max, 2**53 + 1)}
-    form = FORMATS[dtype]
+    form = DTYPES[dtype]
     others = {str(value): value for value in (-1, -2, 0.5, -0.5, np.nan, np.inf, -np.inf)}
     return {**common, **others, "largest": 0.9 * form.max, "subnormal": form.tiny / 6}
 
 
 def patterns_for(dtype: str) -> dict[str, Pattern]:
-    return _FLOATS if dtype in FORMATS else _BOOLEANS if dtype == "bool" else _INTEGERS
+    return _FLOATS if is_float(dtype) else _BOOLEANS if dtype == "bool" else _INTEGERS

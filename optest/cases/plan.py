@@ -12,7 +12,7 @@ from optest.cases.patterns import TINY, patterns_for, scalars_for
 from optest.cases.survey import LEADS, Survey, surveys
 from optest.cases.template import LONGEST_SEQUENCE, Sizes, Template, make_template
 from optest.cases.urgency import by_urgency
-from optest.dtypes import FORMATS, is_float
+from optest.dtypes import DTYPES, is_float
 from optest.results import Check
 from optest.spec.model import OpSpec, Tolerance
 
@@ -62,7 +62,7 @@ def _fits(survey: Survey, dtype: str) -> bool:
     """Whether a template's attrs make sense in `dtype`, where its case was written for others."""
     source = survey.template.source
     numbers = [abs(value) for value in source.attrs.values() if isinstance(value, int | float)]
-    return dtype in source.dtypes or all(number <= FORMATS["float16"].max for number in numbers)
+    return dtype in source.dtypes or all(number <= DTYPES["float16"].max for number in numbers)
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ class _Planner:
     def whole_range(self) -> bool:
         """Sums of the largest floats overflow or not by their order, unless the accumulator is wider."""
         exact = self.spec.tolerance.get(self.dtype, Tolerance()).kind == "exact"
-        if self.elementwise or exact or self.dtype == "float16" or self.dtype not in FORMATS:
+        if self.elementwise or exact or self.dtype == "float16" or not is_float(self.dtype):
             return True
         return all(survey.selects for survey in surveys(self.spec, self.dtype, "output"))
 
@@ -351,7 +351,7 @@ class _Planner:
 
     def _range_ends(self, along: str) -> Iterator[Recipe]:
         """Two terms have no order to argue about: where the op's own formula stays in range, so must a kernel."""
-        if self.menu.differentiates or self.elementwise or self.dtype not in FORMATS:
+        if self.menu.differentiates or self.elementwise or not is_float(self.dtype):
             return
         for name in ("largest", "lowest") if (sizes := self.stretched(along, 2)) else ():
             yield self.patterned(f"{name}-{along}-2", name, sizes, needs_range=not self.whole_range)

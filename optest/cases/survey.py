@@ -10,9 +10,10 @@ import numpy as np
 
 from optest.cases.build import Recipe, build
 from optest.cases.case import Case, broadcasts_to
-from optest.cases.reference import Rejected, evaluate, quietly, scope_with, try_arrays
+from optest.cases.evaluation import evaluate, quietly, scope_with, try_arrays
 from optest.cases.template import LONGEST_SEQUENCE, Sizes, Template, make_template
-from optest.dtypes import FORMATS, Array, is_float
+from optest.dtypes import DTYPES, Array, is_float
+from optest.reference import Rejected
 from optest.spec.model import CaseSpec, Formula, OpSpec
 from optest.values import leaves
 
@@ -107,7 +108,7 @@ class Survey:
         if cubes is None or not all(map(_close, cubes, _floats_mapped(lambda x: x**3, outputs))):
             return False
         # The index of the largest sum can survive that by chance, but not the sum of the largest floats.
-        largest = _floats_mapped(lambda x: np.full_like(x, FORMATS["float64"].max), case.wide_arrays)
+        largest = _floats_mapped(lambda x: np.full_like(x, DTYPES["float64"].max), case.wide_arrays)
         with np.errstate(all="ignore", over="raise"):
             return try_arrays(self.spec, scope_with(case, largest)) is not None
 
@@ -200,7 +201,7 @@ def _from_signature(spec: OpSpec, dtype: str, name: str, attrs: dict[str, Any]) 
 
 def _suits(case: CaseSpec, dtype: str) -> bool:
     """A case lends its shapes and attrs to other dtypes than its own, but not float attrs to integers."""
-    same_kind = any((each in FORMATS) == (dtype in FORMATS) for each in case.dtypes)
+    same_kind = any((is_float(each)) == (is_float(dtype)) for each in case.dtypes)
     return same_kind or not any(isinstance(value, float) for value in case.attrs.values())
 
 
@@ -242,7 +243,7 @@ def _form(template: Template) -> object:
 @lru_cache(maxsize=8)
 def surveys(spec: OpSpec, dtype: str, check: str) -> tuple[Survey, ...]:
     """The distinct templates that generated cases start from, the leading ones first."""
-    if dtype in FORMATS and dtype != "float64":
+    if is_float(dtype) and dtype != "float64":
         return surveys(spec, "float64", check)
     if check != "output" and all(check in case.checks for case in spec.cases if case.generate and not case.raises):
         return surveys(spec, dtype, "output")

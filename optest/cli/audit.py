@@ -13,8 +13,8 @@ import click
 from optest.cli import _options
 
 if TYPE_CHECKING:
+    from optest.audit.hunt import Audit, Survivor
     from optest.runner.options import Options
-    from optest.tools.audit import Audit, Survivor
 
 
 @click.command()
@@ -63,8 +63,8 @@ def _audit_file(options: "Options", path: Path) -> "Audit":
     """A loaded spec holds compiled code, which cannot be sent to a worker."""
     from threadpoolctl import threadpool_limits
 
+    from optest.audit.hunt import audit
     from optest.spec.loader import load_spec
-    from optest.tools.audit import audit
 
     with threadpool_limits(1):
         return audit(load_spec(path, options.max_elements), options.dtypes, options.settings)

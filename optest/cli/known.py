@@ -11,7 +11,7 @@ def command(results: str) -> None:
     RESULTS is a results.json or its folder (default: reports). The draft names just the cases that failed and are not
     known yet. It is refused until each reason is written.
     """
+    from optest.known.drafts import draft
     from optest.report import files
-    from optest.runner.drafts import draft
 
     click.echo(draft(files.read(results)))

@@ -4,7 +4,7 @@ import shlex
 
 import click
 
-from optest.tools.starter import write_starter
+from optest.spec.starter import write_starter
 
 
 @click.command()

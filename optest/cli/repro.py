@@ -32,8 +32,8 @@ def command(identity: str, shrink: bool, script: Path | None, **given: Any) -> N
     The exit status is 1 if the case fails, 0 if it passes, 2 for a bad id or option, and 5 if it has no verdict.
     """
     from optest.report.text import printable
+    from optest.repro.session import Request, repro
     from optest.runner.options import resolve
-    from optest.tools.repro import Request, repro
 
     request = Request(identity, resolve(given), bool(given["backends"]), bool(given["specs"]), script, shrink)
     raise click.exceptions.Exit(repro(request, lambda line: click.echo(printable(line))))

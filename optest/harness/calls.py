@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from optest.backend import Backend
-from optest.backend.arrays import owner_of
+from optest.backend.arrays import memory_behind
 from optest.backend.registry import find_kernel
 from optest.cases.case import Case
 from optest.cases.layouts import lay_out
@@ -59,26 +59,26 @@ def same_bits(first: Array, second: Array) -> bool:
     return all((mine[at : at + CHUNK] == theirs[at : at + CHUNK]).all() for at in range(0, mine.size, CHUNK))
 
 
-class _Loan:
+class _Arguments:
     """The private arrays that one call is given, each kept beside what it must still hold afterwards."""
 
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
-        self._lent: list[tuple[str, Any, Array]] = []
+        self._given: list[tuple[str, Any, Array]] = []
         self._surroundings: list[tuple[str, Array, Array]] = []
 
-    def lend(self, name: str, array: Array, layout: str) -> Any:
+    def copy_of(self, name: str, array: Array, layout: str) -> Any:
         copy = lay_out(array, layout)
         if layout:
-            memory = owner_of(copy)
+            memory = memory_behind(copy)
             self._surroundings.append((name, memory, memory.copy()))
         native = self._backend._arrays.to_native(copy)
-        self._lent.append((name, native, array))
+        self._given.append((name, native, array))
         return native
 
     def inputs(self, case: Case) -> list[Any]:
         layouts = (case.layouts.get(position, "") for position in range(len(case.arrays)))
-        inputs = with_leaves(list(case.inputs.values()), map(self.lend, case.owners, case.arrays, layouts))
+        inputs = with_leaves(list(case.inputs.values()), map(self.copy_of, case.owners, case.arrays, layouts))
         return [deepcopy(each.value) if isinstance(each, Raw) else each for each in inputs]
 
     def finish(self, native: Any) -> Call:
@@ -89,12 +89,12 @@ class _Loan:
         return Call(self._backend, native, result, self._damage())
 
     def _damage(self) -> Mismatch | None:
-        for name, native, original in self._lent:
+        for name, native, original in self._given:
             if not same_bits(self._backend._arrays.to_numpy(native), original):
                 return Mismatch("input_modified", f"the kernel changed its input {name}")
         for name, memory, original in self._surroundings:
             if not same_bits(memory, original):
-                return Mismatch("input_modified", f"the kernel wrote to the memory round its input {name}")
+                return Mismatch("input_modified", f"the kernel wrote to the memory around its input {name}")
         return None
 
 
@@ -110,17 +110,17 @@ def _kernel(backend: Backend, op: str, dtype: str) -> Callable[..., Any]:
 
 
 def call_forward(backend: Backend, op: str, case: Case) -> Call:
-    loan = _Loan(backend)
-    return loan.finish(_kernel(backend, op, case.dtype)(*loan.inputs(case), **_attrs(case)))
+    arguments = _Arguments(backend)
+    return arguments.finish(_kernel(backend, op, case.dtype)(*arguments.inputs(case), **_attrs(case)))
 
 
 def call_backward(backend: Backend, spec: OpSpec, case: Case, cotangent: Any) -> Call:
-    loan = _Loan(backend)
-    inputs = loan.inputs(case)
-    dout = map_leaves(lambda array: loan.lend("dout", array, case.cotangent_layout), cotangent)
+    arguments = _Arguments(backend)
+    inputs = arguments.inputs(case)
+    dout = map_leaves(lambda array: arguments.copy_of("dout", array, case.cotangent_layout), cotangent)
     if backward := find_kernel(backend, spec.op, case.dtype, backward=True):
-        return loan.finish(backward(dout, *inputs, **_attrs(case)))
-    return loan.finish(_autodiff(backend, spec, case, inputs, dout))
+        return arguments.finish(backward(dout, *inputs, **_attrs(case)))
+    return arguments.finish(_autodiff(backend, spec, case, inputs, dout))
 
 
 def _autodiff(backend: Backend, spec: OpSpec, case: Case, inputs: list[Any], dout: Any) -> tuple[Any, ...]:

@@ -11,7 +11,7 @@ from optest.cases.case import Case
 from optest.dtypes import Array
 from optest.errors import SpecError, Unsupported
 from optest.harness.calls import Call, missing_kernel, same_bits
-from optest.harness.known_cover import Cover
+from optest.harness.cover import Cover
 from optest.harness.settings import Settings
 from optest.harness.suite import Suite, spec_errors, suite_for
 from optest.harness.tally import add_avoided, add_failure, add_verdict, conclude
@@ -52,7 +52,7 @@ def run_check(
     if record.message:
         return record
     try:
-        run = _Run(backend, record, settings, on_case, on_declined, cover or Cover((), record.id))
+        run = _Run(backend, record, settings, on_case, on_declined, cover or Cover())
         run.all(suite_for(spec, dtype, check, settings), only, skip)
     except SpecError as error:
         record.status, record.message = "spec_error", str(error)
@@ -134,8 +134,8 @@ class _Run:
                 continue
             elif not quota.admits(recipe, trial):
                 record.cases_left_out += 1
-            elif entry := self.cover.avoiding(trial.case):
-                add_avoided(record, trial.case, entry)
+            elif avoided := self.cover.avoiding(trial.case):
+                add_avoided(record, trial.case, *avoided)
             elif (
                 (verdict := self._one(trial, recipe.measures_length))
                 and recipe.measures_length

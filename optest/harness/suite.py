@@ -5,12 +5,13 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from optest.cases.build import Recipe, build
+from optest.cases.evaluation import evaluate, overflows
 from optest.cases.plan import declared_recipes, plan
-from optest.cases.reference import Rejected, evaluate, overflows
 from optest.cases.template import make_template
 from optest.errors import SpecError, describe_exception
 from optest.harness.settings import Settings
 from optest.harness.trial import Trial, literal_mismatch
+from optest.reference import Rejected
 from optest.results import Check
 from optest.spec.model import CaseSpec, OpSpec
 

@@ -1,8 +1,7 @@
 """Adds up the verdicts on cases into one record."""
 
 from optest.cases.case import Case
-from optest.harness.known import Entry
-from optest.harness.known_cover import Cover
+from optest.harness.cover import Cover
 from optest.oracle.verdict import Mismatch, Verdict
 from optest.results import Failure, Record
 
@@ -46,9 +45,8 @@ def add_failure(record: Record, case: Case, found: Mismatch, cover: Cover) -> No
         record.budget_used = max(record.budget_used or 0.0, used)
 
 
-def add_avoided(record: Record, case: Case, entry: Entry) -> None:
-    message = f"not run: the known failure at {entry.place} says that it ends in a {' or '.join(entry.fails_with)}"
-    record.failures.append(Failure(f"{record.id}/{case.name}", "avoided", message, case.describe(), known=entry.words))
+def add_avoided(record: Record, case: Case, message: str, known: str) -> None:
+    record.failures.append(Failure(f"{record.id}/{case.name}", "avoided", message, case.describe(), known=known))
 
 
 def _rounded(share: float) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 from optest.backend import Backend
 from optest.cases.build import literal
 from optest.cases.case import Case
-from optest.dtypes import FORMATS, name_of, widen
+from optest.dtypes import DTYPES, is_float, name_of, widen
 from optest.errors import Unsupported, describe_exception
 from optest.harness.calls import Call, NotAnArray, call_backward, call_forward
 from optest.oracle.expected import Expected
@@ -118,8 +118,8 @@ def literal_mismatch(source: CaseSpec, expected: Expected) -> Mismatch | None:
         return found
     for got, want, name in zip(expected.rounded, arrays, expected.names, strict=True):
         dtype, tolerance = name_of(want), Tolerance("exact")
-        if dtype in FORMATS:
-            eps = max(FORMATS[each].eps for each in (dtype, expected.case.dtype) if each in FORMATS)
+        if is_float(dtype):
+            eps = max(DTYPES[each].eps for each in (dtype, expected.case.dtype) if is_float(each))
             rtol = max(_LITERAL_DIGITS, _LITERAL_ROUNDINGS * eps)
             scale = np.abs(widen(want)).max(where=np.isfinite(widen(want)), initial=0)
             tolerance = Tolerance("close", rtol=rtol, atol=eps * min(1.0, float(scale) or 1.0))

@@ -5,7 +5,7 @@ from math import sqrt
 
 import numpy as np
 
-from optest.dtypes import FORMATS, Array, ulp
+from optest.dtypes import DTYPES, Array, DType, is_float, ulp, widen
 from optest.oracle.expected import Expected
 from optest.oracle.sensitivity import UNIT
 from optest.spec.model import Tolerance
@@ -24,17 +24,17 @@ Budget = Callable[[Array], Array]
 """The budget at some flat indices."""
 
 
-def accumulation(dtype: str, terms: float, repetitive: bool = False) -> float:
+def accumulation(accumulator: DType, terms: float, repetitive: bool = False) -> float:
     """The relative error allowed for adding up `terms` values."""
     roundings = max(_RANDOM_WALK * sqrt(terms), terms / 2 if repetitive else 0)
-    return FORMATS[FORMATS[dtype].accumulator].eps * roundings
+    return accumulator.eps * roundings
 
 
 def least_budget(tolerance: Tolerance, want: Array, dtype: str) -> Array:
     """The whole of a stated tolerance, or the part of a derived one that needs only the expected values."""
     if tolerance.kind == "close":
         return np.asarray(tolerance.atol + tolerance.rtol * np.abs(np.nan_to_num(want, posinf=0, neginf=0)))
-    if tolerance.kind == "exact" or dtype not in FORMATS:
+    if tolerance.kind == "exact" or not is_float(dtype):
         return np.zeros(want.shape)
     return (RESULT_ULPS if tolerance.kind == "derived" else tolerance.ulp) * ulp(want, dtype)
 
@@ -42,17 +42,17 @@ def least_budget(tolerance: Tolerance, want: Array, dtype: str) -> Array:
 def derived_budgets(expected: Expected, number: int, dtype: str) -> Iterator[Budget]:
     """Ever better measured budgets for one array of the result. Most cases pass before they need the last."""
     sensitivity = expected.sensitivity
-    under_test = expected.case.dtype
+    under_test, precision = expected.case.dtype, expected.case.precision
     # A result that is wider than its inputs cannot be asked for more precision than they were computed in.
-    precision = under_test if under_test in FORMATS and FORMATS[under_test].eps > FORMATS[dtype].eps else dtype
-    eps = FORMATS[precision].eps
+    coarser = under_test if DTYPES[under_test].eps > DTYPES[dtype].eps else dtype
+    eps, accumulator = precision.compute_for(coarser).eps, precision.accumulator_for(coarser)
 
     def budget(careful: bool) -> Budget:
         def at(index: Array) -> Array:
             want = np.asarray(expected.arrays[number].ravel()[index], np.float64)
             spread = (sensitivity.careful if careful else sensitivity.rough)[number][index]
-            summing = accumulation(precision, sensitivity.terms, careful and sensitivity.repetitive)
-            total = RESULT_ULPS * ulp(want, precision) + summing * np.abs(want)
+            summing = accumulation(accumulator, sensitivity.terms, careful and sensitivity.repetitive)
+            total = RESULT_ULPS * ulp(want, coarser) + summing * np.abs(want)
             total += (summing + INPUT_ROUNDINGS * eps) / UNIT * spread
             if expected.floor:
                 total += FLOOR_ROUNDINGS * eps * np.nan_to_num(np.abs(expected.floor[number][index]))
@@ -68,16 +68,26 @@ def derived_budgets(expected: Expected, number: int, dtype: str) -> Iterator[Bud
     yield budget(careful=True)
 
 
+def full_budget(expected: Expected, number: int) -> Array:
+    """The budget of each element of one array of the result, flat, with everything measured."""
+    dtype, want = expected.dtypes[number], widen(expected.rounded[number]).ravel()
+    budget = least_budget(expected.tolerance, want, dtype)
+    if is_float(dtype) and expected.tolerance.kind == "derived" and want.size:
+        for measured in derived_budgets(expected, number, dtype):
+            budget = np.fmax(budget, measured(np.arange(want.size)))
+    return np.asarray(np.where(np.isfinite(want) & np.isfinite(budget), budget, 0))
+
+
 def distance(got: Array, want: Array, dtype: str) -> Array:
     """|got - want| in float64, infinite where no budget could excuse it.
 
     An infinite result stands for any value past the dtype's largest, so that it may be the rounding of one near it.
     """
-    edge = FORMATS[dtype].max
+    edge = DTYPES[dtype].max
     overflowed = np.isinf(got) & np.isfinite(want) & (np.sign(got) == np.sign(want))
     error = np.abs(got - want)
     if overflowed.any():
-        short = edge - np.abs(want) + ulp(np.array(edge), dtype) / 2
+        short = edge - np.abs(want) + DTYPES[dtype].overflow_margin
         # Far from the edge, an infinity is wrong however ill-conditioned the element is.
         error = np.where(overflowed & (np.abs(want) > edge / 2), np.maximum(short, 0), error)
     same = (got == want) | (np.isnan(got) & np.isnan(want))

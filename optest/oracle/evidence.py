@@ -5,8 +5,8 @@ from math import prod
 import numpy as np
 
 from optest.cases.case import Case, broadcasts_to
-from optest.dtypes import FORMATS, Array, round_to, widen
-from optest.oracle.verdict import Mismatch, Wrong
+from optest.dtypes import Array, is_float, round_to, widen
+from optest.oracle.verdict import Mismatch, WrongElements
 from optest.results import Element, Evidence
 
 _WORST_SHOWN = 5
@@ -16,13 +16,13 @@ _VALUE_RANGES = 12
 
 def show(value: object, dtype: str) -> str:
     """The shortest text that tells `value` from its neighbours in `dtype`."""
-    if dtype not in FORMATS:
+    if not is_float(dtype):
         return str(value)
     rounded = round_to(np.array(value, np.float64), dtype)
     return str(rounded.astype(np.float32)[()] if dtype == "bfloat16" else rounded[()])
 
 
-def mismatch(wrong: Wrong, case: Case | None) -> Mismatch:
+def mismatch(wrong: WrongElements, case: Case | None) -> Mismatch:
     order = np.argsort(-wrong.used, kind="stable")[:_WORST_SHOWN]
     worst = [_element(wrong, place, case) for place in order]
     first, count, total = worst[0], wrong.index.size, prod(wrong.shape)
@@ -43,7 +43,7 @@ def _times(ratio: float) -> str:
     return f"{ratio:.3g}" if ratio < 100 or ratio > 1e7 else f"{ratio:,.0f}"
 
 
-def _aligned_inputs(wrong: Wrong, case: Case | None) -> list[tuple[str, Array]]:
+def _aligned_inputs(wrong: WrongElements, case: Case | None) -> list[tuple[str, Array]]:
     if case is None or not case.elementwise:
         return []
     pairs = zip(case.owners, case.arrays, strict=True)
@@ -52,7 +52,7 @@ def _aligned_inputs(wrong: Wrong, case: Case | None) -> list[tuple[str, Array]]:
     ]
 
 
-def _element(wrong: Wrong, place: int, case: Case | None) -> Element:
+def _element(wrong: WrongElements, place: int, case: Case | None) -> Element:
     index = tuple(int(each) for each in np.unravel_index(wrong.index[place], wrong.shape))
     inputs = ", ".join(f"{name} = {array[index]!s}" for name, array in _aligned_inputs(wrong, case))
     used = float(wrong.used[place])
@@ -60,7 +60,7 @@ def _element(wrong: Wrong, place: int, case: Case | None) -> Element:
     return Element(list(index), got, want, used if np.isfinite(used) else None, inputs)
 
 
-def _error_map(wrong: Wrong) -> list[str]:
+def _error_map(wrong: WrongElements) -> list[str]:
     columns = wrong.shape[-1] if wrong.shape else 1
     rows = prod(wrong.shape) // columns
     height, width = min(rows, _MAP_ROWS), min(columns, _MAP_COLUMNS)
@@ -74,7 +74,7 @@ def _error_map(wrong: Wrong) -> list[str]:
     return ["".join(map(str, row)) for row in levels.tolist()]
 
 
-def _by_value(wrong: Wrong, case: Case | None) -> list[tuple[float, float, int, int]]:
+def _by_value(wrong: WrongElements, case: Case | None) -> list[tuple[float, float, int, int]]:
     inputs = [array for _, array in _aligned_inputs(wrong, case) if array.dtype != bool]
     if not inputs:
         return []

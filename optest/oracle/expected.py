@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from optest.cases.case import Case
-from optest.cases.reference import Rejected, evaluate, quietly, run
-from optest.dtypes import FORMATS, Array, canonical, name_of, round_to, widen
+from optest.cases.evaluation import evaluate, quietly
+from optest.dtypes import Array, canonical, is_float, name_of, round_to, widen
 from optest.errors import SpecError, describe_exception
 from optest.oracle.sensitivity import Sensitivity
-from optest.spec.model import Code, OpSpec
+from optest.reference import Rejected
+from optest.reference.numpy import run
+from optest.spec.model import Code, OpSpec, Tolerance
 from optest.values import leaves, with_leaves
 
 
@@ -44,8 +46,12 @@ class Expected:
             stated = canonical(named if isinstance(named, str) else np.dtype(named).name)
             if stated is None:
                 raise Rejected(f"the output's dtype, {named!r}, is not one that optest knows")
-        follows = array.dtype == np.float64 and self.case.dtype in FORMATS
+        follows = array.dtype == np.float64 and is_float(self.case.dtype)
         return stated or (self.case.dtype if follows else name_of(array))
+
+    @property
+    def tolerance(self) -> Tolerance:
+        return self.spec.tolerance.get(self.case.dtype, Tolerance())
 
     @cached_property
     def rounded(self) -> list[Array]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from optest.dtypes import FORMATS, NAMES, is_float, name_of, round_to, widen
+from optest.dtypes import NAMES, is_float, name_of, round_to, widen
 from optest.oracle.verdict import Mismatch, Verdict, joined
 from optest.ragged import Ragged
 from optest.values import leaves, with_leaves
@@ -25,7 +25,7 @@ def form_then_values(
         return Verdict(found)
     converted = [round_to(widen(array), dtype) for array, dtype in zip(arrays, dtypes, strict=True)]
     for array, other, name, dtype in zip(arrays, converted, names, dtypes, strict=True):
-        if is_float(array) and dtype not in FORMATS and not np.array_equal(widen(array), other):
+        if is_float(array) and not is_float(dtype) and not np.array_equal(widen(array), other):
             return Verdict(joined(found, Mismatch("value", f"{name} has values that {dtype} does not hold")))
     values = form_then_values(with_leaves(got, converted), want, names, dtypes, judge_values)
     return Verdict(joined(found, values.mismatch))

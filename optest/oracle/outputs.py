@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from optest.cases.reference import quietly
-from optest.dtypes import FORMATS, Array, name_of, round_to, widen
+from optest.cases.evaluation import quietly
+from optest.dtypes import Array, is_float, name_of, round_to, widen
 from optest.oracle import excuses
 from optest.oracle.budget import derived_budgets, distance, least_budget, share
 from optest.oracle.evidence import mismatch
 from optest.oracle.expected import Expected
 from optest.oracle.form import form_then_values
-from optest.oracle.verdict import SIGNED_ZERO, Verdict, Wrong
+from optest.oracle.verdict import SIGNED_ZERO, Verdict, WrongElements
 from optest.spec.model import Tolerance
 from optest.values import leaves
 
@@ -34,7 +34,7 @@ def judge_output(expected: Expected, got: Any) -> Verdict:
 
 
 def _judge_values(expected: Expected, got: Any) -> Verdict:
-    tolerance = expected.spec.tolerance.get(expected.case.dtype, Tolerance())
+    tolerance = expected.tolerance
     verdict = Verdict()
     for number, array in enumerate(leaves(got)):
         target = Target(expected.names[number], expected.rounded[number], tolerance, lambda: expected, number, got)
@@ -74,7 +74,7 @@ def compare(got: Array, target: Target, undefined: Array | None = None) -> Verdi
 
 
 def _errors(got: Array, want: Array, dtype: str) -> Array:
-    if dtype in FORMATS:
+    if is_float(dtype):
         return distance(got, want, dtype)
     # float64 cannot tell neighbouring large integers apart.
     return np.asarray(np.maximum(np.abs(got.astype(np.float64) - want.astype(np.float64)), got != want))
@@ -91,7 +91,7 @@ def _screen(got: Array, want: Array, start: int, target: Target, undefined: Arra
     if not index.size:
         return index
     got, want = widen(got[index]), widen(want[index])
-    if dtype in FORMATS and ((got == 0) & (want == 0)).any():
+    if is_float(dtype) and ((got == 0) & (want == 0)).any():
         verdict.conventions.add(SIGNED_ZERO)
     used = share(_errors(got, want, dtype), least_budget(target.tolerance, want, dtype))
     open_ = used > (COMFORTABLE if target.tolerance.kind == "derived" else 1)
@@ -102,8 +102,8 @@ def _screen(got: Array, want: Array, start: int, target: Target, undefined: Arra
 def _settle(result: Array, index: Array, target: Target, verdict: Verdict) -> None:
     got, want = widen(result[index]), widen(target.values.reshape(-1)[index])
     dtype, tolerance, expected = name_of(target.values), target.tolerance, target.expected()
-    derived = tolerance.kind == "derived" and dtype in FORMATS
-    if expected is not None and dtype in FORMATS:
+    derived = tolerance.kind == "derived" and is_float(dtype)
+    if expected is not None and is_float(dtype):
         # A result just past the dtype's range rounds to infinity, and its largest value may still be close enough.
         exact = np.asarray(expected.arrays[target.number].ravel()[index], np.float64)
         want = np.where(np.isinf(want) & np.isinf(round_to(exact, dtype)), exact, want)
@@ -119,8 +119,8 @@ def _settle(result: Array, index: Array, target: Target, verdict: Verdict) -> No
     if wrong.size and expected is not None:
         wrong = wrong[~_excused(expected, target, result, index[wrong], budget[wrong], verdict)]
     if wrong.size:
-        label = describe(tolerance) if dtype in FORMATS or tolerance.kind == "close" else "exact"
-        found = Wrong(
+        label = describe(tolerance) if is_float(dtype) or tolerance.kind == "close" else "exact"
+        found = WrongElements(
             target.name, target.values.shape, dtype, index[wrong], got[wrong], want[wrong], used[wrong], label
         )
         verdict.mismatch = mismatch(found, expected.case if expected else None)
@@ -135,18 +135,18 @@ def _excused(expected: Expected, target: Target, result: Array, index: Array, bu
         return np.asarray(share(_errors(got, other, dtype), allowed) <= 1)
 
     derived = target.tolerance.kind == "derived"
-    doubt = excuses.Doubt(expected, target.number, index, got, derived, excuses.may_flush(result), matches)
+    outliers = excuses.Outliers(expected, target.number, index, got, derived, excuses.may_flush(result), matches)
     # An excuse is about the reference's value, so it does not hold where a test states another.
-    stated, own = widen(target.values.reshape(-1)[index]), widen(round_to(doubt.want, dtype))
+    stated, own = widen(target.values.reshape(-1)[index]), widen(round_to(outliers.want, dtype))
     applies = share(_errors(stated, own, dtype), budget) <= 1
     excused = np.zeros(index.size, bool)
-    for convention, explained in excuses.conventions(doubt, target.result):
+    for convention, explained in excuses.conventions(outliers, target.result):
         if (explained & applies & ~excused).any():
             verdict.conventions.add(convention)
             excused |= explained & applies
         if excused.all():
             return excused
-    undecided = excuses.beyond_the_reference(doubt) & applies & ~excused
+    undecided = excuses.beyond_the_reference(outliers) & applies & ~excused
     verdict.undecided += int(np.count_nonzero(undecided))
     verdict.checked -= int(np.count_nonzero(undecided))
     return np.asarray(excused | undecided)

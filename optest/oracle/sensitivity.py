@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 
 from optest.cases.case import Case
-from optest.cases.reference import quietly, scope_with, try_arrays
-from optest.dtypes import FORMATS, Array, floats_as, is_float
-from optest.oracle.noisy import noisy_arrays, signed_noise
+from optest.cases.evaluation import quietly, scope_with, try_arrays
+from optest.dtypes import DTYPES, Array, floats_as, is_float
+from optest.reference import Noise
+from optest.reference.protocol import signed_noise
 from optest.spec.model import OpSpec
 
 UNIT = 2.0**-44
 """Sensitivities are changes for this much relative change: true slopes would overflow near the largest float64."""
 
-# Small enough to be linear even round a large offset, and still hundreds of times the reference's own rounding.
+# Small enough to be linear even around a large offset, and still hundreds of times the reference's own rounding.
 _STEP = UNIT
 # A second, smaller step in the other direction tells a slope from a jump, whose height does not shrink with it.
 _BACK_STEP = -_STEP / 16
@@ -44,10 +45,9 @@ def nudge_attrs(attrs: Mapping[str, Any], step: float, rng: np.random.Generator)
     return {name: nudged(value) for name, value in attrs.items()}
 
 
-def attr_precision(dtype: str) -> float:
+def attr_precision(case: Case) -> float:
     """Attrs are held in the accumulator's precision: its eps as a share of the dtype's."""
-    form = FORMATS.get(dtype, FORMATS["float64"])
-    return FORMATS[form.accumulator].eps / form.eps
+    return case.accumulator.eps / case.precision.compute_for(case.dtype).eps if is_float(case.dtype) else 1.0
 
 
 class Sensitivity:
@@ -73,7 +73,7 @@ class Sensitivity:
         if nudge_attrs(self._case.attrs, 1.0, self._case.rng("attrs")) == self._case.attrs:
             return spread
         attrs = self._rms([self._moved_attrs(draw) for draw in range(_FORMULA_DRAWS)])
-        return [mine + attr_precision(self._case.dtype) * other for mine, other in zip(spread, attrs, strict=True)]
+        return [mine + attr_precision(self._case) * other for mine, other in zip(spread, attrs, strict=True)]
 
     def _moved_attrs(self, draw: int) -> Perturbed:
         case = self._case
@@ -96,7 +96,7 @@ class Sensitivity:
         This sees into library functions, which turn the arrays of `formula` back into plain ones.
         """
         case = self._case
-        narrow = FORMATS.get(case.dtype, FORMATS["float64"]).accumulator
+        narrow = case.accumulator.name
         rng = case.rng("observed")
         totals = [np.zeros(output.size) for output in self._outputs]
 
@@ -116,9 +116,7 @@ class Sensitivity:
                     if is_float(self._outputs[number]):
                         error = np.abs(fine - rough).astype(np.float64).ravel()
                         # It is there for sums near 1 that cancel. A larger error is an overflow or a jump.
-                        totals[number] = np.fmax(
-                            totals[number], error * (error <= _MOST_OBSERVED * FORMATS[narrow].eps)
-                        )
+                        totals[number] = np.fmax(totals[number], error * (error <= _MOST_OBSERVED * DTYPES[narrow].eps))
         return totals
 
     def curvature(self, step: float) -> list[Array]:
@@ -154,8 +152,8 @@ class Sensitivity:
 
     def _moved_steps(self, draw: int) -> Perturbed:
         def perturbed(step: float) -> list[Array] | None:
-            arrays = noisy_arrays(self._case.wide_arrays, step, self._case.rng(f"formula {draw}"))
-            return try_arrays(self._spec, scope_with(self._case, arrays), self._outputs)
+            noise = Noise(step, self._case.rng(f"formula {draw}"))
+            return try_arrays(self._spec, self._case.scope, self._outputs, noise)
 
         return perturbed
 
@@ -211,11 +209,11 @@ class Sensitivity:
     @cached_property
     def repetitive(self) -> bool:
         """Whether an input's values are so alike that the roundings of a long sum all go the same way."""
-        if self._case.dtype not in FORMATS:
+        if not is_float(self._case.dtype):
             return False
         if self._repeats > _MANY_REPEATS:
             return True
-        eps = FORMATS[FORMATS[self._case.dtype].accumulator].eps
+        eps = self._case.accumulator.eps
         for array in self._case.wide_arrays:
             finite = array[np.isfinite(array)] if is_float(array) else np.empty(0)
             if finite.size >= self.terms / 4 and finite.size:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from optest.dtypes import FORMATS, Array, round_to
+from optest.dtypes import Array, is_float, round_to
 from optest.results import Evidence
 
 SIGNED_ZERO = "the sign of zero"
@@ -14,7 +14,7 @@ ROUNDED_TWICE = "rounded twice, through float32"
 
 
 @dataclass(frozen=True)
-class Wrong:
+class WrongElements:
     """The elements of one tensor that are outside their budget, by flat index."""
 
     tensor: str
@@ -31,12 +31,12 @@ class Wrong:
     @cached_property
     def reasons(self) -> Array:
         """How each of them is wrong: "nan", "inf" or "value"."""
-        if self.dtype not in FORMATS:
+        if not is_float(self.dtype):
             return np.full(self.index.shape, "value")
         infinite = np.isinf(self.got) | np.isinf(round_to(self.want, self.dtype))
         return np.select([np.isnan(self.got) | np.isnan(self.want), infinite], ["nan", "inf"], "value")
 
-    def only(self, mask: Array) -> "Wrong":
+    def only(self, mask: Array) -> "WrongElements":
         return replace(self, index=self.index[mask], got=self.got[mask], want=self.want[mask], used=self.used[mask])
 
 
@@ -46,7 +46,7 @@ class Mismatch:
     message: str
     budget_used: float | None = None
     evidence: Evidence | None = None
-    wrong: Wrong | None = field(default=None, compare=False)
+    wrong: WrongElements | None = field(default=None, compare=False)
     further: tuple["Mismatch", ...] = ()
     """What else is wrong in the same case. A known failure of the first must not hide these."""
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from optest.harness import session as harness_session
+from optest.api import session as api_session
 
 if TYPE_CHECKING:
     from optest.plugin.checking import Checking
@@ -47,8 +47,8 @@ class _Hooks:
         self._config = config
         self._checking: Checking | None = None
         self._reporting: Reporting | None = None
-        harness_session.providers.append(self._checker)
-        config.add_cleanup(lambda: harness_session.providers.remove(self._checker))
+        api_session.providers.append(self._checker)
+        config.add_cleanup(lambda: api_session.providers.remove(self._checker))
 
     def _checker(self) -> "Checking":
         if self._checking is None:

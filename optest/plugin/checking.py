@@ -13,9 +13,9 @@ from threadpoolctl import ThreadpoolController
 
 from optest.backend import Backend
 from optest.errors import UsageError
-from optest.harness import known
-from optest.harness.known import Entry
 from optest.harness.settings import Settings
+from optest.known import entries as known
+from optest.known.entries import Entry
 from optest.plugin.shared import News, given, open_ledger
 from optest.results import Record
 from optest.runner import machine

@@ -7,9 +7,10 @@ from traceback import format_exc
 from optest.backend import Backend
 from optest.backend.discovery import load_backend
 from optest.errors import UsageError
-from optest.harness import known, known_files
 from optest.harness.check import run_check
-from optest.harness.known_cover import Cover
+from optest.known import entries as known
+from optest.known import files as known_files
+from optest.known.matching import KnownCover
 from optest.results import BackendInfo
 from optest.runner.messages import Checked, Died, Load, Loaded, Refused, Reply, Request, Task
 from optest.spec.loader import load_spec
@@ -53,7 +54,7 @@ class Executor:
             cases[name] = None
             self._on_case(name)
 
-        cover = Cover(task.known, f"{backend.name}/{spec.op}/{task.dtype}/{task.check}")
+        cover = KnownCover(task.known, f"{backend.name}/{spec.op}/{task.dtype}/{task.check}")
         check = (spec, backend, task.dtype, task.check, task.settings)
         try:
             record = run_check(

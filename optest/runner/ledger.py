@@ -10,16 +10,17 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from optest.errors import SpecError, UsageError
-from optest.harness import known, known_files
-from optest.harness.known_cover import Cover
+from optest.known import entries as known
+from optest.known import files as known_files
+from optest.known.matching import KnownCover
 from optest.oracle.verdict import Mismatch
 from optest.report.order import in_order
 from optest.results import Environment, Failure, Record, Results
-from optest.runner.doubts import doubts
 from optest.runner.messages import Checked, Died, Load, Loaded, Refused, Reply, Task, Worker
 from optest.runner.options import Options
 from optest.runner.plan import Group
 from optest.runner.state import State
+from optest.runner.unused import unused
 from optest.spec import catalogue
 from optest.spec.limits import MAX_ELEMENTS
 from optest.spec.loader import family_of
@@ -82,7 +83,7 @@ class Ledger:
         """Has `worker` make one check, and enters its record. Raises Stopped."""
         key = (owed.backend, owed.op, owed.dtype, owed.check)
         entries = tuple(entry for entry in self.state.backends[owed.backend].known if entry.matches(*key))
-        task, cover = replace(task, known=entries), Cover(entries, owed.id)
+        task, cover = replace(task, known=entries), KnownCover(entries, owed.id)
         crashes: list[Failure] = []
         # A known crash must not hide the other cases, so the check starts again without it.
         while isinstance(reply := worker.ask(task), Died) and reply.case not in ("", *task.skip):
@@ -146,7 +147,7 @@ class Ledger:
             environment=self.environment(),
             results=in_order([*state.records.values(), *spec_errors]),
             errors=list(dict.fromkeys(state.errors)),
-            warnings=list(dict.fromkeys([*state.warnings, *doubts(state, options)])),
+            warnings=list(dict.fromkeys([*state.warnings, *unused(state, options)])),
         )
 
 
@@ -155,8 +156,8 @@ def _versions() -> dict[str, str]:
     return {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}}
 
 
-def crashed(owed: Record, death: Died, cover: Cover | None = None) -> Record:
-    found, words = (cover or Cover((), owed.id)).judge(death.case, None, Mismatch(death.reason, death.message))
+def crashed(owed: Record, death: Died, cover: KnownCover | None = None) -> Record:
+    found, words = (cover or KnownCover((), owed.id)).judge(death.case, None, Mismatch(death.reason, death.message))
     failure = Failure(f"{owed.id}/{death.case}".removesuffix("/"), found.reason, found.message, known=words)
     where = f", in the case {death.case}" if death.case else ""
     message = f"{death.message.splitlines()[0]}{where}; the other cases have no verdict"

@@ -6,8 +6,8 @@ from typing import Any, Protocol
 import msgspec
 from msgspec import Struct
 
-from optest.harness.known import Entry
 from optest.harness.settings import Settings
+from optest.known.entries import Entry
 from optest.results import BackendInfo, Check, Record
 
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, cast
 
 import numpy as np
 
-from optest.dtypes import FORMATS, INTEGERS
+from optest.dtypes import DTYPES, is_float
 from optest.spec import keys
 from optest.spec.fields import read_dtype, read_pair, read_shape
 from optest.spec.limits import MAX_RANK
@@ -18,12 +18,6 @@ from optest.spec.scalars import SWITCHES
 
 Number = int | float
 Shape = tuple[int, ...]
-
-_RANGES = {name: (int(np.iinfo(name).min), int(np.iinfo(name).max)) for name in INTEGERS} | {"bool": (0, 1)}
-_OVERFLOWS = {
-    name: form.max + 2 ** math.floor(math.log2(form.max) - 1e-9) * form.eps / 2 for name, form in FORMATS.items()
-}
-"""Half a step past the largest value: from here on, a number rounds to infinity."""
 
 
 @dataclass
@@ -40,21 +34,21 @@ class Written:
     def misfit(self, dtype: str) -> Node | None:
         """The first number that `dtype` cannot hold."""
         # Integers and bool are drawn from the part of a uniform range that they have.
-        bounded = dtype in FORMATS or (self.data.draw == "integers" and dtype != "bool")
+        bounded = is_float(dtype) or (self.data.draw == "integers" and dtype != "bool")
         numbers = self.numbers + self.bounds if bounded else self.numbers
         return next((node for value, node in numbers if not _holds(dtype, value)), None)
 
     def underflows(self, dtype: str) -> bool:
         """Whether `dtype` rounds a literal to zero."""
-        form = FORMATS.get(dtype)
-        return form is not None and any(0 < 2 * abs(value) <= form.tiny * form.eps for value, _ in self.numbers)
+        smallest = DTYPES[dtype].tiny * DTYPES[dtype].eps
+        return any(0 < 2 * abs(value) <= smallest for value, _ in self.numbers)
 
 
 def _holds(dtype: str, value: Number) -> bool:
-    if dtype in _OVERFLOWS:
-        return not _OVERFLOWS[dtype] <= abs(value) < math.inf
-    low, high = _RANGES[dtype]
-    return low <= value <= high and value == int(value)
+    form = DTYPES[dtype]
+    if form.kind == "float":
+        return not form.max + form.overflow_margin <= abs(value) < math.inf
+    return form.min <= value <= form.max and value == int(value)
 
 
 def read_array(node: Node, table: keys.Table, *, max_elements: int) -> Written:

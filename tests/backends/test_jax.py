@@ -8,7 +8,7 @@ import pytest
 
 import optest
 from optest.backend.registry import find_kernel
-from optest.harness import known_files
+from optest.known import files as known_files
 from optest.spec.catalogue import bundled
 
 jax = pytest.importorskip("jax")

@@ -12,16 +12,16 @@ from scipy import special
 
 import optest
 import optest_backends
-from optest.cases.reference import quietly
-from optest.harness import known_files
+from optest.audit.hunt import _QUICK, _kernel
+from optest.audit.mutants import mutants
+from optest.audit.subject import Subject, TooExpensive
+from optest.cases.evaluation import quietly
 from optest.harness.check import run_check
-from optest.harness.known_cover import Cover
 from optest.harness.settings import Settings
 from optest.harness.suite import Suite
+from optest.known import files as known_files
+from optest.known.matching import KnownCover
 from optest.spec import catalogue
-from optest.tools.audit import _QUICK, _kernel
-from optest.tools.mutants import mutants
-from optest.tools.mutants_subject import Subject, TooDear
 
 BACKENDS = ("torch", "torch_compile", "jax", "onnxruntime", "paddle", "paddle_static")
 FILES = sorted(Path(optest_backends.__file__).parent.glob("*/known.yaml"))
@@ -46,7 +46,7 @@ FIRST_CASES = 3
 
 def covers_of(entries, *check):
     keys = [(name, *check) for name in BACKENDS]
-    return {key[0]: Cover(entries, "/".join(key)) for key in keys if any(entry.matches(*key) for entry in entries)}
+    return {key[0]: KnownCover(entries, "/".join(key)) for key in keys if any(entry.matches(*key) for entry in entries)}
 
 
 def hidden(spec, dtype, check, entries):
@@ -70,7 +70,7 @@ def hidden(spec, dtype, check, entries):
                     failed.add(mutant)
                     judged = {name: covers[name].judge(recipe.name, trial.case, found) for name in unseen[mutant]}
                     unseen[mutant] = {name for name, (_, known) in judged.items() if known}
-        except TooDear:
+        except TooExpensive:
             continue
     return {(name, mutant.name) for mutant in failed for name in unseen[mutant]}
 
@@ -104,6 +104,6 @@ def test_the_gelu_bug_of_avx_512_is_found_and_covered(reason, wrong):
         spoilt = np.isposinf(x) if reason == "nan" else x > np.finfo(x.dtype).max / 2
         return np.where(spoilt, wrong, x * special.ndtr(x.astype(np.float64))).astype(x.dtype)
 
-    cover = Cover(ENTRIES, "torch/gelu/float32/output")
+    cover = KnownCover(ENTRIES, "torch/gelu/float32/output")
     failures = run_check(catalogue.find("gelu"), backend, "float32", "output", Settings(), cover=cover).failures
     assert {(failure.reason, "AVX-512" in failure.known) for failure in failures} == {(reason, True)}

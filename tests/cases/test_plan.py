@@ -6,7 +6,7 @@ import pytest
 from optest.cases.build import build
 from optest.cases.layouts import LAYOUTS, lay_out, repeat_first
 from optest.cases.plan import is_elementwise, plan
-from optest.cases.reference import Rejected
+from optest.reference import Rejected
 from optest.spec import catalogue
 from tests.harness.support import assert_passes, check, spec_from
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from optest.dtypes import FORMATS, is_float, round_to
+from optest.dtypes import DTYPES, is_float, round_to
 
 LANES = 32
 LOG2_E = 1.4426950408889634
@@ -92,7 +92,7 @@ class Arithmetic:
         """Hardware flushes in the arithmetic's type, where float16's subnormals are normal numbers."""
         if not self.style.device:
             return values
-        return np.where(np.abs(values) < FORMATS[values.dtype.name].tiny, values * 0, values)
+        return np.where(np.abs(values) < DTYPES[values.dtype.name].tiny, values * 0, values)
 
     def output(self, values):
         """The forward's result, as a backward has it."""

@@ -3,13 +3,13 @@ from functools import partial
 import numpy as np
 import pytest
 
-from optest.dtypes import FLOATS, FORMATS
+from optest.dtypes import FLOATS, Precision
 from optest_backends.numpy.base import unbroadcast
 from tests.harness.support import assert_passes, check, failing, reasons, spec_from
 
 
 def softmax_grad(dout, x, axis=-1):
-    wide = FORMATS[x.dtype.name].accumulator
+    wide = Precision().accumulator_for(x.dtype.name).name
     powers = np.exp(x.astype(wide) - x.astype(wide).max(axis, keepdims=True, initial=-np.inf))
     y = powers / powers.sum(axis, keepdims=True)
     return (y * (dout.astype(wide) - (dout.astype(wide) * y).sum(axis, keepdims=True))).astype(x.dtype)

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import special
 
-from optest.dtypes import FLOATS, FORMATS, round_to, ulp
+from optest.dtypes import DTYPES, FLOATS, Precision, round_to, ulp
 from optest.oracle.outputs import Target, compare
 from optest.spec.model import Tolerance
 from tests.harness.support import assert_passes, check, reasons, spec_from
@@ -60,7 +60,7 @@ def test_large_integers_are_told_apart():
 @given(st.sampled_from(FLOATS), st.integers(0, 1000))
 def test_the_budget_of_a_sum_admits_any_order_but_no_lost_term(dtype, seed):
     def total(x, **_):
-        shuffled = np.random.default_rng(seed).permutation(x.astype(FORMATS[dtype].accumulator), axis=-1)
+        shuffled = np.random.default_rng(seed).permutation(x.astype(Precision().accumulator_for(dtype).name), axis=-1)
         return np.cumsum(shuffled, -1)[..., -1].astype(dtype)
 
     assert_passes(check("sum", total, dtype=dtype, only="size-axis1-257", seed=seed))
@@ -79,7 +79,7 @@ RMS_NORM = """
 
 
 def rms_norm(x, weight, *, eps, within=None):
-    wide = x.astype(within or FORMATS[x.dtype.name].accumulator)
+    wide = x.astype(within or Precision().accumulator_for(x.dtype.name).name)
     return (wide / np.sqrt(np.mean(wide * wide, -1, keepdims=True) + eps) * weight.astype(wide.dtype)).astype(x.dtype)
 
 
@@ -145,7 +145,7 @@ def test_a_stated_tolerance_is_not_loosened(tmp_path):
 @pytest.mark.parametrize(
     ("kernel", "noted"),
     [
-        (lambda x: np.where(np.abs(x) < FORMATS["float32"].tiny, x * 0, np.tanh(x)), "subnormals flushed to zero"),
+        (lambda x: np.where(np.abs(x) < DTYPES["float32"].tiny, x * 0, np.tanh(x)), "subnormals flushed to zero"),
         (lambda x: np.tanh(x) + np.float32(0), "the sign of zero"),
     ],
 )

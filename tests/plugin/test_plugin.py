@@ -1,7 +1,7 @@
 from xml.etree import ElementTree
 
 from optest.runner.plan import in_shard
-from tests.runner.project import SPEC
+from tests.project import SPEC
 
 OPTIONS = ("--optest-backend=mine.py", "--optest-check=output", "--optest-report=reports")
 
@@ -99,7 +99,7 @@ def test_records_from_python_tests_join_the_report(project):
     project.write(
         "test_python.py",
         """
-        from optest.harness import session
+        from optest.api import session
         from optest.results import Record
 
         def test_submits():

@@ -9,7 +9,7 @@ from optest.backend.discovery import load_backend
 from optest.cli import main
 from optest.report.order import in_order
 from optest.runner import machine, plan
-from tests.runner.project import SPEC
+from tests.project import SPEC
 
 
 def mixed(project):

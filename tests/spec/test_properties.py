@@ -9,7 +9,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from optest.dtypes import FLOATS, FORMATS, INTEGERS, round_to
+from optest.dtypes import DTYPES, FLOATS, INTEGERS, round_to
 from optest.errors import SpecError
 from optest.spec import keys
 from tests.spec.support import HEAD, load, load_case
@@ -115,7 +115,7 @@ def test_an_attr_typed_as_python_or_json_is_that_value(folder, value):
 
 NEAR_OVERFLOW = st.builds(
     lambda form, steps: form.max * (1 + steps * form.eps / 8),
-    st.sampled_from([FORMATS[name] for name in FLOATS[:-1]]),
+    st.sampled_from([DTYPES[name] for name in FLOATS[:-1]]),
     st.integers(-4, 8),
 )
 NEAR_POWERS = st.builds(

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from optest.dtypes import FORMATS, name_of
+from optest.dtypes import DTYPES, name_of
 from optest_backends.arguments import Array
 from optest_backends.numba_cuda import devmath as m
 from optest_backends.numba_cuda.base import backward, forward
@@ -177,7 +177,7 @@ _nextafter = Elementwise(device(lambda x, y: m.nextafter(x, y)), "nextafter")
 def nextafter(x: Array, y: Array) -> Tensor:
     if x.dtype.itemsize > 2:
         return _nextafter(x, y)
-    form = FORMATS[name_of(x)]
+    form = DTYPES[name_of(x)]
     return _nextafter_half(x, y, scalars=tuple(map(np.float32, (form.eps, form.tiny * form.eps, form.max))))
 
 

@@ -11,7 +11,7 @@ import paddle
 
 from optest import Backend, Unsupported
 from optest.backend.arrays import Arrays
-from optest.backend.paddle_arrays import Library
+from optest.backend.arrays.paddle import Library
 from optest_backends.paddle.graph import Programs
 
 Tensor = Any

@@ -10,7 +10,7 @@ import paddle
 from paddle.base.dygraph.base import switch_to_static_graph
 
 from optest.backend.arrays import Arrays
-from optest.backend.paddle_arrays import Library, for_paddle, from_paddle, require_same_shapes
+from optest.backend.arrays.paddle import Library, for_paddle, from_paddle, require_same_shapes
 from optest.dtypes import Array, name_of
 from optest.errors import Unsupported
 from optest.values import leaves, map_leaves, with_leaves

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from optest.dtypes import FORMATS, Array
+from optest.dtypes import DTYPES, Array
 from optest.oracle.gradient.groups import Groups
 from optest.oracle.gradient.objective import Objective
 from optest.spec.model import Tolerance
 
-REFERENCE_NOISE = 4 * FORMATS["float64"].eps
+REFERENCE_NOISE = 4 * DTYPES["float64"].eps
 """The relative rounding error of one evaluation of a reference."""
 
 # The cube root of float64's eps, where a central difference's truncation and rounding errors balance.
@@ -200,7 +200,7 @@ class Differences:
 
     def best(self, elements: Array) -> tuple[Slopes, Array]:
         """Each element's tightest slopes on a ladder of steps, and whether enough steps agree to trust them."""
-        return self._keep("best", elements, lambda: self._climb(elements))  # type: ignore[no-any-return]
+        return self._keep("best", elements, lambda: self._best_of_ladder(elements))  # type: ignore[no-any-return]
 
     def aliased(self, elements: Array) -> Array:
         """Whether the smallest steps move the outputs about as far as the largest do.
@@ -216,7 +216,7 @@ class Differences:
         nearby = moved(_SMALLEST_STEP).max(axis=0)
         return np.asarray((nearby > 0) & (nearby > _ALIASED * moved(_LARGEST_STEP).min(axis=0)))
 
-    def _climb(self, elements: Array) -> tuple[Slopes, Array]:
+    def _best_of_ladder(self, elements: Array) -> tuple[Slopes, Array]:
         magnitude = self.magnitude[elements]
         lowest = np.where(magnitude > 0, magnitude, min(1.0, self.typical)) * _SMALLEST_STEP
         highest = np.maximum(magnitude, max(1.0, self.typical)) * _LARGEST_STEP

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from optest.dtypes import FORMATS, Array, round_to
+from optest.dtypes import DTYPES, Array, round_to
 from optest.oracle.budget import INPUT_ROUNDINGS, distance, share
 from optest.oracle.excuses import may_flush
-from optest.oracle.gradient.allowance import KINK, Allowance
+from optest.oracle.gradient.budget import KINK, GradientBudget
 from optest.oracle.gradient.differences import Slopes
 from optest.oracle.gradient.kinks import kinked_outputs
 from optest.oracle.gradient.projection import suspects
@@ -25,12 +25,12 @@ _ALWAYS_EXHAUSTIVE = 4
 _USUAL_WORK = 52_000
 _EXHAUSTIVE_WORK = 4_000_000
 _CALL_COST = 3000
-_DOUBTS_A_ROUND = 8
+_MEASURED_A_ROUND = 8
 _CROWD = 3
 
 
 @dataclass
-class Findings:
+class ElementStates:
     """Arrays over the input's elements."""
 
     got: Array
@@ -53,25 +53,25 @@ class Findings:
 
 
 class ElementJudge:
-    def __init__(self, allowance: Allowance, got: Array) -> None:
-        self.allowance, self.differences, self.got = allowance, allowance.differences, got
+    def __init__(self, budgets: GradientBudget, got: Array) -> None:
+        self.budgets, self.differences, self.got = budgets, budgets.differences, got
         want, budget, used = np.zeros((3, got.size))
         settled, kinked, wrong = np.zeros((3, got.size), bool)
-        self.findings = Findings(got, want, budget, used, settled, kinked, ~self.differences.decidable, wrong)
+        self.states = ElementStates(got, want, budget, used, settled, kinked, ~self.differences.decidable, wrong)
 
-    def judge(self) -> Findings:
-        doubts = self._quick_look(self._elements())
-        if doubts.size:
-            doubts = self._without_crowded_ties(doubts)
+    def judge(self) -> ElementStates:
+        unsettled = self._quick_look(self._elements())
+        if unsettled.size:
+            unsettled = self._without_crowded_ties(unsettled)
         groups = self.differences.groups.group_of
-        while doubts.size and not self.findings.wrong.any():
+        while unsettled.size and not self.states.wrong.any():
             # The worst few of each group first: a wrong kernel is then convicted without measuring them all.
-            doubts = doubts[np.lexsort((-self.findings.used[doubts], groups[doubts]))]
-            turn = np.arange(doubts.size) - np.searchsorted(groups[doubts], groups[doubts])
-            self._close_look(np.sort(doubts[turn < _DOUBTS_A_ROUND]))
-            doubts = doubts[turn >= _DOUBTS_A_ROUND]
-        self.findings.stopped_early = bool(doubts.size) or self.findings.projected
-        return self.findings
+            unsettled = unsettled[np.lexsort((-self.states.used[unsettled], groups[unsettled]))]
+            turn = np.arange(unsettled.size) - np.searchsorted(groups[unsettled], groups[unsettled])
+            self._close_look(np.sort(unsettled[turn < _MEASURED_A_ROUND]))
+            unsettled = unsettled[turn >= _MEASURED_A_ROUND]
+        self.states.stopped_early = bool(unsettled.size) or self.states.projected
+        return self.states
 
     def _elements(self) -> Array:
         differences = self.differences
@@ -81,15 +81,15 @@ class ElementJudge:
         if length <= _ALWAYS_EXHAUSTIVE or work <= (_EXHAUSTIVE_WORK if objective.case.exhaustive else _USUAL_WORK):
             elements = members.T.ravel()
         else:
-            self.findings.projected = True
-            elements = suspects(differences, self.got, self.allowance.dtype)
+            self.states.projected = True
+            elements = suspects(differences, self.got, self.budgets.dtype)
         return np.asarray(elements[differences.decidable[elements]])
 
     def _record(self, elements: Array, want: Array, budget: Array) -> Array:
         """Notes how `elements` stand against `want`, and gives the share of `budget` that each uses."""
-        findings = self.findings
-        used = share(distance(self.got[elements], want, self.allowance.dtype), budget)
-        findings.want[elements], findings.budget[elements], findings.used[elements] = want, budget, used
+        states = self.states
+        used = share(distance(self.got[elements], want, self.budgets.dtype), budget)
+        states.want[elements], states.budget[elements], states.used[elements] = want, budget, used
         return used
 
     def _natural_size(self, elements: Array, slopes: Slopes) -> Array:
@@ -108,7 +108,7 @@ class ElementJudge:
         kinked = self._at_kink(slopes)
         if kinked.any():
             accepted &= ~kinked | self._resolves(elements, slopes)
-        self.findings.settled[elements], self.findings.kinked[elements] = accepted, kinked
+        self.states.settled[elements], self.states.kinked[elements] = accepted, kinked
         return np.asarray(~accepted)
 
     def _resolves(self, elements: Array, slopes: Slopes) -> Array:
@@ -123,17 +123,17 @@ class ElementJudge:
         if not elements.size:
             return elements
         first = self.differences.first(elements)
-        left = self._accept_central(elements, first, self.allowance.least(first))
+        left = self._accept_central(elements, first, self.budgets.least(first))
         if left.any():
             elements, first = elements[left], first.take(left)
-            left = self._accept_central(elements, first, self.allowance.usual(elements, first))
+            left = self._accept_central(elements, first, self.budgets.usual(elements, first))
         if not left.any():
             return elements[:0]
         elements, first = elements[left], first.take(left)
         second = self.differences.second(elements)
         # At a step this small the bend may be all noise, which would excuse a small gradient that is lost whole.
         second = replace(second, bend=np.fmin(first.bend, second.bend))
-        budget = self.allowance.usual(elements, second)
+        budget = self.budgets.usual(elements, second)
         left = self._accept_central(elements, second, budget)
         # A kink looks the same at both steps, and any slope between its two sides is valid.
         same = np.abs(first.width - second.width) + np.abs(first.middle - second.middle) <= _SAME_KINK * second.width
@@ -142,7 +142,7 @@ class ElementJudge:
             slopes = second.take(kinks)
             nearest = self._nearest(elements[kinks], slopes.middle - slopes.width, slopes.middle + slopes.width)
             valid = self._record(elements[kinks], nearest, budget[kinks] + slopes.noise) <= 1
-            self.findings.settled[elements[kinks]] = valid
+            self.states.settled[elements[kinks]] = valid
             left[kinks[valid]] = False
         return np.asarray(elements[left])
 
@@ -150,7 +150,7 @@ class ElementJudge:
         got = self.got[elements]
         return np.asarray(np.where(np.isnan(got), (low + high) / 2, np.clip(got, low, high)))
 
-    def _without_crowded_ties(self, doubts: Array) -> Array:
+    def _without_crowded_ties(self, unsettled: Array) -> Array:
         """Leaves out elements tied with two or more others where the op has a kink.
 
         The median of three equal values does not move with any one of them, so one-sided slopes do not bound a
@@ -159,46 +159,46 @@ class ElementJudge:
         differences, groups = self.differences, self.differences.groups
         keys = groups.group_of + 1j * np.nan_to_num(differences.x)
         _, classes, counts = np.unique(keys, return_inverse=True, return_counts=True)
-        crowded = (counts[classes[doubts]] >= _CROWD) & np.isfinite(self.got[doubts] + differences.x[doubts])
+        crowded = (counts[classes[unsettled]] >= _CROWD) & np.isfinite(self.got[unsettled] + differences.x[unsettled])
         if not crowded.any():
-            return doubts
+            return unsettled
         steps = {differences.position: differences.first_steps(np.arange(differences.x.size)) / 8}
-        crowded &= groups.any_in_group(kinked_outputs(differences.objective, steps))[doubts]
-        tied = doubts[crowded]
-        findings = self.findings
-        findings.kinked[tied] = findings.settled[tied] = True
-        findings.budget[tied] += INPUT_ROUNDINGS * self.allowance.eps * np.abs(self.got[tied])
-        findings.used[tied] = 0
-        return np.asarray(doubts[~crowded])
+        crowded &= groups.any_in_group(kinked_outputs(differences.objective, steps))[unsettled]
+        tied = unsettled[crowded]
+        states = self.states
+        states.kinked[tied] = states.settled[tied] = True
+        states.budget[tied] += INPUT_ROUNDINGS * self.budgets.eps * np.abs(self.got[tied])
+        states.used[tied] = 0
+        return np.asarray(unsettled[~crowded])
 
     def _close_look(self, elements: Array) -> None:
-        allowance, findings = self.allowance, self.findings
+        budgets, states = self.budgets, self.states
         slopes, trusted = self.differences.best(elements)
-        form = FORMATS[allowance.dtype]
+        form = DTYPES[budgets.dtype]
         # Terms past the dtype's range may overflow before they cancel.
         trusted = trusted & ~((slopes.size > form.max) & ~np.isfinite(self.got[elements]))
-        findings.undecided[elements[~trusted]] = True
+        states.undecided[elements[~trusted]] = True
         elements, slopes = elements[trusted], slopes.take(trusted)
         if not elements.size:
             return
-        budget = allowance.usual(elements, slopes, careful=True) + slopes.noise
+        budget = budgets.usual(elements, slopes, careful=True) + slopes.noise
         nearest = self._nearest(elements, slopes.middle - slopes.width, slopes.middle + slopes.width)
         left = self._record(elements, nearest, budget) > 1
         flushed = left & (self.got[elements] == 0) & (np.abs(nearest) < form.tiny)
-        flushed &= flushed.any() and may_flush(round_to(self.got, allowance.dtype))
-        findings.flushed |= bool(flushed.any())
-        findings.used[elements[flushed]] = 0
+        flushed &= flushed.any() and may_flush(round_to(self.got, budgets.dtype))
+        states.flushed |= bool(flushed.any())
+        states.used[elements[flushed]] = 0
         left &= ~flushed
-        if (retry := np.flatnonzero((findings.used[elements] > _EASY) & np.isfinite(self.got[elements]))).size:
+        if (retry := np.flatnonzero((states.used[elements] > _EASY) & np.isfinite(self.got[elements]))).size:
             again, some = elements[retry], slopes.take(retry)
-            wider = budget[retry] + allowance.conditioning(again, some)
-            left[retry] = self._record(again, self._nearest(again, *allowance.neighbours(again, some)), wider) > 1
-            findings.want[again] = nearest[retry]
+            wider = budget[retry] + budgets.conditioning(again, some)
+            left[retry] = self._record(again, self._nearest(again, *budgets.neighbours(again, some)), wider) > 1
+            states.want[again] = nearest[retry]
         blurred = slopes.noise > np.maximum(_BLURRED * self._natural_size(elements, slopes), budget - slopes.noise)
         if (accused := np.flatnonzero(left)).size:
             aliased = accused[self.differences.aliased(elements[accused])]
             left[aliased], blurred[aliased] = False, True
-        findings.kinked[elements] = self._at_kink(slopes)
-        findings.wrong[elements] = left
-        findings.undecided[elements] = ~left & blurred
-        findings.settled[elements] = ~left & ~blurred
+        states.kinked[elements] = self._at_kink(slopes)
+        states.wrong[elements] = left
+        states.undecided[elements] = ~left & blurred
+        states.settled[elements] = ~left & ~blurred

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from optest.cases.case import read_only
+from optest.cases.evaluation import scope_with
 from optest.cases.layouts import repeat_first
-from optest.cases.reference import scope_with
-from optest.dtypes import FORMATS, Array, round_to, widen
+from optest.dtypes import Array, is_float, round_to, widen
 from optest.oracle.expected import Expected
-from optest.oracle.noisy import noisy_arrays, signed_noise
 from optest.oracle.sensitivity import UNIT
+from optest.reference import Noise, Rejected, reference_of
+from optest.reference.protocol import signed_noise
 from optest.values import leaves, with_leaves
 
 # Slopes and their error bounds need room above the outputs.
@@ -27,12 +28,13 @@ class Objective:
     def __init__(self, expected: Expected, outputs: Collection[int] | None = None) -> None:
         """`outputs` are the positions of those that get a cotangent, if not all."""
         self.expected, self.spec, self.case = expected, expected.spec, expected.case
-        self.floats = [number for number, dtype in enumerate(expected.dtypes) if dtype in FORMATS]
+        self._reference = reference_of(self.spec)
+        self.floats = [number for number, dtype in enumerate(expected.dtypes) if is_float(dtype)]
         self.shapes = [expected.arrays[number].shape for number in self.floats]
         self.value = self.flatten(expected.arrays).copy()
         rng = self.case.rng("cotangent")
         pairs = zip(expected.arrays, expected.dtypes, strict=True)
-        arrays = [self._draw(array.shape, dtype, rng) if dtype in FORMATS else None for array, dtype in pairs]
+        arrays = [self._draw(array.shape, dtype, rng) if is_float(dtype) else None for array, dtype in pairs]
         for number in self.floats:
             if outputs is not None and expected.positions[number] not in outputs:
                 arrays[number] = np.zeros_like(arrays[number])
@@ -60,20 +62,18 @@ class Objective:
         views = [read_only(arrays[place]) if place in arrays else array for place, array in enumerate(case.wide_arrays)]
         return {**scope_with(case, views), **attrs}
 
-    def at(self, scope: Mapping[str, Any]) -> Array:
+    def at(self, scope: Mapping[str, Any], noise: Noise | None = None) -> Array:
         """The outputs in `scope`, which may be a view of its inputs; all NaN where the reference rejects it."""
         try:
-            result = self.spec.reference.function(scope)
+            result = self._reference.evaluate(scope, noise)
             value = self.flatten([result] if type(result) is np.ndarray else leaves(result))
-        except Exception:
+        except (Rejected, IndexError, TypeError, ValueError):
             return np.full(self.value.size, np.nan)
         return value if value.size == self.value.size else np.full(self.value.size, np.nan)
 
     def at_noisy(self, scope: Mapping[str, Any], step: float, purpose: str) -> Array:
         """The outputs with each step of the reference slightly off, in the same way for the same `purpose`."""
-        inputs = [scope[name] for name in self.case.inputs]
-        arrays = noisy_arrays(leaves(inputs), step, self.case.rng(purpose))
-        return self.at({**scope, **dict(zip(self.case.inputs, with_leaves(inputs, arrays), strict=True))})
+        return self.at(scope, Noise(step, self.case.rng(purpose)))
 
     @cached_property
     def unusable(self) -> Array:

@@ -4,7 +4,7 @@ import numpy as np
 
 from optest.dtypes import Array, ulp
 from optest.oracle.gradient.differences import REFERENCE_NOISE, Differences, norm
-from optest.oracle.noisy import signed_noise
+from optest.reference.protocol import signed_noise
 
 # Smaller than a single element's step: all elements move at once, and sorted neighbours should not change places.
 _STEP = 2.0**-22

@@ -8,11 +8,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from optest.dtypes import FORMATS, Array, name_of
+from optest.dtypes import DTYPES, Array, name_of
 from optest.oracle.budget import INPUT_ROUNDINGS
-from optest.oracle.gradient.allowance import KINK
+from optest.oracle.gradient.budget import KINK
 from optest.oracle.gradient.differences import REFERENCE_NOISE, power_of_two
-from optest.oracle.gradient.elements import Findings
+from optest.oracle.gradient.elements import ElementStates
 from optest.oracle.gradient.kinks import kinked_outputs
 from optest.oracle.gradient.objective import Objective
 from optest.oracle.verdict import Mismatch
@@ -22,23 +22,23 @@ _STEPS = (2.0**-24, 2.0**-32)
 _SAME_SLOPE = 0.01
 
 
-def tie_mismatch(objective: Objective, findings: Mapping[int, Findings]) -> Mismatch | None:
-    """`findings` is by position among the case's arrays."""
-    if not objective.case.exhaustive and any(each.projected for each in findings.values()):
+def tie_mismatch(objective: Objective, states: Mapping[int, ElementStates]) -> Mismatch | None:
+    """`states` is by position among the case's arrays."""
+    if not objective.case.exhaustive and any(each.projected for each in states.values()):
         return None
-    for value in _tied_values(objective, findings):
-        if found := _judge_value(objective, findings, value):
+    for value in _tied_values(objective, states):
+        if found := _judge_value(objective, states, value):
             return found
     return None
 
 
-def _tied_values(objective: Objective, findings: Mapping[int, Findings]) -> list[float]:
+def _tied_values(objective: Objective, states: Mapping[int, ElementStates]) -> list[float]:
     """The most repeated values among those at a kink. A zero gradient may hide one, as in a median of equal values."""
     wide = objective.case.wide_arrays
     flat = not objective.case.elementwise and objective.case.exhaustive
     doubtful = [
         wide[position].ravel()[each.settled & (each.kinked | (flat & (each.want == 0))) | each.unmeasured]
-        for position, each in findings.items()
+        for position, each in states.items()
     ]
     if sum(each.size for each in doubtful) < 2:
         return []
@@ -47,17 +47,17 @@ def _tied_values(objective: Objective, findings: Mapping[int, Findings]) -> list
     return [float(values[place]) for place in order[:_MOST_VALUES]]
 
 
-def _judge_value(objective: Objective, findings: Mapping[int, Findings], value: float) -> Mismatch | None:
+def _judge_value(objective: Objective, states: Mapping[int, ElementStates], value: float) -> Mismatch | None:
     wide = objective.case.wide_arrays
-    tied = {position: (wide[position].ravel() == value) for position in findings}
-    if any((members & findings[position].undecided).any() for position, members in tied.items()):
+    tied = {position: (wide[position].ravel() == value) for position in states}
+    if any((members & states[position].undecided).any() for position, members in tied.items()):
         return None
     total = allowed = 0.0
     for position, members in tied.items():
-        each = findings[position]
+        each = states[position]
         total += float(each.got[members].sum())
         measured = np.where(each.kinked, each.budget, np.abs(each.got - each.want))
-        assumed = 2 * INPUT_ROUNDINGS * FORMATS[name_of(objective.case.arrays[position])].eps * np.abs(each.got)
+        assumed = 2 * INPUT_ROUNDINGS * DTYPES[name_of(objective.case.arrays[position])].eps * np.abs(each.got)
         allowed += float(np.where(each.unmeasured, assumed, measured)[members].sum())
         allowed += KINK * float(np.abs(each.got[members]).sum())
     scale = float(power_of_two(np.array(abs(value) or 1.0)))
@@ -74,7 +74,7 @@ def _judge_value(objective: Objective, findings: Mapping[int, Findings], value: 
     ).any():
         return None
     position = next(place for place, members in tied.items() if members.any())
-    kinks = tied[position] & findings[position].kinked
+    kinks = tied[position] & states[position].kinked
     index = np.unravel_index(np.argmax(kinks if kinks.any() else tied[position]), wide[position].shape)
     count = sum(int(members.sum()) for members in tied.values())
     valid = f"{middle:.6g}" if width <= allowed else f"{middle - width:.6g} to {middle + width:.6g}"

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from optest.dtypes import FORMATS, INTEGERS, is_float, name_of, round_to
+from optest.dtypes import INTEGERS, is_float, name_of, round_to
 from tests.corpus.axes import unbroadcast
 from tests.corpus.right.table import backward, forward
 
@@ -94,7 +94,7 @@ def clip_grad(s, dout, x, *, min, max):
 
 @forward("cast", raw=True)
 def cast(s, x, *, out_dtype):
-    if is_float(x) and out_dtype in FORMATS:
+    if is_float(x) and is_float(out_dtype):
         if s.style.wide or out_dtype == "float64":
             return round_to(x.astype(np.float64), out_dtype)
         return s.store(s.load(x).astype(np.float32), out_dtype)  # from float64, this rounds twice

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from optest.dtypes import FORMATS
+from optest.dtypes import DTYPES
 from tests.corpus.axes import from_rows, reduce_rows, reduced_shape, spread_rows, to_rows
 from tests.corpus.styles import padded, sequential
 from tests.corpus.wrong.table import (
@@ -117,7 +117,7 @@ def counts_only_the_first_listed_axis(dout, x, *, axis, keepdims):
 
 @wrong("max", "float32", SPECIAL)
 def starts_from_the_lowest_finite(x, *, axis, keepdims):
-    return np.maximum(twin("max", x, axis=axis, keepdims=keepdims), -FORMATS["float32"].max)
+    return np.maximum(twin("max", x, axis=axis, keepdims=keepdims), -DTYPES["float32"].max)
 
 
 @wrong("max", "float32", SPECIAL)

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
 from optest import Ragged
-from optest.dtypes import FORMATS, is_float, name_of, round_to
+from optest.dtypes import is_float, name_of, round_to
 from tests.corpus.axes import unbroadcast
 from tests.corpus.right.table import map_arrays, right_kernel
 
@@ -52,7 +52,7 @@ class Wrong:
         function = partial(self.function, {}) if self.kind in (REUSES, STALE) else self.function
 
         def store(array):
-            return round_to(array, self.dtype) if is_float(array) and self.dtype in FORMATS else array
+            return round_to(array, self.dtype) if is_float(array) and is_float(self.dtype) else array
 
         def kernel(*inputs, **attrs):
             with np.errstate(all="ignore"):

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from optest.dtypes import FORMATS
+from optest.dtypes import DTYPES
 from tests.corpus.wrong.table import (
     DTYPE,
     INTEGER,
@@ -264,7 +264,7 @@ def upper_bound_of_zero_is_falsy(x, *, min, max):
 
 @wrong("clip", "float32", SPECIAL)
 def missing_bound_is_the_largest_finite(x, *, min, max):
-    return twin("clip", x, min=-FORMATS["float32"].max if min is None and max is not None else min, max=max)
+    return twin("clip", x, min=-DTYPES["float32"].max if min is None and max is not None else min, max=max)
 
 
 @wrong("clip", "float64", NARROW)
@@ -296,7 +296,7 @@ def bfloat16_ties_round_up(x, *, out_dtype):
 
 @wrong("cast", "float32", SPECIAL)
 def float16_overflows_above_its_largest(x, *, out_dtype):
-    early = (np.abs(x) > FORMATS["float16"].max) & (out_dtype == "float16")
+    early = (np.abs(x) > DTYPES["float16"].max) & (out_dtype == "float16")
     return twin("cast", np.where(early, x * np.inf, x), out_dtype=out_dtype)
 
 

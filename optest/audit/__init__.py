@@ -1,0 +1,1 @@
+"""`optest audit`: finds the wrong kernels that a spec would pass."""

@@ -1,0 +1,1 @@
+"""Known failures: their files, their patterns, what they cover, and drafts of new ones."""

@@ -1,0 +1,50 @@
+"""What the harness asks of a reference, whichever library it is written in."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from optest.dtypes import Array
+
+Scope = Mapping[str, Any]
+"""The inputs as NumPy arrays, the attrs and `dtype`, by name."""
+
+
+class Rejected(Exception):
+    """The spec's code does not accept a case."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    value: Any
+    flags: frozenset[str]
+    """The floating-point conditions met on the way, as NumPy names them: "overflow", "underflow" and so on."""
+
+
+@dataclass(frozen=True)
+class Noise:
+    """Stands for rounding: each intermediate value is multiplied by about 1 ± `step`."""
+
+    step: float
+    rng: np.random.Generator
+
+
+def signed_noise(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    """Random signs with sizes from 0.5 to 1.5: nothing stays put, and no two values move as one."""
+    values = rng.uniform(-1, 1, shape)
+    return np.asarray(values + np.copysign(0.5, values))
+
+
+class Reference(Protocol):
+    """Results are made of NumPy arrays. Each method raises Rejected where the reference does not take the scope."""
+
+    def evaluate(self, scope: Scope, noise: Noise | None = None) -> Any:
+        """The result alone. Budgets and finite differences call this many times for one case."""
+
+    def evaluate_with_flags(self, scope: Scope, *, strict: bool) -> Evaluation:
+        """If `strict`, a numerical warning such as "mean of empty slice" rejects the scope."""
+
+    def vjp(self, scope: Scope, cotangents: list[Array]) -> list[Array] | None:
+        """The gradient for each array of the spec's `grad`, or None where the library cannot differentiate."""

@@ -1,0 +1,44 @@
+"""Warnings about what a run was given and had no use for: misspelt kernels, and known failures that match nothing."""
+
+import os
+from collections.abc import Iterable, Iterator
+
+from optest.backend import discovery
+from optest.known.entries import Entry
+from optest.known.patterns import compiled
+from optest.runner.options import Options
+from optest.runner.state import State
+from optest.spec import catalogue
+from optest.spec.sniff import sniff
+
+_FINISHED = ("passed", "failed", "known", "unsupported")
+
+
+def unused(state: State, options: Options) -> Iterator[str]:
+    ops = {*catalogue.bundled(), *state.possible, *state.broken, *(each.op for each in state.records.values())}
+    files = (path for path in catalogue.PROJECT_FOLDER.rglob("*.y*ml") if not catalogue.is_bundled(path))
+    ops.update(sniff(path).op for path in files if os.path.isfile(path))
+    for each in state.backends.values():
+        yield from discovery.misspelt_ops(each.name, each.ops, sorted(ops))
+    if options.case:
+        if not any(record.cases_run for record in state.records.values()):
+            yield f"No case that a backend takes matches {options.case!r}."
+        return
+    for entry in dict.fromkeys(entry for each in state.backends.values() for entry in each.known):
+        if entry.place not in state.used and _had_its_chance(entry, state, ops):
+            yield f"{entry.place}: This known failure matches nothing: {', '.join(entry.cases)}"
+
+
+def _had_its_chance(entry: Entry, state: State, ops: Iterable[str]) -> bool:
+    """Whether the run finished every check in which `entry` could have matched."""
+    named = [op for op in ops if any(compiled(pattern)[1].fullmatch(op) for pattern in entry.cases)]
+    backends = [name for name, each in state.backends.items() if entry in each.known and entry.matches(name)]
+    if not named:
+        return True
+    if not backends:
+        return not any(map(entry.matches, discovery.installed()))
+    if any(op not in state.possible for op in named):
+        return False
+    keys = ((name, op, *rest) for name in backends for op in named for rest in state.possible[op])
+    records = [state.records.get("/".join(key)) for key in keys if entry.matches(*key)]
+    return all(each and each.status in _FINISHED and not each.cases_left_out for each in records)
