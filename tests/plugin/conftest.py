@@ -1,3 +1,0 @@
-from tests.runner.conftest import project
-
-__all__ = ["project"]
