@@ -65,7 +65,7 @@ def command(**given: Any) -> None:
         outputs.prepare(options)
         with closing(Progress()) as progress:
             line = shlex.join(["optest", *sys.argv[1:]])
-            results = supervisor.run(options, line, stop=stop, progress=progress.show, fork=is_fresh)
+            results = supervisor.run(options, line, stop=stop, progress=progress.show, may_fork=is_fresh)
         try:
             outputs.write(results, options)
             click.echo(f"Report: {click.format_filename(Path(folder, files.PAGE_FILE))}")

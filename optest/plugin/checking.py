@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from threading import Event
 
 import pytest
@@ -14,16 +13,15 @@ from threadpoolctl import ThreadpoolController
 from optest.backend import Backend
 from optest.errors import UsageError
 from optest.harness.settings import Settings
+from optest.isolation.current_case import CurrentCase
 from optest.known import entries as known
 from optest.known.entries import Entry
 from optest.plugin.shared import News, given, open_ledger
 from optest.results import Record
 from optest.runner import machine
-from optest.runner.beacon import Beacon
 from optest.runner.executor import Executor, describe
 from optest.runner.ledger import Job
 from optest.runner.messages import Loaded, Worker, encode
-from optest.runner.process import Process
 from optest.spec.model import OpSpec
 
 
@@ -35,7 +33,7 @@ class Checking:
         self.ledger = open_ledger(config)
         self.specs: dict[str, OpSpec] = {}
         self.news = News()
-        self._beacon: Beacon | None = None
+        self._current_case: CurrentCase | None = None
         self._described: dict[Backend, Loaded] = {}
         self._errors_told = 0
         self._user_set_threads = "OMP_NUM_THREADS" in os.environ
@@ -47,9 +45,9 @@ class Checking:
         if worker := getattr(self._config, "workerinput", None):
             number = worker["workerid"].removeprefix("gw")
             variables = machine.variables(int(number) if number.isdecimal() else 0, worker["workercount"], device)
-            file = NamedTemporaryFile(prefix=Beacon.PREFIX)  # noqa: SIM115
-            self._config.add_cleanup(file.close)
-            self._beacon, self.news.beacon = Beacon(file.fileno()), file.name
+            self._current_case = CurrentCase.create()
+            self._config.add_cleanup(self._current_case.remove)
+            self.news.case_file = self._current_case.path
         patch = pytest.MonkeyPatch()
         self._config.add_cleanup(patch.undo)
         for name, value in variables.items():
@@ -58,18 +56,20 @@ class Checking:
     @cached_property
     def executor(self) -> Executor:
         """Asking for it loads the run's backends."""
-        executor = Executor(on_case=self._beacon.show) if self._beacon else Executor()
+        executor = Executor(on_case=self._current_case.set) if self._current_case else Executor()
         with warnings.catch_warnings(action="ignore"):
             for source in self.ledger.options.backends:
                 self.ledger.add_backend(source, executor.ask(self.ledger.request(source)))
         return executor
 
     @cached_property
-    def _process(self) -> Process:
-        options = self.ledger.options
-        process = Process(machine.threads(), options.timeout, Event(), folder=str(self._config.invocation_params.dir))
-        self._config.add_cleanup(process.close)
-        return process
+    def _process(self) -> Worker:
+        from optest.runner.process import LocalWorker
+
+        folder = str(self._config.invocation_params.dir)
+        worker = LocalWorker(machine.threads(), self.ledger.options.timeout, Event(), folder=folder)
+        self._config.add_cleanup(worker.close)
+        return worker
 
     @cached_property
     def _libraries(self) -> ThreadpoolController:
@@ -86,8 +86,8 @@ class Checking:
     def check(self, job: Job) -> Record:
         owed, task = job
         state = self.ledger.state
-        if self._beacon:
-            self._beacon.clear()
+        if self._current_case:
+            self._current_case.clear()
         threads = None if self._user_set_threads else 1
         # A project's `filterwarnings = error` must not turn a kernel's warning into its failure.
         with warnings.catch_warnings(action="ignore"), self._libraries.limit(limits=threads):

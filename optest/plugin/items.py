@@ -127,4 +127,4 @@ def owe(items: list[pytest.Item], checking: Checking) -> None:
     if news.has_specs:
         news.state.absorb(checking.ledger.state)
     else:
-        news.beacon = ""
+        news.case_file = ""

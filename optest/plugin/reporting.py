@@ -1,6 +1,5 @@
 """The side of the plugin that gathers the records, writes the report and settles the exit status."""
 
-from contextlib import suppress
 from io import StringIO
 from pathlib import Path
 from typing import Any
@@ -9,12 +8,12 @@ import pytest
 from msgspec.structs import replace
 
 from optest.errors import UsageError
+from optest.isolation.current_case import left_behind
 from optest.plugin.items import explain
 from optest.plugin.shared import News, open_ledger
 from optest.report import files, status, terminal
 from optest.results import Record, Results
 from optest.runner import outputs
-from optest.runner.beacon import Beacon
 from optest.runner.combine import combined
 from optest.runner.ledger import crashed
 from optest.runner.messages import Died, decode
@@ -28,7 +27,7 @@ class Reporting:
         self._owed: dict[str, str] = {}
         self._dropped: set[str] = set()
         self._submitted: list[tuple[str, Record]] = []
-        self._beacons: dict[object, str] = {}
+        self._case_files: dict[object, str] = {}
         self._has_specs = self._any_passed = False
         self._results: Results | None = None
         self._written = False
@@ -41,8 +40,8 @@ class Reporting:
         self._owed.update(news.owed)
         self._has_specs = self._has_specs or news.has_specs
         self._submitted += [(report.nodeid, record) for record in news.submitted]
-        if news.beacon:
-            self._beacons[getattr(report, "node", None)] = news.beacon
+        if news.case_file:
+            self._case_files[getattr(report, "node", None)] = news.case_file
         for name, record in news.settled.items():
             if record:
                 state.records[name] = record
@@ -53,7 +52,7 @@ class Reporting:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_handlecrashitem(self, crashitem: str, report: pytest.TestReport) -> None:
-        case = _last_case(Path(self._beacons.pop(getattr(report, "node", None), "")))
+        case = left_behind(self._case_files.pop(getattr(report, "node", None), ""))
         if name := self._owed.get(crashitem):
             records = self._ledger.state.records
             records[name] = crashed(records[name], Died("crash", "the xdist worker died", *case))
@@ -91,12 +90,3 @@ class Reporting:
         if self._written and (folder := self._ledger.options.report):
             terminalreporter.line(f"Report: {Path(folder, files.PAGE_FILE)}")
         terminalreporter.write(text.getvalue())
-
-
-def _last_case(file: Path) -> tuple[str, int]:
-    """What a dead worker's beacon shows. That of a worker on another machine is not here."""
-    if file.name.startswith(Beacon.PREFIX):
-        with suppress(OSError), file.open("r+b") as stream:
-            file.unlink()
-            return Beacon(stream.fileno()).read()
-    return "", 0

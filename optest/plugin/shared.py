@@ -20,7 +20,7 @@ class News(Struct, omit_defaults=True):
     owed: dict[str, str] = {}
     """Once from each process: the record's id for each selected node id."""
     has_specs: bool = False
-    beacon: str = ""
+    case_file: str = ""
     """The file that names the case that this process is running."""
     settled: dict[str, Record | None] = {}
     """By id. None for a check of which no case was asked for."""

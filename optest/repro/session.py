@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from textwrap import indent
@@ -16,7 +17,7 @@ from optest.dtypes import Array, name_of
 from optest.errors import UsageError
 from optest.oracle.evidence import show
 from optest.report.text import counted
-from optest.repro.bench import Bench, InTurn, Loaded, Setup
+from optest.repro.kernel_process import InTurn, KernelProcess, Loaded, Setup
 from optest.repro.rerun import Question, Rerun
 from optest.repro.script import writer
 from optest.repro.script.values import background
@@ -48,32 +49,23 @@ class Request:
 def repro(request: Request, say: Callable[[str], None]) -> int:
     """Gives the exit status."""
     target = find_target(request.identity, request.options, request.spec_given)
-    bench, loaded = _open_bench(target, request)
-    try:
-        status = _Session(request, target, bench, loaded, say).run()
-        bench.finish()
-    finally:
-        bench.close()
-    return status
+    options = request.options
+    with closing(KernelProcess(machine.variables(0, 1, options.device), options.timeout)) as process:
+        loaded = _load_backend(process, target, request)
+        return _Session(request, target, process, loaded, say).run()
 
 
-def _open_bench(target: Target, request: Request) -> tuple[Bench, Loaded]:
+def _load_backend(process: KernelProcess, target: Target, request: Request) -> Loaded:
     options, suite = request.options, target.suite
-    variables = machine.variables(0, 1, options.device)
     errors = []
     for source in sources(target.backend, options, request.backend_given):
-        setup = Setup(source, suite.spec.path.absolute(), suite.dtype, suite.check, options.settings, variables)
-        bench, chosen = Bench(setup, options.timeout), False
         try:
-            loaded = bench.load()
-            chosen = request.backend_given or source == target.backend or loaded.name == target.backend
+            loaded = process.load(Setup(source, suite.spec.path.absolute(), suite.dtype, suite.check, options.settings))
         except UsageError as error:
             errors.append(error)
-        finally:
-            if not chosen:
-                bench.close()
-        if chosen:
-            return bench, loaded
+            continue
+        if request.backend_given or source == target.backend or loaded.name == target.backend:
+            return loaded
     if request.backend_given or target.backend in installed():
         raise errors[-1]
     raise UsageError(" ".join([*map(str, errors), f"Say where {target.backend!r} is with --backend."]))
@@ -83,7 +75,7 @@ def _open_bench(target: Target, request: Request) -> tuple[Bench, Loaded]:
 class _Session:
     request: Request
     target: Target
-    bench: Bench
+    process: KernelProcess
     loaded: Loaded
     say: Callable[[str], None]
     suspicion: str = ""
@@ -97,7 +89,7 @@ class _Session:
         example = Example.of(suite.spec, recipe, self.target.trial.case)
         self.say(f"  {example.case.describe()}")
         started = time.monotonic()
-        outcome = self.bench.ask(self._question(example))
+        outcome = self.process.ask(self._question(example))
         patience = max(_LEAST_PATIENCE, _SLOWDOWN * (time.monotonic() - started))
         if outcome.no_verdict:
             self.say(f"No verdict: {outcome.no_verdict}.")
@@ -123,17 +115,17 @@ class _Session:
         outcome = Rerun()
         if place:
             self.say(f"Passes alone. Trying it after the {counted(place, 'case')} before it.")
-            self.bench.load()
-            outcome = self.bench.ask(InTurn(names[place], frozenset(names[place + 1 :])), patience)
-        if outcome.mismatch and self.bench.latest_case != names[place]:
-            self.say(f"The case {self.bench.latest_case} stopped that: {outcome.mismatch.message}")
+            self.process.load(self.process.setup)
+            outcome = self.process.ask(InTurn(names[place], frozenset(names[place + 1 :])), patience)
+        if outcome.mismatch and self.process.latest_case != names[place]:
+            self.say(f"The case {self.process.latest_case} stopped that: {outcome.mismatch.message}")
             outcome = Rerun()
         if outcome.mismatch is None:
             self.say("Passes." + " No script was written." * bool(self.request.script))
             return PASSES
         self._tell_failure("Fails after them", outcome)
         self.suspicion = outcome.mismatch.reason
-        if self.suspicion == "result_overwritten" and (alone := self.bench.ask(self._question(example))).mismatch:
+        if self.suspicion == "result_overwritten" and (alone := self.process.ask(self._question(example))).mismatch:
             return self._explain(example, alone, patience)
         self.say("The kernel keeps state between calls, or has a race, so there is no smaller case and no script.")
         return FAILS
@@ -146,9 +138,9 @@ class _Session:
             example, outcome = shrunk.example, shrunk.outcome
             self._tell_smallest(shrunk)
         if path := self.request.script:
-            spec, setup = self.target.suite.spec, self.bench.setup
+            spec, setup = self.target.suite.spec, self.process.setup
             kernel = writer.Kernel(setup.source, self.loaded.native, self.request.options.device)
-            limit = min(self.bench.timeout, _CONFIRMATION_SECONDS)
+            limit = min(self.process.timeout, _CONFIRMATION_SECONDS)
             text = writer.render(self.request.identity, spec, kernel, self._question(example), outcome, limit)
             try:
                 path.parent.mkdir(parents=True, exist_ok=True)
@@ -162,12 +154,12 @@ class _Session:
         hangs = self.suspicion == "timeout"
 
         def ask(candidate: Example) -> Rerun:
-            return self.bench.ask(self._question(candidate), _HANG_SECONDS if hangs else patience)
+            return self.process.ask(self._question(candidate), _HANG_SECONDS if hangs else patience)
 
         shrunk = shrink(example, outcome, self.target.recipe, self.target.suite.check, ask)
-        if not hangs or self.bench.timeout <= _HANG_SECONDS:
+        if not hangs or self.process.timeout <= _HANG_SECONDS:
             return shrunk
-        confirmed = self.bench.ask(self._question(shrunk.example), _CONFIRMATION_SECONDS)
+        confirmed = self.process.ask(self._question(shrunk.example), _CONFIRMATION_SECONDS)
         if confirmed.fails_like(outcome):
             return replace(shrunk, outcome=confirmed)
         return replace(shrunk, example=example, outcome=outcome, boundaries=[])

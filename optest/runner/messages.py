@@ -7,6 +7,8 @@ import msgspec
 from msgspec import Struct
 
 from optest.harness.settings import Settings
+from optest.isolation.messages import Died as Died
+from optest.isolation.messages import Stopped as Stopped
 from optest.known.entries import Entry
 from optest.results import BackendInfo, Check, Record
 
@@ -49,20 +51,8 @@ class Refused(Struct, tag=True):
     message: str
 
 
-class Died(Struct, tag=True):
-    reason: str
-    """`crash` or `timeout`."""
-    message: str
-    case: str = ""
-    cases_run: int = 0
-
-
 Request = Load | Task
 Reply = Loaded | Checked | Refused | Died
-
-
-class Stopped(Exception):
-    """A worker can answer no more: the run was interrupted, or the machine is out of reach."""
 
 
 class Worker(Protocol):

@@ -22,7 +22,7 @@ from optest.errors import describe_exception
 from optest.runner import machine
 from optest.runner.messages import Load, Reply, Request, Stopped, Task, Worker, decode, encode
 from optest.runner.options import Options
-from optest.runner.process import Process
+from optest.runner.process import LocalWorker
 
 _POLL_SECONDS = 0.1
 _CLOSE_SECONDS = 5.0
@@ -132,8 +132,8 @@ def serve(channel: execnet.Channel) -> None:
             Path(root + name).write_bytes(content)
         os.makedirs(root + setup["folder"], exist_ok=True)
         sys.path.append(os.getcwd())
-        process = Process(machine.variables(*setup["share"]), setup["timeout"], stop, folder=root + setup["folder"])
-        with closing(process):
+        worker = LocalWorker(machine.variables(*setup["share"]), setup["timeout"], stop, folder=root + setup["folder"])
+        with closing(worker):
             for text in iter(requests.get, None):
                 request: Load | Task = decode(text, Request)
                 if os.path.isabs(request.source):
@@ -141,7 +141,7 @@ def serve(channel: execnet.Channel) -> None:
                 if isinstance(request, Task) and os.path.isabs(request.spec):
                     request.spec = root + request.spec
                 try:
-                    answer = encode(process.ask(request))
+                    answer = encode(worker.ask(request))
                 except Stopped:
                     return
                 channel.send(answer.replace(encode(root)[1:-1], ""))

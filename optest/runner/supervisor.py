@@ -13,7 +13,6 @@ from optest.runner.executor import Executor
 from optest.runner.ledger import Job, Ledger
 from optest.runner.messages import Loaded, Stopped, Worker
 from optest.runner.options import Options
-from optest.runner.process import Process
 from optest.spec import catalogue
 
 Progress = Callable[[Sequence[Record], int], None]
@@ -29,7 +28,7 @@ def run(
     objects: Sequence[Backend] = (),
     stop: Event | None = None,
     progress: Progress = lambda done, total: None,
-    fork: bool = False,
+    may_fork: bool = False,
 ) -> Results:
     """Runs `options.backends` in workers and `objects` in this process. Once `stop` is set, the rest is not_run."""
     stop = stop or Event()
@@ -38,9 +37,13 @@ def run(
         # Before the specs are read, since reading one may run its author's code.
         local = (options.workers or (0 if options.tx else 1)) if options.backends else 0
         workers: list[Worker] = []
-        for index in range(local):
-            process = Process(machine.variables(index, local, options.device), options.timeout, stop, fork=fork)
-            workers.append(stack.enter_context(closing(process)))
+        if local:
+            from optest.runner.process import LocalWorker
+
+            for index in range(local):
+                variables = machine.variables(index, local, options.device)
+                worker = LocalWorker(variables, options.timeout, stop, may_fork=may_fork)
+                workers.append(stack.enter_context(closing(worker)))
         groups = _select(ledger)
         if options.tx and options.backends:
             from optest.runner.remote import connected
