@@ -1,9 +1,10 @@
+import os
 import sys
 
 import pytest
 
 from optest.backend import discovery
-from tests.project import Project
+from tests.project import WITHOUT_FORK, Project
 
 
 @pytest.fixture(autouse=True)
@@ -26,3 +27,27 @@ def project(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", sys.path[:])
     monkeypatch.setattr(discovery, "_folders", set())
     return Project(folder)
+
+
+@pytest.fixture(scope="session", params=["fork", "spawn"])
+def start_variables(request, tmp_path_factory):
+    """The environment for each way to start workers. With spawn, no Python that has it has fcntl or os.fork."""
+    if request.param == "fork":
+        if sys.platform != "linux":
+            pytest.skip("needs Linux")
+        return {"OPTEST_START_METHOD": "fork"}
+    folder = tmp_path_factory.mktemp("without-fork")
+    (folder / "sitecustomize.py").write_text(WITHOUT_FORK)
+    path = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
+    return {"OPTEST_START_METHOD": "spawn", "PYTHONPATH": path}
+
+
+@pytest.fixture
+def each_start_method(start_variables, project, monkeypatch):
+    """Runs a test once for each way to start workers, in this process and in the project's commands."""
+    project.variables.update(start_variables)
+    for name, value in start_variables.items():
+        monkeypatch.setenv(name, value)
+    if start_variables["OPTEST_START_METHOD"] == "spawn":
+        monkeypatch.setitem(sys.modules, "fcntl", None)
+        monkeypatch.delattr(os, "fork", raising=False)

@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from textwrap import dedent
 
@@ -41,6 +41,12 @@ def hang():
 backend = Backend({name!r}{arguments})
 """
 
+WITHOUT_FORK = """\
+import os, sys
+sys.modules["fcntl"] = None
+vars(os).pop("fork", None)
+"""
+
 PATIENCE_SECONDS = 120
 _OWN_VARIABLES = ("PYTEST_", "OPTEST_")
 
@@ -65,6 +71,7 @@ class Ran:
 @dataclass
 class Project:
     folder: Path
+    variables: dict = field(default_factory=dict)
 
     def write(self, name, text):
         path = self.folder / name
@@ -86,7 +93,8 @@ class Project:
 
     def start(self, module, *arguments, **variables):
         environment = {name: value for name, value in os.environ.items() if not name.startswith(_OWN_VARIABLES)}
-        environment = {name: value for name, value in {**environment, **variables}.items() if value is not None}
+        environment = {**environment, **self.variables, **variables}
+        environment = {name: value for name, value in environment.items() if value is not None}
         (self.folder / "reports/results.json").unlink(missing_ok=True)
         return subprocess.Popen(
             [sys.executable, "-P", "-m", module, *arguments],

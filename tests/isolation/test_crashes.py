@@ -1,3 +1,4 @@
+import os
 import signal
 from pathlib import Path
 
@@ -11,7 +12,7 @@ MISDEEDS = {
     "exits": "sys.exit(0)",
     "vanishes": "os._exit(0)",
     "killed": "os.kill(os.getpid(), signal.SIGKILL)",
-    "forks": "os.fork() or hang(); time.sleep(0.1); os._exit(3)",
+    "forks": "import posix; posix.fork() or hang(); time.sleep(0.1); os._exit(3)",
     "hangs": "hang()",
 }
 HARMLESS = {
@@ -24,8 +25,8 @@ HARMLESS = {
 
 
 @pytest.fixture(scope="module")
-def troubled(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("troubled"))
+def troubled(tmp_path_factory, start_variables):
+    project = Project(tmp_path_factory.mktemp("troubled"), start_variables)
     for op in [*MISDEEDS, *HARMLESS]:
         project.spec(op)
     project.backend(**MISDEEDS, **HARMLESS)
@@ -62,8 +63,10 @@ def test_the_other_checks_pass_and_nothing_is_left_running(troubled):
     assert is_gone(project.hanging_pid())
 
 
-def test_dozens_of_crashes_cost_one_check_each(project):
-    ops = {f"op{number}": "os._exit(1)" if number % 4 else "pass" for number in range(32)}
+def test_dozens_of_crashes_cost_one_check_each(project, each_start_method):
+    # Each spawned worker takes a second to start, so a few must do.
+    count = 32 if os.environ["OPTEST_START_METHOD"] == "fork" else 3
+    ops = {f"op{number}": "os._exit(1)" if number % 4 else "pass" for number in range(count)}
     for op in ops:
         project.spec(op, "float32, float64")
     project.backend(**ops)
@@ -75,7 +78,7 @@ def test_dozens_of_crashes_cost_one_check_each(project):
     }
 
 
-def test_a_spoilt_worker_is_replaced_and_a_dying_import_spares_the_other_backends(project):
+def test_a_spoilt_worker_is_replaced_and_a_dying_import_spares_the_other_backends(project, each_start_method):
     for op in ("a_spoils", "b_follows"):
         project.spec(op)
     project.backend(
@@ -94,12 +97,16 @@ def test_a_spoilt_worker_is_replaced_and_a_dying_import_spares_the_other_backend
 def hanging_run(project):
     for op in ("a", "b", "c"):
         project.spec(op)
-    project.backend(a="pass", b="hang()", c="pass")
+    extra = """
+        def start_child():
+            Path("child").write_text(str(subprocess.Popen(["sleep", "600"]).pid))
+    """
+    project.backend(extra=extra, a="pass", b="start_child(); hang()", c="pass")
     return project.start("optest", "run", "specs", "--backend", "mine.py", "--check", "output")
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupted_run_reports_what_finished(project, number):
+def test_an_interrupted_run_reports_what_finished(project, each_start_method, number):
     process = hanging_run(project)
     pid = project.hanging_pid()
     process.send_signal(number)
@@ -107,19 +114,21 @@ def test_an_interrupted_run_reports_what_finished(project, number):
     assert (ran.status, list(ran.statuses.values())) == (1, ["passed", "not_run", "not_run"])
     assert "Traceback" not in ran.output
     assert is_gone(pid)
+    wait_until(lambda: is_gone(int(Path("child").read_text())))
 
 
 @pytest.mark.skipif(not Path("/proc/self").exists(), reason="needs Linux")
-def test_a_hanging_worker_does_not_outlive_a_killed_run(project):
+def test_a_hanging_worker_does_not_outlive_a_killed_run(project, each_start_method):
     process = hanging_run(project)
     pid = project.hanging_pid()
     process.kill()
     assert project.finish(process).status == -signal.SIGKILL
     wait_until(lambda: is_gone(pid))
     assert is_gone(pid)
+    wait_until(lambda: is_gone(int(Path("child").read_text())))
 
 
-def test_a_known_crash_hides_no_other_case(project):
+def test_a_known_crash_hides_no_other_case(project, each_start_method):
     for op in ("alone", "with_another"):
         project.spec(op)
     project.backend(alone="os._exit(1)")

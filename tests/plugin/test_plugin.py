@@ -81,7 +81,7 @@ def test_a_dead_xdist_worker_is_a_crash_and_what_is_left_is_not_run(project):
     assert ran.results["results"][1]["failures"][0]["id"] == "mine/b/float32/output/second"
 
 
-def test_a_timeout_isolates_kernels_and_a_shard_takes_its_share(project):
+def test_a_timeout_isolates_kernels_and_a_shard_takes_its_share(project, each_start_method):
     for op in ("a", "b", "c", "d"):
         project.spec(op)
     project.backend(**dict.fromkeys("abcd", "segfault()"))

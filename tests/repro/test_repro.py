@@ -78,7 +78,7 @@ def test_each_kind_of_failure_shrinks_and_gets_a_script(project, case, smallest,
     assert_script_follows_the_bug(complaint)
 
 
-def test_a_hang_is_reported_and_shrunk(project):
+def test_a_hang_is_reported_and_shrunk(project, each_start_method):
     result = repro("mine/tan/float32/output/size-axis1-3", "-b", "kernels.py", "--timeout", "1", "--script", "bug.py")
     assert result.exit_code == 1
     assert "no answer in 1 seconds" in result.output
@@ -100,13 +100,13 @@ def test_a_kernel_that_keeps_state_does_not_pass(project):
     assert "Fails after them" in result.output
 
 
-def test_a_crash_in_an_earlier_case_is_named_and_not_blamed_on_this_one(project):
+def test_a_crash_in_an_earlier_case_is_named_and_not_blamed_on_this_one(project, each_start_method):
     result = repro("mine/cos/float32/output/empty-axis1", "--backend", "kernels.py")
     assert result.exit_code == 0
     assert "stopped that: the process exited with status 0" in result.output
 
 
-def test_a_segfault_is_placed_in_the_kernel(project):
+def test_a_segfault_is_placed_in_the_kernel(project, each_start_method):
     project.spec("double")
     project.backend(double="segfault()")
     result = repro("mine/double/float32/output/second")
@@ -115,7 +115,7 @@ def test_a_segfault_is_placed_in_the_kernel(project):
     assert "at mine.py:" in result.output
 
 
-def test_a_hanging_kernel_does_not_outlive_the_command(project):
+def test_a_hanging_kernel_does_not_outlive_the_command(project, each_start_method):
     project.spec("double")
     project.backend(double="hang()")
     process = project.start("optest", "repro", "mine/double/float32/output/second")

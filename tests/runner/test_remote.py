@@ -55,8 +55,8 @@ def test_the_checks_of_a_lost_gateway_go_to_another_worker(project):
         def act():
             if "IS_REMOTE" in os.environ:
                 ended.touch()
-                nursery = Path(f"/proc/{{os.getppid()}}/stat").read_text()
-                os.kill(int(nursery.rpartition(")")[2].split()[1]), signal.SIGKILL)
+                monitor = Path(f"/proc/{{os.getppid()}}/stat").read_text()
+                os.kill(int(monitor.rpartition(")")[2].split()[1]), signal.SIGKILL)
                 time.sleep(60)
             while not ended.exists():
                 time.sleep(0.01)
