@@ -104,6 +104,16 @@ class Record(Struct):
     """Each convention that the kernel relied on, with its number of cases."""
     lengths: dict[str, list[tuple[int, bool]]] = {}
     """Where some size cases fail: for each axis, the lengths tried and whether each passed."""
+    requires: str = ""
+    """The kernel's precondition. The verdict says nothing of what lies outside it."""
+    cases_outside: int = 0
+    """Cases that could not be moved inside `requires`, such as those with literal inputs."""
+    largest_sizes: dict[str, int] = {}
+    """For each named size, the largest in a case that was decided."""
+    most_elements: int = 0
+    """The largest input or output in a case that was decided."""
+    combinations_covered: float | None = None
+    """The share of the search's pairs and triples of conditions that hold in a case that was decided."""
 
     @property
     def id(self) -> str:

@@ -13,7 +13,7 @@ from optest.api.op_test_case import own_spec, read_case, read_value, spelt_as
 from optest.backend import Backend
 from optest.backend.discovery import load_backend
 from optest.cases.case import Case
-from optest.cases.plan import is_elementwise
+from optest.cases.corners import is_elementwise
 from optest.dtypes import Array, is_float, name_of, round_to
 from optest.errors import Unsupported, UsageError
 from optest.harness.calls import call_backward, call_forward, missing_kernel

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from traceback import extract_stack
 from typing import Any, TypeVar
 
 from optest import dtypes as known_dtypes
 from optest.backend.arrays import Arrays, arrays_for
 from optest.errors import UsageError, suggestion
+from optest.spec.requirement import Requirement
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 ErrorTypes = Mapping[type[Exception], type[Exception] | tuple[type[Exception], ...]]
@@ -17,6 +19,7 @@ ErrorTypes = Mapping[type[Exception], type[Exception] | tuple[type[Exception], .
 class Kernel:
     function: Callable[..., Any]
     dtypes: frozenset[str] | None
+    requirement: Requirement | None = None
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,21 @@ class Limits:
 
 
 class Backend:
-    """A named set of kernels. docs/backends.md describes the arguments."""
+    """A named set of kernels, which `kernel` and `grad` register.
+
+    Args:
+        name: The first part of each case's id.
+        arrays: The library whose arrays the kernels take: "numpy", "torch", "jax", "paddle" or "cupy".
+            With a library that has autograd, a missing backward is derived from the forward kernel.
+        device: Where those arrays are put, such as "cuda". Default: the CPU.
+        versions: Package versions, for the report and for the `versions` of known failures.
+        errors: For an exception that a spec expects, the others that count as it: `{ValueError: RuntimeError}`.
+        known: The backend's known-failures file.
+        max_elements: For a slow backend: generated cases with more elements are left out, and counted.
+        max_signatures: For a backend that compiles each shape: how many generated shapes a check may have.
+        healthy: Called after a failure. If it returns false or raises, the next check gets a new process.
+        requires: The precondition of each kernel that states none of its own. See `kernel`.
+    """
 
     def __init__(
         self,
@@ -42,6 +59,7 @@ class Backend:
         max_elements: int | None = None,
         max_signatures: int | None = None,
         healthy: Callable[[], bool] | None = None,
+        requires: str | None = None,
     ) -> None:
         if not name or "/" in name:
             raise UsageError(f"A backend's name is part of each case's id, so {name!r} may not be empty or hold '/'.")
@@ -52,19 +70,32 @@ class Backend:
         self._known = Path(known) if known else None
         self._limits = Limits(max_elements, max_signatures)
         self._healthy = healthy
+        self._requirement = _requirement(requires)
         self._forward: dict[str, list[Kernel]] = {}
         self._backward: dict[str, list[Kernel]] = {}
 
-    def kernel(self, op: str, dtypes: Iterable[str] | None = None) -> Callable[[Function], Function]:
-        """Registers the forward kernel of `op`, for `dtypes` or for all of its spec's."""
-        return self._registrar(self._forward, op, dtypes)
+    def kernel(
+        self, op: str, dtypes: Iterable[str] | None = None, *, requires: str | None = None
+    ) -> Callable[[Function], Function]:
+        """Registers the forward kernel of `op`, for `dtypes` or for all of its spec's.
 
-    def grad(self, op: str, dtypes: Iterable[str] | None = None) -> Callable[[Function], Function]:
-        """Registers the backward kernel of `op`, for `dtypes` or for all of its forward's."""
-        return self._registrar(self._backward, op, dtypes)
+        `requires` is a Python expression over the spec's size names, the attrs, each input's `shape` and `ndim`, and
+        the words `contiguous` and `finite`, such as `"d in (64, 128) and contiguous"`. Cases are made to fit it, and
+        the kernel is never called outside it.
+        """
+        return self._registrar(self._forward, op, dtypes, _requirement(requires))
+
+    def grad(
+        self, op: str, dtypes: Iterable[str] | None = None, *, requires: str | None = None
+    ) -> Callable[[Function], Function]:
+        """Registers the backward kernel of `op`, for `dtypes` or for all of its forward's.
+
+        With no `requires` of its own, it has its forward's.
+        """
+        return self._registrar(self._backward, op, dtypes, _requirement(requires))
 
     def _registrar(
-        self, table: dict[str, list[Kernel]], op: str, dtypes: Iterable[str] | None
+        self, table: dict[str, list[Kernel]], op: str, dtypes: Iterable[str] | None, requirement: Requirement | None
     ) -> Callable[[Function], Function]:
         if not isinstance(op, str):
             raise UsageError('The decorator needs the name of an op: @backend.kernel("clip").')
@@ -72,13 +103,23 @@ class Backend:
         names = None if listed is None else frozenset(map(_dtype_name, listed))
 
         def register(function: Function) -> Function:
-            table.setdefault(op, []).append(Kernel(function, names))
+            table.setdefault(op, []).append(Kernel(function, names, requirement))
             return function
 
         return register
 
     def __repr__(self) -> str:
         return f"Backend({self.name!r})"
+
+
+def _requirement(text: str | None) -> Requirement | None:
+    """It keeps the place of the user's call, for its messages."""
+    if text is None:
+        return None
+    if not isinstance(text, str) or not text.strip():
+        raise UsageError(f'`requires` takes a Python expression as text, such as "d % 8 == 0", not {text!r}.')
+    caller = extract_stack(limit=3)[0]
+    return Requirement(text.strip(), caller.filename.removeprefix(f"{Path.cwd()}/"), caller.lineno or 1)
 
 
 def _dtype_name(spelling: str) -> str:
@@ -88,7 +129,17 @@ def _dtype_name(spelling: str) -> str:
     return name
 
 
+def _find(backend: Backend, op: str, dtype: str, backward: bool) -> Kernel | None:
+    kernels = (backend._backward if backward else backend._forward).get(op, [])
+    return next((each for each in reversed(kernels) if each.dtypes is None or dtype in each.dtypes), None)
+
+
 def find_kernel(backend: Backend, op: str, dtype: str, *, backward: bool = False) -> Callable[..., Any] | None:
     """The latest kernel registered for `op` that takes `dtype`."""
-    kernels = (backend._backward if backward else backend._forward).get(op, [])
-    return next((each.function for each in reversed(kernels) if each.dtypes is None or dtype in each.dtypes), None)
+    kernel = _find(backend, op, dtype, backward)
+    return kernel.function if kernel else None
+
+
+def find_requirement(backend: Backend, op: str, dtype: str, *, backward: bool = False) -> Requirement | None:
+    kernels = (_find(backend, op, dtype, backward), _find(backend, op, dtype, False))
+    return next((each.requirement for each in kernels if each and each.requirement), backend._requirement)

@@ -1,7 +1,7 @@
 """Turns a recipe into a case: draws the values, and keeps them inside each input's domain."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -44,6 +44,29 @@ class Recipe:
     positive_cotangent: bool = False
     cotangent_scale: float = 1.0
     cotangent_layout: str = ""
+    finite: bool = False
+    """Values that its patterns would make infinite or NaN are ordinary ones."""
+    earlier: Sizes | None = None
+    """Asks for a larger, poisoned call first. It holds the sizes of that call which are not the usual step up."""
+    searched: bool = False
+    changed: bool = False
+    """It is a named case or a form, with changes that its name spells out."""
+    asked: bool = False
+    """The user asked for its sizes."""
+
+
+def earlier_sizes(sizes: Sizes, stated: Sizes) -> Sizes:
+    # Even steps, since some sizes must be even. A size of 1 often has a kernel of its own, which must run both times.
+    return {name: stated.get(name, size + 2 * (size // 8 + 1) * (size > 1)) for name, size in sizes.items()}
+
+
+def _poisoned(spec: OpSpec, recipe: Recipe, dtype: str, seed: int) -> Case | None:
+    if recipe.earlier is None:
+        return None
+    poison = "all-nan" if is_float(dtype) and not recipe.finite else "scale-300"
+    patterns = {place: poison for place, slot in enumerate(recipe.template.slots) if not slot.fixed_dtype}
+    sizes = earlier_sizes(recipe.sizes, recipe.earlier)
+    return build(spec, replace(recipe, sizes=sizes, patterns=patterns, earlier=None), dtype, seed)
 
 
 def literal(data: Data, dtype: str) -> Array:
@@ -80,12 +103,15 @@ def build(spec: OpSpec, recipe: Recipe, dtype: str, seed: int) -> Case:
         attrs,
         seed,
         recipe.layouts,
-        generated=not recipe.declared,
+        generated=not recipe.declared or recipe.changed,
         elementwise=recipe.elementwise,
         exhaustive=recipe.declared or recipe.exhaustive,
         positive_cotangent=recipe.positive_cotangent,
         cotangent_scale=recipe.cotangent_scale,
         cotangent_layout=recipe.cotangent_layout,
+        sizes=recipe.sizes,
+        searched=recipe.searched,
+        earlier=_poisoned(spec, recipe, dtype, seed),
     )
 
 
@@ -129,17 +155,18 @@ def _build_slot(
 
 def _request(recipe: Recipe, position: int, rng: np.random.Generator, shape: tuple[int, ...], dtype: str) -> Draw:
     if position not in recipe.patterns:
-        return Draw(rng, shape, dtype)
+        return Draw(rng, shape, dtype, pooled=recipe.searched)
     slot = recipe.template.slots[position]
     along = slot.dims[0] if slot.ragged and recipe.along == LONGEST_SEQUENCE else recipe.along
     numbers = [value for value in recipe.template.source.attrs.values() if type(value) in (int, float)]
     place = (list(recipe.patterns).index(position), len(recipe.patterns))
-    return Draw(rng, shape, dtype, slot.dims.index(along) if along in slot.dims else -1, place, tuple(numbers))
+    axis = slot.dims.index(along) if along in slot.dims else -1
+    return Draw(rng, shape, dtype, axis, place, tuple(numbers), recipe.searched)
 
 
 def _draw(recipe: Recipe, position: int, draw: Draw, scope: Mapping[str, Any]) -> Array:
     slot = recipe.template.slots[position]
-    pattern = recipe.patterns.get(position, recipe.base)
+    pattern = recipe.patterns.get(position, "all-bits" if slot.packed else recipe.base)
     try:
         domain = [_bound(each, scope) for each in slot.input.domain or ()]
     except Rejected:
@@ -148,13 +175,15 @@ def _draw(recipe: Recipe, position: int, draw: Draw, scope: Mapping[str, Any]) -
         domain = []
     if recipe.declared and slot.data.draw:
         values = _as_declared(slot.data, draw)
-    elif holds_indices(slot):
+    elif holds_indices(slot) and pattern != "all-bits":
         return _indices(slot, str(pattern), draw, domain, scope, recipe.template.slots[0])
     elif isinstance(pattern, str):
         patterns = patterns_for(draw.dtype)
         values = patterns.get(pattern, patterns["ordinary"])(draw)
     else:
         values = np.full(draw.shape, pattern)
+    if recipe.finite and is_float(draw.dtype):
+        values = np.where(np.isfinite(round_to(np.asarray(values), draw.dtype)), values, draw.normal())
     return _inside(round_to(np.asarray(values), draw.dtype), domain[0], domain[1], draw) if domain else values
 
 
@@ -220,6 +249,8 @@ def _indices(slot: Slot, pattern: str, draw: Draw, domain: list[Array], scope: M
     values = _between(low, high, draw)
     if pattern == "all-equal" and values.size:
         return np.asarray(np.clip(np.full(draw.shape, values.flat[0]), low, high))
+    if pattern == "ascending" and values.ndim:
+        return np.asarray(np.clip(np.sort(values), low, high)).astype(np.int64)
     ends = {"lowest": low, "largest": high}
     return np.where(np.isfinite(ends[pattern]), ends[pattern], values) if pattern in ends else values
 

@@ -47,6 +47,12 @@ class Case:
     positive_cotangent: bool = False
     cotangent_scale: float = 1.0
     cotangent_layout: str = ""
+    sizes: Mapping[str, int] = field(default_factory=dict)
+    """By name, as far as they are known."""
+    searched: bool = False
+    """It is there to reach a path in the kernel, and its result is screened before any budget is measured."""
+    earlier: "Case | None" = None
+    """A call to make first, whose result is not judged. It shows what a kernel keeps from one call to the next."""
     precision: Precision = field(default_factory=Precision)
 
     @property

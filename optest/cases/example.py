@@ -58,6 +58,7 @@ class Example:
             attrs=self.template.source.attrs,
             layouts={position: layout for position, layout in enumerate(self.layouts) if layout},
             cotangent_layout=self.cotangent_layout,
+            sizes=self.sizes,
         )
 
     def with_array(self, position: int, array: Array) -> "Example":
@@ -113,7 +114,9 @@ class Example:
         """Values drawn as `recipe` draws them, at another size."""
         if [slot.input for slot in recipe.template.slots] != [slot.input for slot in self.template.slots]:
             raise Rejected("the recipe is for other inputs")
-        recipe = replace(recipe, template=self.template, sizes={**self.sizes, name: length}, declared=False)
+        recipe = replace(
+            recipe, template=self.template, sizes={**self.sizes, name: length}, declared=False, earlier=None
+        )
         _shapes(self.template, recipe.sizes)
         drawn = Example.of(self.spec, recipe, build(self.spec, recipe, self.original.dtype, self.original.seed))
         return replace(self, sizes=drawn.sizes, values=drawn.values)

@@ -1,7 +1,9 @@
-"""The values and lengths that each kind of check draws on."""
+"""The table of named corner cases: the values, lengths and layouts for each kind of check."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+
+from optest.cases.layouts import LAYOUTS
 
 LONG = 2048
 # Three past the power of two, so that a dropped tail holds both of a row's marked ends.
@@ -62,6 +64,13 @@ class Menu:
 def _names(text: str) -> tuple[str, ...]:
     return tuple(text.split())
 
+
+QUICK = frozenset(
+    _names(
+        "ordinary ties some-nan masked large-positive offset scale-0.001 special-values edge-values landmarks "
+        "past-2e53 transposed strided x-strided cotangent-strided rank-1 all-sizes-1"
+    )
+)
 
 _OUTPUT = Menu(
     values=_names(
@@ -153,7 +162,7 @@ _GRAD = Menu(
     lead_crossings={},
     long_layouts={131: _names("strided transposed padded-rows")},
     other_length=261,
-    cotangent_layouts=_names("transposed strided broadcast"),
+    cotangent_layouts=tuple(LAYOUTS),
     differentiates=True,
 )
 

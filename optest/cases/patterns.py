@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from math import log, prod, sqrt
 
 import numpy as np
@@ -13,6 +13,13 @@ from optest.dtypes import DTYPES, Array, is_float, widen
 LARGE = 1e10
 TINY = 1e-10
 _MOST_COMBINATIONS = 4096
+# A prime, so that no tile, row or wrapped index is a whole number of periods.
+_POOL_LENGTH = 1_000_003
+
+
+@cache
+def _pool() -> Array:
+    return np.tile(np.random.Generator(np.random.SFC64(0)).standard_normal(_POOL_LENGTH, np.float32), 2)
 
 
 @dataclass(frozen=True)
@@ -28,9 +35,15 @@ class Draw:
     """This input's number among those that take the pattern, and their count."""
     landmarks: tuple[float, ...] = ()
     """Numbers from the attrs, where an op is likely to change its behaviour."""
+    pooled: bool = False
+    """Normal values are a run from a fixed pool. Drawing them would take longer than most references do."""
 
     def normal(self) -> Array:
-        return self.rng.standard_normal(self.shape)
+        if not self.pooled or self.dtype == "float64":
+            return self.rng.standard_normal(self.shape)
+        start, count = int(self.rng.integers(_POOL_LENGTH)), prod(self.shape)
+        run = _pool()[start : start + min(count, _POOL_LENGTH)]
+        return np.resize(run, self.shape) if count > _POOL_LENGTH else run.reshape(self.shape).copy()
 
     def uniform(self, low: float, high: float) -> Array:
         return self.rng.uniform(low, high, self.shape)
@@ -98,11 +111,15 @@ def _one_in_each_row(value: float, base: Pattern = _ordinary) -> Pattern:
 
 
 def _marked_ends(draw: Draw) -> Array:
-    """The extremes of each row come last, so that a kernel which misses a tail misses them."""
+    """The extremes of each row come last, so that a kernel which misses a tail misses them.
+
+    The very last element is the largest in the first row, the smallest in the second, and so on.
+    """
     values = _ordinary(draw)
     rows = draw.rows(values)
     if rows.shape[-1] > 3:
-        peak = draw.rng.choice([-1, 1], rows.shape[:-1]) * (draw.rng.uniform(5, 6) if is_float(draw.dtype) else 12)
+        signs = np.resize([1, -1], rows.shape[:-1])
+        peak = signs * (draw.rng.uniform(5, 6) if is_float(draw.dtype) else 12)
         rows[..., -1], rows[..., -2] = peak, -0.9 * peak
     return values
 
@@ -160,7 +177,7 @@ def _sorted(direction: int, base: Pattern) -> Pattern:
 
 
 def _offset(share_of_digits: float) -> Pattern:
-    """Ordinary values round a mean so large that it takes this share of the significant digits."""
+    """Ordinary values around a mean so large that it takes this share of the significant digits."""
     return lambda draw: min(LARGE, round(DTYPES[draw.dtype].eps ** -share_of_digits)) + draw.normal()
 
 
@@ -231,10 +248,26 @@ def _huge(draw: Draw) -> Array:
 
 
 def _near(value: int) -> Pattern:
-    """Integers round `value`, or round the dtype's largest where that is smaller."""
+    """Integers around `value`, or around the dtype's largest where that is smaller."""
     return lambda draw: (
         draw.integers(-3, 3).astype(draw.dtype) + np.array(min(value, np.iinfo(draw.dtype).max - 3), draw.dtype)
     )
+
+
+def _all_bits(draw: Draw) -> Array:
+    info = np.iinfo(draw.dtype)
+    return np.asarray(draw.rng.integers(info.min, info.max, draw.shape, draw.dtype, endpoint=True))
+
+
+def _true_run(direction: int) -> Pattern:
+    """A mask as padding makes it: each row is true from one end, for a length of its own."""
+
+    def pattern(draw: Draw) -> Array:
+        length = draw.shape[-1] if draw.shape else 1
+        lengths = draw.rng.integers(min(1, length), length, (*draw.shape[:-1], 1), endpoint=True)
+        return np.asarray(np.arange(length)[::direction] < lengths).reshape(draw.shape)
+
+    return pattern
 
 
 def _ties(draw: Draw) -> Array:
@@ -319,6 +352,7 @@ _INTEGERS: dict[str, Pattern] = {
     "sparse": _sparse(0, _ordinary),
     "mostly-ones": _sparse(1, lambda draw: draw.signs() * draw.integers(1, 2)),
     "scale-300": lambda draw: draw.integers(-900, 900),
+    "all-bits": _all_bits,
     "past-2e24": _near(2**24 + 4),
     "past-2e53": _near(2**53 + 4),
     "largest": _near(2**64),
@@ -336,7 +370,11 @@ _BOOLEANS: dict[str, Pattern] = {
     "last-zero": _at(-1, 0, _all(1)),
     "sparse": _at(-1, 1, _all(0)),
     "special-values": _combinations(lambda _: [0, 1]),
+    "true-prefix": _true_run(1),
+    "true-suffix": _true_run(-1),
 }
+
+PATTERN_NAMES = frozenset({*_FLOATS, *_INTEGERS, *_BOOLEANS})
 
 
 def scalars_for(dtype: str) -> dict[str, float]:

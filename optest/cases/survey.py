@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from optest.cases.build import Recipe, build
+from optest.cases.build import Recipe, build, holds_indices
 from optest.cases.case import Case, broadcasts_to
 from optest.cases.evaluation import evaluate, quietly, scope_with, try_arrays
 from optest.cases.template import LONGEST_SEQUENCE, Sizes, Template, make_template
@@ -21,7 +21,7 @@ LEADS = 3
 """How many templates are crossed with everything."""
 _ROOMY_ELEMENTS = 400
 _PROBE_LENGTH = 256
-_AXIS_NAMES = ("axis", "axes", "dim", "dims")
+AXIS_NAMES = ("axis", "axes", "dim", "dims")
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,7 +176,7 @@ def _floats_mapped(function: Callable[[Array], Array], arrays: list[Array]) -> l
 
 def _other_values(name: str, default: Any) -> list[Any]:
     """Values worth trying for an attr that no declared case varies."""
-    if name in _AXIS_NAMES and (default is None or type(default) is int):
+    if name in AXIS_NAMES and (default is None or type(default) is int):
         return [axis for axis in (-1, 0, 1) if axis != default]
     if isinstance(default, bool):
         return [not default]
@@ -231,9 +231,51 @@ def _with_attrs(survey: Survey, other: CaseSpec) -> CaseSpec:
 def _varied(spec: OpSpec, first: Survey) -> Iterator[Survey]:
     for name, default in spec.attrs.items():
         if all(case.attrs.get(name) == default for case in spec.cases if not case.raises):
-            for value in _other_values(name, default):
+            stated = spec.attr_ranges.get(name)
+            for value in (each for each in _other_values(name, default) if stated is None or each in stated):
                 other = CaseSpec(f"{name}={value}".lower(), attrs={**first.template.source.attrs, name: value})
                 yield Survey(spec, replace(first.template, source=_with_attrs(first, other)), first.dtype)
+
+
+def _with_packed_inputs(survey: Survey) -> Survey:
+    """Marks each integer input of which the spec states no range, and the reference uses every bit."""
+    template = survey.template
+    for position, slot in enumerate(template.slots):
+        unstated = not (slot.input.domain or slot.input.constrain or slot.data.draw or slot.data.values is not None)
+        if holds_indices(slot) and unstated:
+            slots = (*template.slots[:position], replace(slot, packed=True), *template.slots[position + 1 :])
+            if _uses_every_bit(replace(survey, template=replace(template, slots=slots)), survey, position):
+                template = replace(template, slots=slots)
+                survey = replace(survey, template=template)
+    return survey
+
+
+def _uses_every_bit(packed: Survey, plain: Survey, position: int) -> bool:
+    # Small values come first: a count of billions, as for np.repeat, would use up the memory.
+    if not (sample := plain.sample(plain.template.sizes)):
+        return False
+    case, outputs = sample
+    rng, own = case.rng("bits"), case.arrays[position]
+    top = int(np.iinfo(own.dtype).max)
+
+    def result(values: Array) -> list[Array] | None:
+        arrays = [*case.wide_arrays[:position], values, *case.wide_arrays[position + 1 :]]
+        with quietly():
+            return try_arrays(plain.spec, scope_with(case, arrays), outputs)
+
+    def same(first: list[Array] | None, second: list[Array] | None, rtol: float) -> bool:
+        pairs = zip(first or [], second or [], strict=False)
+        return bool(first and second) and all(np.allclose(a, b, rtol, 0, equal_nan=True) for a, b in pairs)
+
+    if result(rng.integers(100, 127, own.shape, own.dtype)) is None or not packed.sample(plain.template.sizes):
+        return False  # An index or a count.
+    high = np.asarray(rng.integers(top // 2, top, own.shape, own.dtype))
+    if (wanted := result(high)) is None or same(wanted, result(high ^ own.dtype.type(top // 4 + 1)), 0):
+        return False  # A length, or an index that is clamped or wrapped.
+    as_floats = result(own + 0.25)
+    is_a_number = as_floats is not None and not same(as_floats, result(own + 0.0), 0)
+    # A position in cos(position * angle) is a number that no kernel holds to 31 bits.
+    return not is_a_number or same(wanted, result(high.astype(np.float32).astype(np.float64)), 1e-5)
 
 
 def _form(template: Template) -> object:
@@ -247,7 +289,7 @@ def surveys(spec: OpSpec, dtype: str, check: str) -> tuple[Survey, ...]:
         return surveys(spec, "float64", check)
     if check != "output" and all(check in case.checks for case in spec.cases if case.generate and not case.raises):
         return surveys(spec, dtype, "output")
-    found = [survey for survey in _candidates(spec, dtype, check) if survey]
+    found = [_with_packed_inputs(survey) for survey in _candidates(spec, dtype, check) if survey]
     distinct: dict[object, Survey] = {}
     for survey in (*found, *(_varied(spec, found[0]) if found else ())):
         if _form(survey.template) not in distinct and survey.outputs:

@@ -26,6 +26,8 @@ class Slot:
     input: InputSpec
     dims: tuple[Dim, ...]
     data: Data
+    packed: bool = False
+    """It holds integers that are no indices, so that all their bits count."""
 
     @property
     def ragged(self) -> bool:
@@ -116,6 +118,25 @@ def _unify(dims: tuple[Dim, ...], shape: tuple[int, ...], sizes: Sizes, attrs: M
     return bound
 
 
+def bind_sizes(
+    spec: OpSpec, shapes: Mapping[str, list[tuple[int, ...]]], known: Sizes, attrs: Mapping[str, Any]
+) -> Sizes:
+    """The spec's named sizes, as the shapes of each input's arrays give them. `known` spares solving a formula."""
+    sizes = dict(known)
+    for each in spec.inputs:
+        for shape in shapes[each.name][:1] if each.shape is not None and not each.ragged else ():
+            assert each.shape is not None
+            batch = tuple(f" {each.name} {axis}" for axis in range(len(shape) - len(each.shape) + 1))
+            pattern = _expand(each.shape, batch)
+            if any(name not in sizes for dim in pattern if dim not in batch for name in _names_in(dim)):
+                sizes = dict(_unify(pattern, shape, sizes, attrs) or sizes)
+    return sizes
+
+
+def _names_in(dim: Dim) -> tuple[str, ...]:
+    return dim.names if isinstance(dim, Formula) else (dim,) if isinstance(dim, str) else ()
+
+
 def _common_shape(shapes: list[tuple[int, ...]]) -> tuple[int, ...] | None:
     try:
         return np.broadcast_shapes(*shapes)
@@ -196,12 +217,7 @@ def make_template(spec: OpSpec, case: CaseSpec, free_shape: tuple[int, ...] = (3
 
 def _complete(slots: tuple[Slot, ...], bound: Sizes) -> dict[str, int]:
     """A size for each name that the slots use, in their order, and for no other."""
-    used = [
-        name
-        for slot in slots
-        for dim in slot.dims
-        for name in (dim.names if isinstance(dim, Formula) else (dim,) if isinstance(dim, str) else ())
-    ]
+    used = [name for slot in slots for dim in slot.dims for name in _names_in(dim)]
     last = slots[0].dims[-1:] if slots else ()
     defaults = cycle(_DEFAULT_SIZES)
     return {

@@ -18,6 +18,10 @@ backends = click.option(
 dtypes = click.option("--dtype", "dtypes", metavar="D", multiple=True, help="Only this dtype. Repeatable.")
 checks = click.option("--check", "checks", metavar="C", multiple=True, help="Only output, grad or error. Repeatable.")
 seed = click.option("--seed", metavar="N", help="The seed of the drawn values. Default: 0.")
+effort = click.option("--effort", metavar="quick|normal|deep", help="How far the search goes. Default: normal.")
+sizes = click.option(
+    "--size", "sizes", metavar="NAME=N,...", multiple=True, help="Add cases at these sizes. Repeatable."
+)
 strict = click.option("--strict/--no-strict", default=None, help="Fail on conventions, which are otherwise noted.")
 all_cases = click.option("--all-cases", is_flag=True, default=None, help="Ignore the backends' stated limits.")
 max_elements = click.option("--max-elements", metavar="N", help="Raise the limit on the elements of one case.")

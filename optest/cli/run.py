@@ -29,6 +29,8 @@ _INSISTENCE_SECONDS = 2.0
 @_options.checks
 @click.option("--case", metavar="GLOB", help="Only the cases whose names match.")
 @_options.seed
+@_options.effort
+@_options.sizes
 @_options.strict
 @_options.all_cases
 @_options.max_elements

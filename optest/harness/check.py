@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from optest.backend import Backend
-from optest.backend.registry import Limits
+from optest.backend.registry import Limits, find_requirement
 from optest.cases.build import Recipe
 from optest.cases.case import Case
 from optest.dtypes import Array
@@ -14,7 +14,7 @@ from optest.harness.calls import Call, missing_kernel, same_bits
 from optest.harness.cover import Cover
 from optest.harness.settings import Settings
 from optest.harness.suite import Suite, spec_errors, suite_for
-from optest.harness.tally import add_avoided, add_failure, add_verdict, conclude
+from optest.harness.tally import add_avoided, add_failure, add_sizes, add_verdict, conclude
 from optest.harness.trial import Trial
 from optest.oracle.verdict import Mismatch, Verdict
 from optest.results import Check, Record
@@ -27,6 +27,7 @@ _REPEATED_SIZES = range(4096, 20_000)
 # The latest results are looked at after each call; the small ones also at the end, for a kernel with a pool of buffers.
 _RESULTS_WATCHED = 2
 _LARGEST_ARCHIVED = 4096
+_LARGEST_WATCHED = 1 << 22
 
 
 def run_check(
@@ -51,9 +52,11 @@ def run_check(
     record.message = missing_kernel(backend, spec.op, dtype, backward=check == "grad")
     if record.message:
         return record
+    requirement = find_requirement(backend, spec.op, dtype, backward=check == "grad")
+    record.requires = requirement.text if requirement else ""
     try:
         run = _Run(backend, record, settings, on_case, on_declined, cover or Cover())
-        run.all(suite_for(spec, dtype, check, settings), only, skip)
+        run.all(suite_for(spec, dtype, check, settings, requirement), only, skip)
     except SpecError as error:
         record.status, record.message = "spec_error", str(error)
         return record
@@ -68,6 +71,13 @@ def lint(spec: OpSpec, settings: Settings) -> list[SpecError]:
     return list(by_line.values())
 
 
+def _selected(suite: Suite, only: str | None) -> list[Recipe]:
+    if only is None:
+        return suite.recipes
+    named = suite.plan.find(only)
+    return [named] if named else [recipe for recipe in suite.recipes if fnmatchcase(recipe.name, only)]
+
+
 @dataclass
 class _Quota:
     """Holds a run to a backend's stated limits. Declared and generated cases each have their own count."""
@@ -76,12 +86,18 @@ class _Quota:
     seen: dict[bool, set[object]] = field(default_factory=lambda: {True: set(), False: set()})
 
     def too_large(self, recipe: Recipe, elements: int) -> bool:
-        return not recipe.declared and self.limits.max_elements is not None and elements > self.limits.max_elements
+        most = self.limits.max_elements
+        return not recipe.declared and not recipe.asked and most is not None and elements > most
+
+    def used_up(self, recipe: Recipe) -> bool:
+        """A searched case nearly always has a shape of its own, so it need not be built to find that it is one more."""
+        most = self.limits.max_signatures
+        return recipe.searched and not recipe.asked and most is not None and len(self.seen[False]) >= most
 
     def admits(self, recipe: Recipe, trial: Trial) -> bool:
         if self.too_large(recipe, trial.elements):
             return False
-        if self.limits.max_signatures is None or trial.check == "error":
+        if self.limits.max_signatures is None or trial.check == "error" or recipe.asked:
             return True
         case, dtypes = trial.case, recipe.template.source.dtypes
         signature = (repr((case.attrs, case.layouts)), *((array.shape, array.dtype) for array in case.arrays))
@@ -118,30 +134,37 @@ class _Run:
     on_declined: Callable[[str], None] | None
     cover: Cover
     watched: list[_Kept] = field(default_factory=list)
+    decided: set[str] = field(default_factory=set)
+    """The cases that got a verdict on at least one element."""
 
     def all(self, suite: Suite, only: str | None, skip: Collection[str]) -> None:
         record = self.record
         quota = _Quota(Limits() if self.settings.all_cases else self.backend._limits)
         lengths: dict[str, list[tuple[int, bool]]] = {}
-        for recipe in suite.recipes:
-            if recipe.name in skip or not (only in (None, recipe.name) or fnmatchcase(recipe.name, only or "")):
+        for recipe in _selected(suite, only):
+            if recipe.name in skip:
                 continue
-            if quota.too_large(recipe, recipe.template.elements(recipe.sizes) // 2):
+            if quota.too_large(recipe, recipe.template.elements(recipe.sizes) // 2) or quota.used_up(recipe):
                 record.cases_left_out += 1
             elif (trial := suite.trial(recipe)) is None:
                 record.cases_dropped += 1
             elif record.check == "grad" and not trial.gradient.differentiable:
                 continue
+            elif not suite.admits(trial):
+                record.cases_outside += 1
             elif not quota.admits(recipe, trial):
                 record.cases_left_out += 1
             elif avoided := self.cover.avoiding(trial.case):
                 add_avoided(record, trial.case, *avoided)
-            elif (
-                (verdict := self._one(trial, recipe.measures_length))
-                and recipe.measures_length
-                and "+" not in recipe.name
-            ):
-                lengths.setdefault(recipe.along, []).append((recipe.sizes[recipe.along], not verdict.mismatch))
+            else:
+                verdict = self._one(trial, recipe.measures_length)
+                if verdict and recipe.measures_length and "+" not in recipe.name:
+                    lengths.setdefault(recipe.along, []).append((recipe.sizes[recipe.along], not verdict.mismatch))
+        inside = record.cases_run + record.cases_left_out + record.cases_unsupported + len(record.failures)
+        if record.cases_outside and not inside and record.check != "error" and only is None and not skip:
+            raise suite.unmet_requirement()
+        if only is None and (covered := suite.plan.share_covered(self.decided)) is not None:
+            record.combinations_covered = round(covered, 3)
         for kept in filter(_Kept.changed, self.watched):
             self._overwritten(kept.case, "a later call changed this result")
         record.lengths = {name: sorted(tried) for name, tried in lengths.items() if not all(ok for _, ok in tried)}
@@ -163,6 +186,9 @@ class _Run:
             record.message = record.message or str(refusal) or "the kernel declined"
             return None
         add_verdict(record, case, verdict, self.settings.strict, self.cover)
+        if verdict.checked or verdict.mismatch:
+            self.decided.add(case.name)
+            add_sizes(record, trial)
         return verdict
 
     def _repeat(self, trial: Trial) -> Mismatch | None:
@@ -184,5 +210,5 @@ class _Run:
                 self._overwritten(case, f"this call changed the result of an earlier one, case {earlier.case.name}")
         if len(self.watched) >= _RESULTS_WATCHED and self.watched[-_RESULTS_WATCHED].size > _LARGEST_ARCHIVED:
             del self.watched[-_RESULTS_WATCHED]
-        if call:
+        if call and sum(array.size for array in leaves(call.result)) <= _LARGEST_WATCHED:
             self.watched.append(_Kept(case, call, [array.copy() for array in leaves(call.result)]))

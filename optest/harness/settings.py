@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from optest.cases.effort import Effort
 from optest.spec.limits import MAX_ELEMENTS
 
 
@@ -13,3 +14,6 @@ class Settings:
     all_cases: bool = False
     """The backend's stated limits are ignored."""
     max_elements: int = MAX_ELEMENTS
+    effort: Effort = "normal"
+    sizes: tuple[tuple[tuple[str, int], ...], ...] = ()
+    """Each is a set of named sizes at which to add cases."""

@@ -1,12 +1,16 @@
 """The trials of one spec, dtype and check. They do not depend on the backend, so the last few are kept."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from optest.cases.build import Recipe, build
+from optest.cases.changes import SEPARATOR
+from optest.cases.corners import declared_recipes
 from optest.cases.evaluation import evaluate, overflows
-from optest.cases.plan import declared_recipes, plan
+from optest.cases.fitting import Fitter, Point, admits
+from optest.cases.plan import Plan
 from optest.cases.template import make_template
 from optest.errors import SpecError, describe_exception
 from optest.harness.settings import Settings
@@ -14,32 +18,68 @@ from optest.harness.trial import Trial, literal_mismatch
 from optest.reference import Rejected
 from optest.results import Check
 from optest.spec.model import CaseSpec, OpSpec
+from optest.spec.requirement import Requirement
 
-# Larger cases are built anew for each backend, so that memory does not grow with their number.
-_LARGEST_KEPT = 1_000_000
+# Cases past these numbers of elements are built anew for each backend, so that memory does not grow with their number.
+_LARGEST_KEPT, _MOST_KEPT = 1_500_000, 8_000_000
 
 
 class Suite:
-    def __init__(self, spec: OpSpec, dtype: str, check: Check, settings: Settings) -> None:
+    def __init__(
+        self, spec: OpSpec, dtype: str, check: Check, settings: Settings, requirement: Requirement | None = None
+    ) -> None:
+        """Raises SpecError."""
         self.spec, self.dtype, self.check, self.settings = spec, dtype, check, settings
+        self.requirement = requirement
         self._trials: dict[str, Trial | None] = {}
-        try:
-            self.recipes = plan(spec, dtype, check)
-        except (ArithmeticError, ValueError, TypeError, KeyError) as error:
-            raise SpecError(
-                spec.path, 1, f"the inputs' shapes cannot be worked out: {describe_exception(error)}"
-            ) from error
-        if check == "output" and all(recipe.declared for recipe in self.recipes) and not spec.cases:
+        self._kept = 0
+        if requirement:
+            requirement.check_names(spec)
+        sizes = tuple(map(dict, settings.sizes))
+        self.plan = Plan(spec, dtype, check, settings.seed, settings.effort, sizes, settings.max_elements, requirement)
+        with self._planning():
+            named = self.plan.named
+        if check == "output" and not named and not spec.cases:
             raise SpecError(spec.path, spec.reference.line, self._why_nothing())
+
+    @contextmanager
+    def _planning(self) -> Iterator[None]:
+        try:
+            yield
+        except (ArithmeticError, ValueError, TypeError, KeyError) as error:
+            cause = f"the inputs' shapes cannot be worked out: {describe_exception(error)}"
+            raise SpecError(self.spec.path, 1, cause) from error
+
+    @cached_property
+    def recipes(self) -> list[Recipe]:
+        """Raises SpecError."""
+        with self._planning():
+            return self.plan.recipes()
 
     def trial(self, recipe: Recipe) -> Trial | None:
         """None for a generated case that is outside the op's domain, or that the spec turns off."""
         if recipe.name in self._trials:
             return self._trials[recipe.name]
         trial = prepare(self.spec, recipe, self.dtype, self.check, self.settings)
-        if trial is None or trial.elements <= _LARGEST_KEPT:
+        elements = trial.elements if trial else 0
+        if elements <= min(_LARGEST_KEPT, _MOST_KEPT - self._kept):
             self._trials[recipe.name] = trial
+            self._kept += elements
         return trial
+
+    def admits(self, trial: Trial) -> bool:
+        """Whether the kernel's requirement allows the case, and any call before it."""
+        cases = filter(None, (trial.case, trial.case.earlier))
+        return self.requirement is None or all(admits(self.requirement, self.spec, case) for case in cases)
+
+    def unmet_requirement(self) -> SpecError:
+        """The error for a requirement inside which there is no case."""
+        assert self.requirement
+        recipe = next(iter(self.plan.named.values()))
+        fitter = Fitter(self.requirement, self.spec, recipe.template, self.dtype)
+        raised = next(filter(None, fitter.unmet(Point(recipe.sizes, recipe.template.source.attrs))), "")
+        cause = f"It raises {raised}." if raised else "If it can be met, declare one such case in the spec."
+        return self.requirement.error(f"is met by no case of {self.spec.op} that its reference accepts. {cause}")
 
     def _why_nothing(self) -> str:
         template = make_template(self.spec, CaseSpec("defaults", attrs=self.spec.attrs))
@@ -52,15 +92,29 @@ class Suite:
         return f"the reference rejects every generated case ({cause}). {advice}"
 
 
+def turned_off(spec: OpSpec, recipe: Recipe) -> str:
+    """The spec's reason for leaving a generated case out, if it has one."""
+    names = [recipe.name, *[recipe.name.rpartition(SEPARATOR)[0]] * recipe.changed]
+    # A spec that turns off the case `some-nan` does not want those values at other sizes either.
+    names += [str(each) for each in (*recipe.patterns.values(), *recipe.layouts.values()) if recipe.searched]
+    reasons = (why for glob, why in spec.skip_generated.items() if any(fnmatchcase(name, glob) for name in names))
+    return next(reasons, "")
+
+
 def prepare(spec: OpSpec, recipe: Recipe, dtype: str, check: Check, settings: Settings) -> Trial | None:
     source = recipe.template.source
-    if not recipe.declared and any(fnmatchcase(recipe.name, pattern) for pattern in spec.skip_generated):
+    if not recipe.declared and turned_off(spec, recipe):
+        return None
+    if recipe.searched and (elements := recipe.template.elements(recipe.sizes)) > settings.max_elements:
+        if recipe.asked:
+            cause = f"the case {recipe.name} has {elements:,} elements. Raise the limit with --max-elements."
+            raise SpecError(spec.path, 1, cause)
         return None
     try:
         trial = Trial(spec, build(spec, recipe, dtype, settings.seed), check, source.raises)
     except Rejected as error:
-        if recipe.declared:
-            cause = f"the reference (line {spec.reference.line}) fails on case {source.name!r} in {dtype}: {error}"
+        if recipe.asked or (recipe.declared and not recipe.changed):
+            cause = f"the reference (line {spec.reference.line}) fails on case {recipe.name!r} in {dtype}: {error}"
             raise SpecError(spec.path, source.line, cause) from error
         return None
     if recipe.needs_range and overflows(spec, trial.case):
@@ -72,8 +126,8 @@ def prepare(spec: OpSpec, recipe: Recipe, dtype: str, check: Check, settings: Se
 
 
 @lru_cache(maxsize=2)
-def suite_for(spec: OpSpec, dtype: str, check: Check, settings: Settings) -> Suite:
-    return Suite(spec, dtype, check, settings)
+def suite_for(spec: OpSpec, dtype: str, check: Check, settings: Settings, requirement: Requirement | None) -> Suite:
+    return Suite(spec, dtype, check, settings, requirement)
 
 
 def spec_errors(spec: OpSpec, settings: Settings) -> Iterator[SpecError]:
@@ -81,7 +135,7 @@ def spec_errors(spec: OpSpec, settings: Settings) -> Iterator[SpecError]:
     for dtype in spec.dtypes:
         for check in spec.checks(dtype):
             try:
-                recipes = declared_recipes(spec, dtype, check) or Suite(spec, dtype, check, settings).recipes[:1]
+                recipes = declared_recipes(spec, dtype, check) or Suite(spec, dtype, check, settings).plan.corners()[:1]
             except SpecError as error:
                 yield error
                 continue

@@ -2,6 +2,7 @@
 
 from optest.cases.case import Case
 from optest.harness.cover import Cover
+from optest.harness.trial import Trial
 from optest.oracle.verdict import Mismatch, Verdict
 from optest.results import Failure, Record
 
@@ -25,6 +26,15 @@ def add_verdict(record: Record, case: Case, verdict: Verdict, strict: bool, cove
         record.budget_used = max(record.budget_used or 0.0, _rounded(verdict.budget_used))
     if found := failure_of(verdict, strict):
         add_failure(record, case, found, cover)
+
+
+def add_sizes(record: Record, trial: Trial) -> None:
+    if trial.check != "error":
+        record.most_elements = max(
+            record.most_elements, *(x.size for x in (*trial.case.arrays, *trial.expected.arrays))
+        )
+        for name, size in trial.case.sizes.items():
+            record.largest_sizes[name] = max(size, record.largest_sizes.get(name, 0))
 
 
 def add_failure(record: Record, case: Case, found: Mismatch, cover: Cover) -> None:
@@ -70,6 +80,8 @@ def conclude(record: Record) -> Record:
         record.status = "unsupported"
     elif record.cases_left_out and not record.cases_run:
         record.status, record.message = "unsupported", "every case is past the backend's stated limits"
+    elif record.cases_outside and not record.cases_run:
+        record.status, record.message = "unsupported", "every case is outside what the kernel requires"
     else:
         record.status = "not_run"
         record.message = "no element could be decided" if record.cases_run else "there is no case to run"

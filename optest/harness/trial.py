@@ -1,7 +1,9 @@
 """One case, prepared once and then tried on any number of backends."""
 
 from collections.abc import Callable
-from functools import cached_property
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,7 @@ from optest.oracle.gradient.judge import GradientJudge
 from optest.oracle.outputs import Target, compare, judge_output
 from optest.oracle.verdict import Mismatch, Verdict, joined
 from optest.ragged import Ragged
+from optest.reference import Rejected
 from optest.results import Check
 from optest.spec.model import CaseSpec, Data, OpSpec, Tolerance
 from optest.values import leaves, with_leaves
@@ -54,10 +57,24 @@ class Trial:
         """Calls the kernel and judges the result. Unsupported passes through."""
         if self.check == "error":
             return Verdict(self._judge_error(backend), checked=1), None
+        if self.earlier:
+            # Other cases judge what a kernel makes of such values. Here only what it keeps of them matters.
+            with suppress(Unsupported):
+                attempt(self.earlier._call(backend), lambda _: Verdict())
+        return attempt(self._call(backend), self.gradient.judge if self.check == "grad" else self._judge_output)
+
+    @cached_property
+    def earlier(self) -> "Trial | None":
+        """The call to make first, if the case has one that the reference accepts."""
+        if self.case.earlier:
+            with suppress(Rejected):
+                return Trial(self.spec, replace(self.case.earlier, generated=False), self.check)
+        return None
+
+    def _call(self, backend: Backend) -> Callable[[], Call]:
         if self.check == "grad":
-            cotangent = self.gradient.objective.cotangent
-            return attempt(lambda: call_backward(backend, self.spec, self.case, cotangent), self.gradient.judge)
-        return attempt(lambda: call_forward(backend, self.spec.op, self.case), self._judge_output)
+            return partial(call_backward, backend, self.spec, self.case, self.gradient.objective.cotangent)
+        return partial(call_forward, backend, self.spec.op, self.case)
 
     def _judge_output(self, got: Any) -> Verdict:
         return judge_output(self.expected, got)

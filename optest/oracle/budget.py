@@ -5,6 +5,7 @@ from math import sqrt
 
 import numpy as np
 
+from optest.cases.case import Case
 from optest.dtypes import DTYPES, Array, DType, is_float, ulp, widen
 from optest.oracle.expected import Expected
 from optest.oracle.sensitivity import UNIT
@@ -20,6 +21,8 @@ FLOOR_ROUNDINGS = 2
 _RANDOM_WALK = 4
 """A sum of n terms is allowed this many times sqrt(n) roundings in the accumulator."""
 
+_SCREEN_ROUNDINGS = 32
+
 Budget = Callable[[Array], Array]
 """The budget at some flat indices."""
 
@@ -28,6 +31,14 @@ def accumulation(accumulator: DType, terms: float, repetitive: bool = False) -> 
     """The relative error allowed for adding up `terms` values."""
     roundings = max(_RANDOM_WALK * sqrt(terms), terms / 2 if repetitive else 0)
     return accumulator.eps * roundings
+
+
+def screen_eps(case: Case, dtype: str) -> float:
+    """The share of an array's typical value within which a searched case passes with no budget measured.
+
+    Measuring a budget takes dozens of evaluations of the reference, which the search spends on more cases instead.
+    """
+    return _SCREEN_ROUNDINGS * case.precision.accumulator_for(dtype).eps
 
 
 def least_budget(tolerance: Tolerance, want: Array, dtype: str) -> Array:

@@ -1,7 +1,7 @@
 """Judges a kernel's outputs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from optest.cases.evaluation import quietly
 from optest.dtypes import Array, is_float, name_of, round_to, widen
 from optest.oracle import excuses
-from optest.oracle.budget import derived_budgets, distance, least_budget, share
+from optest.oracle.budget import derived_budgets, distance, least_budget, screen_eps, share
 from optest.oracle.evidence import mismatch
 from optest.oracle.expected import Expected
 from optest.oracle.form import form_then_values
@@ -38,6 +38,8 @@ def _judge_values(expected: Expected, got: Any) -> Verdict:
     verdict = Verdict()
     for number, array in enumerate(leaves(got)):
         target = Target(expected.names[number], expected.rounded[number], tolerance, lambda: expected, number, got)
+        if expected.case.searched and tolerance.kind == "derived" and is_float(array):
+            target = replace(target, screen=screen_eps(expected.case, name_of(array)))
         undefined = expected.undefined[number] if expected.undefined else None
         verdict.add(compare(array, target, undefined))
     return verdict
@@ -56,6 +58,8 @@ class Target:
     number: int = 0
     result: Any = None
     """All that the kernel returned, for a convention to look at."""
+    screen: float = 0.0
+    """Errors under this share of the element's value plus the typical value need no measured budget."""
 
 
 def compare(got: Array, target: Target, undefined: Array | None = None) -> Verdict:
@@ -80,6 +84,13 @@ def _errors(got: Array, want: Array, dtype: str) -> Array:
     return np.asarray(np.maximum(np.abs(got.astype(np.float64) - want.astype(np.float64)), got != want))
 
 
+def _typical(values: Array) -> float:
+    """The median size of the values that are finite and not zero, from a sample."""
+    sizes = np.abs(widen(values[:: 1 + values.size // 256 * 2]))
+    sizes = np.sort(sizes[np.isfinite(sizes) & (sizes > 0)])
+    return float(sizes[sizes.size // 2]) if sizes.size else 0.0
+
+
 def _screen(got: Array, want: Array, start: int, target: Target, undefined: Array | None, verdict: Verdict) -> Array:
     """The flat indices, in one chunk, that the cheapest budget does not settle."""
     got, want, dtype = got[start : start + CHUNK], want[start : start + CHUNK], name_of(want)
@@ -90,11 +101,15 @@ def _screen(got: Array, want: Array, start: int, target: Target, undefined: Arra
     index = np.flatnonzero(differs)
     if not index.size:
         return index
-    got, want = widen(got[index]), widen(want[index])
+    typical = _typical(want) if target.screen else 0.0
+    got, want = (widen(got), widen(want)) if index.size == got.size else (widen(got[index]), widen(want[index]))
     if is_float(dtype) and ((got == 0) & (want == 0)).any():
         verdict.conventions.add(SIGNED_ZERO)
-    used = share(_errors(got, want, dtype), least_budget(target.tolerance, want, dtype))
-    open_ = used > (COMFORTABLE if target.tolerance.kind == "derived" else 1)
+    budget = least_budget(target.tolerance, want, dtype)
+    if target.screen:
+        budget += target.screen * (np.abs(want) + typical)
+    used = share(_errors(got, want, dtype), budget)
+    open_ = used > (COMFORTABLE if target.tolerance.kind == "derived" and not target.screen else 1)
     verdict.budget_used = max(verdict.budget_used, float(used.max(where=~open_, initial=0)))
     return np.asarray(start + index[open_])
 

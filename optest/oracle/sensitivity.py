@@ -1,6 +1,6 @@
 """Measures how far rounding can move a reference's result: the raw material of a derived budget."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -60,12 +60,12 @@ class Sensitivity:
     @cached_property
     def rough(self) -> list[Array]:
         """The change in each element for each UNIT of relative change in the inputs."""
-        return self._rms([self._moved_inputs(draw) for draw in range(_FIRST_DRAWS)])
+        return self._rms(map(self._moved_inputs, range(_FIRST_DRAWS)))
 
     @cached_property
     def careful(self) -> list[Array]:
         """The same from more draws, since a few can all miss the direction that matters."""
-        more = self._rms([self._moved_inputs(_FIRST_DRAWS + draw) for draw in range(_MORE_DRAWS)])
+        more = self._rms(map(self._moved_inputs, range(_FIRST_DRAWS, _FIRST_DRAWS + _MORE_DRAWS)))
         spread = [np.maximum(first, second) for first, second in zip(self.rough, more, strict=True)]
         if not self._case.elementwise:
             halves = self._rms([self._moved_by([_opposed_halves(array.shape) for array in self._case.arrays])])
@@ -157,10 +157,13 @@ class Sensitivity:
 
         return perturbed
 
-    def _rms(self, draws: list[Perturbed]) -> list[Array]:
+    def _rms(self, draws: Iterable[Perturbed]) -> list[Array]:
+        """Each draw holds noise as large as the inputs, so they are made one at a time."""
+        count = 0
         totals = [np.zeros(output.size) for output in self._outputs]
         with quietly():
             for perturbed in draws:
+                count += 1
                 forth, back = perturbed(_STEP), perturbed(_BACK_STEP)
                 for number, output in enumerate(self._outputs):
                     if is_float(output):
@@ -168,7 +171,7 @@ class Sensitivity:
                         near = _slope(back and back[number], output, _BACK_STEP)
                         slope = np.where(near > _JUMP_RATIO * far, 0, np.fmin(far, near))
                         totals[number] = np.hypot(totals[number], np.where(np.isfinite(slope), slope, 0))
-        return [total / np.sqrt(len(draws)) for total in totals]
+        return [total / np.sqrt(count) for total in totals]
 
     @cached_property
     def terms(self) -> float:

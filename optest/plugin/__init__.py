@@ -26,6 +26,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         ("known", "known", repeatable, "A known-failures file, beside the backends' own."),
         ("case", "case", {}, "Only the cases whose names match this glob."),
         ("seed", "seed", {}, "The seed of the drawn values. Default: 0."),
+        ("effort", "effort", {}, "How far the search goes: quick, normal or deep. Default: normal."),
+        ("size", "sizes", repeatable, "NAME=N,...: add cases at these sizes."),
         ("strict", "strict", switch, "Fail on conventions, which are otherwise noted."),
         ("all-cases", "all_cases", switch, "Ignore the backends' stated limits."),
         ("max-elements", "max_elements", {}, "Raise the limit on the elements of one case."),

@@ -1,8 +1,13 @@
 """References written in NumPy."""
 
+import sys
 import warnings
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from math import prod, sqrt
 from typing import Any
 
 import numpy as np
@@ -11,13 +16,18 @@ from optest.dtypes import Array
 from optest.errors import describe_exception
 from optest.reference.protocol import Evaluation, Noise, Rejected, Scope, signed_noise
 from optest.spec.model import Code, OpSpec
-from optest.values import leaves, map_leaves, with_leaves
+from optest.values import map_leaves
 
 # These never round, and references compare their results for equality.
 _EXACT = frozenset(
     "absolute ceil clip copysign fabs floor floor_divide fmax fmin fmod heaviside maximum minimum negative "  # noqa: SIM905
     "nextafter positive remainder rint sign trunc".split()
 )
+_PRODUCTS = frozenset({"matmul", "dot", "tensordot", "einsum", "inner"})
+_PRODUCTS_IN_A_BLAS_STEP = 32
+
+_Watcher = Callable[[Any, Any, Any], Any]
+"""Gets a NumPy function, its arguments and its result, and gives the result to go on with."""
 
 
 def run(code: Code, scope: Mapping[str, Any]) -> Any:
@@ -35,10 +45,7 @@ class NumpyReference:
 
     def evaluate(self, scope: Scope, noise: Noise | None = None) -> Any:
         if noise:
-            inputs = {each.name: scope[each.name] for each in self.spec.inputs}
-            values = list(inputs.values())
-            noisy = with_leaves(values, _noisy_arrays(leaves(values), noise))
-            scope = {**scope, **dict(zip(inputs, noisy, strict=True))}
+            scope = self._watching(scope, partial(_add_noise, noise))
         return run(self.spec.reference, scope)
 
     def evaluate_with_flags(self, scope: Scope, *, strict: bool) -> Evaluation:
@@ -50,31 +57,58 @@ class NumpyReference:
             value = self.evaluate(scope)
         return Evaluation(value, frozenset(flags))
 
+    def count_work(self, scope: Scope) -> dict[object, float]:
+        work: dict[object, float] = defaultdict(float)
+        with suppress(Rejected):
+            run(self.spec.reference, self._watching(scope, partial(_count, work), every_dtype=True))
+        return work
+
     def vjp(self, scope: Scope, cotangents: list[Array]) -> None:
         """NumPy has no automatic differentiation."""
 
+    def _watching(self, scope: Scope, watcher: _Watcher, every_dtype: bool = False) -> Scope:
+        """The same values, in arrays that show `watcher` each NumPy call on them, or on what is computed from them."""
 
-def _noisy_arrays(arrays: list[Array], noise: Noise) -> list[Array]:
-    """The same values, in arrays that add noise to each rounded result. This shows where a formula cancels."""
+        class Watched(np.ndarray):  # type: ignore[type-arg,unused-ignore]
+            def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+                if "out" in options:
+                    options["out"] = tuple(map(plain, options["out"]))
+                if "where" in options:
+                    options["where"] = plain(options["where"])
+                return watched(watcher(ufunc, inputs, getattr(ufunc, method)(*map(plain, inputs), **options)))
 
-    class Noisy(np.ndarray):  # type: ignore[type-arg,unused-ignore]
-        def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
-            if "out" in options:
-                options["out"] = tuple(map(plain, options["out"]))
-            if "where" in options:
-                options["where"] = plain(options["where"])
-            result = getattr(ufunc, method)(*map(plain, inputs), **options)
-            if ufunc.__name__ not in _EXACT and getattr(result, "dtype", None) == np.float64:
-                result *= 1 + noise.step * signed_noise(noise.rng, result.shape)
-            return noisy(result)
+            def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
+                result = super().__array_function__(function, types, arguments, options)
+                return watched(watcher(function, arguments, result))
 
-        def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
-            return noisy(super().__array_function__(function, types, arguments, options))
+        def plain(value: Any) -> Any:
+            return value.view(np.ndarray) if isinstance(value, Watched) else value
 
-    def plain(value: Any) -> Any:
-        return value.view(np.ndarray) if isinstance(value, Noisy) else value
+        def watched(value: Any) -> Any:
+            wanted = getattr(value, "dtype", None) == np.float64 or (every_dtype and isinstance(value, np.ndarray))
+            return np.asarray(value).view(Watched) if wanted else value
 
-    def noisy(value: Any) -> Any:
-        return np.asarray(value).view(Noisy) if getattr(value, "dtype", None) == np.float64 else value
+        return {**scope, **{each.name: map_leaves(watched, scope[each.name]) for each in self.spec.inputs}}
 
-    return [noisy(array) for array in arrays]
+
+def _add_noise(noise: Noise, function: Any, arguments: Any, result: Any) -> Any:
+    """Noise on each rounded result shows where a formula cancels."""
+    rounds = isinstance(function, np.ufunc) and function.__name__ not in _EXACT
+    if rounds and getattr(result, "dtype", None) == np.float64:
+        result *= 1 + noise.step * signed_noise(noise.rng, result.shape)
+    return result
+
+
+def _count(work: dict[object, float], function: Any, arguments: Any, result: Any) -> Any:
+    arrays = [each for each in (*arguments, result) if isinstance(each, np.ndarray)]
+    caller = sys._getframe(2)
+    step = (caller.f_code, caller.f_lasti)
+    work[step] += max((array.size for array in arrays), default=0)
+    if function.__name__ in _PRODUCTS and len(arrays) == 3:
+        # For matrices of m by k and k by n, both of these are m * k * n.
+        products = sqrt(prod(array.size for array in arrays))
+        if function is np.matmul:
+            products = result.size * arrays[0].shape[-1]
+        fast = result.dtype == np.float64 and function is not np.einsum
+        work[step, "products"] += products / (_PRODUCTS_IN_A_BLAS_STEP if fast else 2)
+    return result

@@ -38,13 +38,16 @@ def signed_noise(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
 
 
 class Reference(Protocol):
-    """Results are made of NumPy arrays. Each method raises Rejected where the reference does not take the scope."""
+    """Results are made of NumPy arrays. Evaluating raises Rejected where the reference does not take the scope."""
 
     def evaluate(self, scope: Scope, noise: Noise | None = None) -> Any:
         """The result alone. Budgets and finite differences call this many times for one case."""
 
     def evaluate_with_flags(self, scope: Scope, *, strict: bool) -> Evaluation:
         """If `strict`, a numerical warning such as "mean of empty slice" rejects the scope."""
+
+    def count_work(self, scope: Scope) -> dict[object, float]:
+        """The elements that each step works on, as far as they can be seen. A step has one key at any sizes."""
 
     def vjp(self, scope: Scope, cotangents: list[Array]) -> list[Array] | None:
         """The gradient for each array of the spec's `grad`, or None where the library cannot differentiate."""

@@ -3,13 +3,12 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
 from optest import dtypes
 from optest.backend.discovery import installed
 from optest.cases.build import Recipe
 from optest.errors import UsageError, suggestion
-from optest.harness.suite import Suite
+from optest.harness.suite import Suite, turned_off
 from optest.harness.trial import Trial
 from optest.results import CHECKS, Check
 from optest.runner.options import Options
@@ -42,8 +41,9 @@ def find_target(identity: str, options: Options, spec_given: bool) -> Target:
             raise UsageError(f"{name} is an OpTest, whose inputs are in its own code. Run it with: {command}") from None
         raise
     if (trial := suite.trial(recipe)) is None:
-        reasons = (reason for pattern, reason in spec.skip_generated.items() if fnmatchcase(name, pattern))
-        cause = next((f"the spec turns it off: {reason}" for reason in reasons), "the reference rejects it.")
+        cause = f"the spec turns it off: {why}" if (why := turned_off(spec, recipe)) else "the reference rejects it."
+        if recipe.template.elements(recipe.sizes) > options.max_elements:
+            cause = "it is over the limit that --max-elements sets."
         raise UsageError(f"The case {name!r} is not run with the seed {options.seed}, because {cause}")
     return Target(backend, suite, recipe, trial)
 
@@ -90,8 +90,7 @@ def _check(spec: OpSpec, dtype: str, word: str) -> Check:
 
 
 def _recipe(suite: Suite, name: str) -> Recipe:
-    recipes = {recipe.name: recipe for recipe in suite.recipes}
-    if name not in recipes:
+    if (recipe := suite.plan.find(name)) is None:
         where = f"{suite.spec.op}/{suite.dtype}/{suite.check}"
-        raise UsageError(f"{where} has no case {name!r}.{suggestion(name, recipes)}")
-    return recipes[name]
+        raise UsageError(f"{where} has no case {name!r}.{suggestion(name, suite.plan.named)}")
+    return recipe

@@ -11,6 +11,7 @@ _COUNTS = (
     "cases_run",
     "cases_dropped",
     "cases_left_out",
+    "cases_outside",
     "cases_unsupported",
     "elements_checked",
     "elements_undecided",
@@ -28,6 +29,10 @@ def combined(first: Record, second: Record) -> Record:
         family=first.family or second.family,
         message=worse.message or better.message,
         conventions=dict(Counter(first.conventions) + Counter(second.conventions)),
+        requires=first.requires or second.requires,
+        largest_sizes=dict(Counter(first.largest_sizes) | Counter(second.largest_sizes)),
+        most_elements=max(first.most_elements, second.most_elements),
+        combinations_covered=first.combinations_covered or second.combinations_covered,
         lengths={**second.lengths, **first.lengths},
         **{name: getattr(first, name) + getattr(second, name) for name in _COUNTS},
     )

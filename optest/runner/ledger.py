@@ -106,7 +106,8 @@ class Ledger:
             status = record.status if record.status in ("crashed", "spec_error") else "failed"
             failures = [*crashes, *record.failures]
             record = replace(record, status=status, cases_run=record.cases_run + len(crashes), failures=failures)
-        record, used = known.conclude(record, cases, entries, cover.confirmed if task.only is None else None)
+        whole = task.only is None and task.settings.effort != "quick"
+        record, used = known.conclude(record, cases, entries, cover.confirmed if whole else None)
         self.state.used.update(entry.place for entry in used)
         self.state.records[record.id] = record
         if task.only and isinstance(reply, Checked) and record.status == "not_run" and not cases:
@@ -120,6 +121,8 @@ class Ledger:
             "all_cases": options.all_cases,
             "max_elements": options.max_elements != MAX_ELEMENTS and options.max_elements,
             "case": options.case,
+            "effort": options.effort != "normal" and options.effort,
+            "sizes": [dict(sizes) for sizes in options.sizes],
             "device": options.device,
         }
         return Environment(

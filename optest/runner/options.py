@@ -10,6 +10,7 @@ from typing import Any
 
 from optest import dtypes
 from optest.backend.discovery import DEFAULT, split_source
+from optest.cases.effort import EFFORTS, Effort
 from optest.errors import UsageError, suggestion
 from optest.harness.settings import Settings
 from optest.results import CHECKS
@@ -27,6 +28,8 @@ class Options:
     checks: tuple[str, ...] = ()
     case: str | None = None
     seed: int = 0
+    effort: Effort = "normal"
+    sizes: tuple[tuple[tuple[str, int], ...], ...] = ()
     strict: bool = False
     all_cases: bool = False
     max_elements: int = MAX_ELEMENTS
@@ -43,7 +46,7 @@ class Options:
 
     @property
     def settings(self) -> Settings:
-        return Settings(self.seed, self.strict, self.all_cases, self.max_elements)
+        return Settings(self.seed, self.strict, self.all_cases, self.max_elements, self.effort, self.sizes)
 
 
 def resolve(given: Mapping[str, Any], start: Path | None = None) -> Options:
@@ -132,6 +135,24 @@ def _elements(value: Any) -> int:
     return int(number)
 
 
+def _effort(value: Any) -> str:
+    (effort,) = _choices("effort", EFFORTS, str.lower)(value)
+    return effort
+
+
+def _sizes(value: Any) -> tuple[tuple[tuple[str, int], ...], ...]:
+    """From "m=4,k=8" or {"m": 4, "k": 8}, or a list of either."""
+
+    def one(sizes: Any) -> tuple[tuple[str, int], ...]:
+        pairs = sizes.items() if isinstance(sizes, Mapping) else [part.split("=") for part in _text(sizes).split(",")]
+        named = {name.strip(): _whole(size) for name, size in pairs}
+        if len(named) < len(pairs) or not named or not all(map(str.isidentifier, named)):
+            raise ValueError
+        return tuple(named.items())
+
+    return tuple(dict.fromkeys(map(one, [value] if isinstance(value, str | Mapping) else value)))
+
+
 def _switch(value: Any) -> bool:
     if not isinstance(value, bool):
         raise TypeError
@@ -165,6 +186,8 @@ _CONVERTERS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "checks": (_choices("check", CHECKS, str.lower), "the names of checks"),
     "case": (_text, "a glob"),
     "seed": (_whole, "a whole number from 0 up"),
+    "effort": (_effort, "quick, normal or deep"),
+    "sizes": (_sizes, "named sizes such as m=4096,k=512"),
     "strict": (_switch, "true or false"),
     "all_cases": (_switch, "true or false"),
     "max_elements": (_elements, "a whole number from 1 up"),

@@ -24,6 +24,8 @@ def unused(state: State, options: Options) -> Iterator[str]:
         if not any(record.cases_run for record in state.records.values()):
             yield f"No case that a backend takes matches {options.case!r}."
         return
+    if options.effort == "quick":
+        return
     for entry in dict.fromkeys(entry for each in state.backends.values() for entry in each.known):
         if entry.place not in state.used and _had_its_chance(entry, state, ops):
             yield f"{entry.place}: This known failure matches nothing: {', '.join(entry.cases)}"

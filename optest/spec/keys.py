@@ -63,6 +63,8 @@ INPUT: Table = {
 
 OUTPUT: Table = {"dtype": _key("A dtype, or code that gives one, such as an attr's name.", _DTYPE)}
 
+ATTR_VALUES: Table = {"values": _key("The values to try.", {"type": "array"})}
+
 TOLERANCE: Table = {
     "ulp": _key("The error allowed, in units in the last place.", _NUMBER),
     "rtol": _key("The error allowed, relative to the expected value.", _NUMBER),
@@ -132,6 +134,10 @@ SPEC: Table = {
     "op": _key("The op's name.", _NAME),
     "inputs": _key("In the kernel's order: a list of names, or a mapping from name to description.", _names_or(INPUT)),
     "attrs": _key("Each attr with its default, or with the word `required`.", {"type": "object"}),
+    "attr_ranges": _key(
+        "For an attr, the values that the search may give it: [low, high] or {values: [...]}.",
+        _by_name(_any_of(_PAIR, mapping_of(ATTR_VALUES, tuple(ATTR_VALUES)))),
+    ),
     "reference": _key("The right answer: a Python expression, a block with return, or file.py:function.", _CODE),
     "format": _key("The version of the spec format.", {"const": FORMAT}),
     "summary": _key("A sentence about the op.", _TEXT),

@@ -13,6 +13,7 @@ from optest.spec.fields import read_distinct, read_dtypes, read_id_part
 from optest.spec.limits import MAX_ELEMENTS
 from optest.spec.model import Code, InputSpec, OpSpec
 from optest.spec.node import Node
+from optest.spec.ranges import read_attr_ranges
 from optest.spec.tolerances import read_tolerances
 
 _SPEC_FOLDERS = ("specs", "optest_specs")
@@ -68,6 +69,7 @@ def load_spec(path: Path | str, max_elements: int = MAX_ELEMENTS) -> OpSpec:
             for glob, reason in field("skip_generated").entries("a mapping from a glob to a reason")
         },
     )
+    spec = replace(spec, attr_ranges=read_attr_ranges(field("attr_ranges"), spec.attrs, dtype_attrs))
     check_elements(count_elements(inputs, {}, {}, spec.attrs), field("inputs"), max_elements)
     cases = read_cases(field("cases"), spec, max_elements)
     if required and all(case.raises for case in cases):

@@ -53,6 +53,19 @@ class OutputSpec:
 
 
 @dataclass(frozen=True)
+class AttrRange:
+    """The values that the search may give an attr: some that are listed, or the numbers between two bounds."""
+
+    values: tuple[Any, ...] = ()
+    bounds: tuple[float, float] | None = None
+
+    def __contains__(self, value: Any) -> bool:
+        if self.bounds is None:
+            return value in self.values
+        return isinstance(value, int | float) and self.bounds[0] <= value <= self.bounds[1]
+
+
+@dataclass(frozen=True)
 class Tolerance:
     kind: Literal["derived", "exact", "ulp", "close"] = "derived"
     ulp: float = 0.0
@@ -109,6 +122,7 @@ class OpSpec:
     attrs: Mapping[str, Any] = field(default_factory=dict)
     """Every attr in order, with its default; None for those in `required`."""
     required: frozenset[str] = frozenset()
+    attr_ranges: Mapping[str, AttrRange] = field(default_factory=dict)
     outputs: tuple[OutputSpec, ...] = ()
     """Empty where the spec does not name them."""
     dtypes: tuple[str, ...] = FLOATS

@@ -17,6 +17,7 @@ from optest.oracle.gradient.differences import Differences
 from optest.oracle.gradient.elements import ElementJudge, ElementStates
 from optest.oracle.gradient.groups import guess_groups, one_group
 from optest.oracle.gradient.objective import Objective
+from optest.oracle.gradient.screen import Screen
 from optest.oracle.gradient.ties import tie_mismatch
 from optest.oracle.outputs import describe
 from optest.oracle.verdict import FLUSHED, Verdict, WrongElements
@@ -33,6 +34,7 @@ class GradientJudge:
     def __init__(self, expected: Expected, outputs: Collection[int] | None = None) -> None:
         self.objective = Objective(expected, outputs)
         self._spec, self._case = expected.spec, expected.case
+        self._screens: dict[int, Screen] = {}
         self._differences: dict[int, Differences] = {}
 
     @property
@@ -88,11 +90,19 @@ class GradientJudge:
         """The verdict on one input's gradient. `titles` and `states` are by position among the case's arrays."""
         verdict = Verdict()
         for (position, title), array in zip(titles.items(), leaves(gradient), strict=True):
-            if array.size:
-                with quietly():
+            with quietly():
+                if (used := self._screened(position, array, tolerance)) is not None:
+                    verdict.add(Verdict(None, used, checked=array.size, projected=array.size))
+                elif array.size:
                     states[position] = self._judge_array(position, array, tolerance)
                     verdict.add(self._verdict(states[position], position, title, tolerance))
         return verdict
+
+    def _screened(self, position: int, array: Array, tolerance: Tolerance) -> float | None:
+        if not (self._case.searched and tolerance.kind == "derived" and array.size and self.objective.value.size):
+            return None
+        screen = self._screens.setdefault(position, Screen(self.objective, position))
+        return screen.share_used(widen(array).reshape(-1), name_of(array))
 
     def _judge_array(self, position: int, array: Array, tolerance: Tolerance) -> ElementStates:
         if position not in self._differences:

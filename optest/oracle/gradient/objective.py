@@ -43,7 +43,11 @@ class Objective:
 
     def _draw(self, shape: tuple[int, ...], dtype: str, rng: np.random.Generator) -> Array:
         # Signed, or a softmax's gradient would be zero; and away from zero, or it would hide an element.
-        values = signed_noise(rng, shape) * self.case.cotangent_scale
+        if self.case.searched:
+            values = np.asarray(rng.random(shape, np.float32) - np.float32(0.5))
+            values += np.copysign(np.float32(0.5), values)
+        else:
+            values = signed_noise(rng, shape) * self.case.cotangent_scale
         if self.case.positive_cotangent or self.value.size > _FAN_OUT * sum(x.size for x in self.case.wide_arrays):
             values = np.abs(values)
         if self.case.cotangent_layout == "broadcast" and shape:

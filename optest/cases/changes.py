@@ -1,0 +1,120 @@
+"""Changes to a named case, and their spelling in an id. The id alone is then enough to build the case again.
+
+search-rows@batch0=1+k=64+n=128+stride:2+no-bias+x~ties+weight.transposed
+"""
+
+import ast
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+from urllib.parse import quote, unquote
+
+from optest.cases.build import Recipe
+from optest.cases.layouts import LAYOUTS
+from optest.cases.patterns import PATTERN_NAMES
+from optest.cases.template import Sizes
+
+SEPARATOR = "@"
+SEQUENCE_KINDS = ("mixed", "filled", "equal", "empty-ends")
+
+
+@dataclass(frozen=True)
+class Changes:
+    sizes: Sizes = field(default_factory=dict)
+    attrs: Mapping[str, Any] = field(default_factory=dict)
+    absent: tuple[str, ...] = ()
+    """Optional inputs that are left out."""
+    values: Mapping[str, str] = field(default_factory=dict)
+    """A pattern for each of some inputs."""
+    layouts: Mapping[str, str] = field(default_factory=dict)
+    cotangent_layout: str = ""
+    sequences: str = ""
+    finite: bool = False
+    earlier: Sizes | None = None
+    """Asks for a larger, poisoned call first. It holds the sizes of that call which are not the usual step up."""
+
+    def applied_to(self, base: Recipe) -> Recipe:
+        template, source = base.template, base.template.source
+        kept = [place for place, slot in enumerate(template.slots) if slot.input.name not in self.absent]
+        slots = tuple(template.slots[place] for place in kept)
+        if self.attrs or self.absent:
+            template = replace(template, slots=slots, source=replace(source, attrs={**source.attrs, **self.attrs}))
+
+        def by_slot(own: Mapping[int, Any], changed: Mapping[str, str]) -> dict[int, Any]:
+            pairs = (changed.get(slot.input.name, own.get(old)) for slot, old in zip(slots, kept, strict=True))
+            return {place: value for place, value in enumerate(pairs) if value is not None}
+
+        words = "+".join(self._words())
+        return replace(
+            base,
+            name=base.name + SEPARATOR + words if words else base.name,
+            template=template,
+            sizes={**base.sizes, **self.sizes},
+            patterns=by_slot(base.patterns, self.values),
+            layouts=by_slot(base.layouts, self.layouts),
+            cotangent_layout=self.cotangent_layout or base.cotangent_layout,
+            sequences=self.sequences or base.sequences,
+            finite=self.finite,
+            earlier=self.earlier,
+            measures_length=base.measures_length and not words,
+            changed=bool(words),
+        )
+
+    def _words(self) -> Iterator[str]:
+        yield from (f"{name}={size}" for name, size in self.sizes.items())
+        yield from (f"{name}:{_spelt(value)}" for name, value in self.attrs.items())
+        yield from (f"no-{name}" for name in self.absent)
+        yield from (f"{name}~{pattern}" for name, pattern in self.values.items())
+        yield from (f"{name}.{layout}" for name, layout in self.layouts.items())
+        yield from [f"cotangent-{self.cotangent_layout}"] * bool(self.cotangent_layout)
+        yield from [f"sequences-{self.sequences}"] * bool(self.sequences)
+        yield from ["finite"] * self.finite
+        if self.earlier is not None:
+            yield "after-poison"
+            yield from (f"after-{name}={size}" for name, size in self.earlier.items())
+
+
+def _spelt(value: Any) -> str:
+    is_word = isinstance(value, str) and _read(quote(value)) == value
+    return quote(value if is_word else repr(value).replace(", ", ","), safe="[],")
+
+
+def _read(text: str) -> Any:
+    text = unquote(text)
+    with suppress(ValueError, SyntaxError):
+        return float(text) if text.lstrip("-") in ("inf", "nan") else ast.literal_eval(text)
+    return text
+
+
+def parse(text: str, base: Recipe) -> Changes:
+    """What follows the separator in a case's name. Raises ValueError, with the word that `base` has no use for."""
+    inputs = {slot.input.name: slot.input for slot in base.template.slots}
+    changes = Changes()
+    for word in text.split("+"):
+        name, sign, value = re.split(r"([=:~.-]|$)", word, maxsplit=1)
+        size, _, length = value.partition("=")
+        if sign == "=" and name in base.sizes and value.isdecimal():
+            changes = replace(changes, sizes={**changes.sizes, name: int(value)})
+        elif sign == ":" and name in base.template.source.attrs:
+            changes = replace(changes, attrs={**changes.attrs, name: _read(value)})
+        elif sign == "~" and name in inputs and value in PATTERN_NAMES:
+            changes = replace(changes, values={**changes.values, name: value})
+        elif sign == "." and name in inputs and value in LAYOUTS:
+            changes = replace(changes, layouts={**changes.layouts, name: value})
+        elif (name, sign) == ("no", "-") and value in inputs and inputs[value].optional:
+            changes = replace(changes, absent=(*changes.absent, value))
+        elif (name, sign) == ("cotangent", "-") and value in LAYOUTS:
+            changes = replace(changes, cotangent_layout=value)
+        elif (name, sign) == ("sequences", "-") and value in SEQUENCE_KINDS:
+            changes = replace(changes, sequences=value)
+        elif word == "finite":
+            changes = replace(changes, finite=True)
+        elif word == "after-poison":
+            changes = replace(changes, earlier={})
+        elif (name, sign) == ("after", "-") and size in base.sizes and length.isdecimal():
+            changes = replace(changes, earlier={**(changes.earlier or {}), size: int(length)})
+        else:
+            raise ValueError(word)
+    return changes

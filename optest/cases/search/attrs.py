@@ -1,0 +1,60 @@
+"""The values that the search gives each attr."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import isfinite, sqrt
+from typing import Any
+
+from optest.cases.search.forms import Form
+from optest.cases.survey import AXIS_NAMES
+from optest.spec.model import AttrRange, OpSpec
+
+SMALL = 8
+_SMALL_INTEGERS = (1, 2, 3, 4, 5, 7, 8)
+_LARGE_INTEGERS = (16, 33, 64, 130)
+_MOST_LISTS = 6
+
+
+def attr_values(spec: OpSpec, name: str, forms: Sequence[Form]) -> list[Any]:
+    """Those of its stated range, or else those of the same kind and sign as the spec's own."""
+    if name in spec.attr_ranges:
+        return _distinct(_from_range(spec.attr_ranges[name]))
+    if name in AXIS_NAMES:
+        return []  # An axis gives the sizes their meaning, so it belongs to the form.
+    seen = _distinct([form.template.source.attrs[name] for form in forms])
+    values = [*seen, *(not value for value in seen if isinstance(value, bool))]
+    floats = [value for value in seen if isinstance(value, float) and isfinite(value)]
+    values += [float(f"{(min(floats) + max(floats)) / 2:.3g}")] if floats else []
+    if integers := [value for value in seen if type(value) is int]:
+        lengths = [*_SMALL_INTEGERS, *(_LARGE_INTEGERS if _may_be_large(name, forms) else ())]
+        values += [*lengths, *([0] if min(integers) <= 0 else [])]
+        values += [-length for length in lengths if min(integers) < 0]
+    for value in [value for value in seen if isinstance(value, list)][:_MOST_LISTS]:
+        if value and all(type(item) is int and item >= 0 for item in value):
+            values += [value[::-1], [2 * item + 1 for item in value], [*value[:-1], 4 * value[-1]]]
+    return _distinct(values)
+
+
+def _distinct(values: Sequence[Any]) -> list[Any]:
+    return list({repr(value): value for value in values}.values())
+
+
+def _from_range(stated: AttrRange) -> list[Any]:
+    if stated.bounds is None:
+        return list(stated.values)
+    low, high = stated.bounds
+    if isinstance(low, float):
+        between = [low + (high - low) * share for share in (0.1, 0.5)] + ([sqrt(low * high)] if low > 0 else [])
+        return [low, high, *(value for value in (0.0, 1.0, *(float(f"{x:.3g}") for x in between)) if value in stated)]
+    usual = [sign * length for length in (0, *_SMALL_INTEGERS, *_LARGE_INTEGERS) for sign in (1, -1)]
+    return [value for value in (low, high, low + 1, high - 1, *usual) if value in stated]
+
+
+def _may_be_large(name: str, forms: Sequence[Form]) -> bool:
+    """No, if the cost grows faster than the attr does, as with a padding on each of several axes."""
+    form = next(form for form in forms if type(form.template.source.attrs[name]) is int)
+    source, costs = form.template.source, []
+    for value in (SMALL // 2, SMALL):
+        template = replace(form.template, source=replace(source, attrs={**source.attrs, name: value}))
+        costs.append(sum((form.measure(form.survey.sizes, template) or {}).values()))
+    return not all(costs) or costs[1] <= 2.2 * costs[0]

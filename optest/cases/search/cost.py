@@ -1,0 +1,77 @@
+"""Predicts the cost of a case from its sizes. The unit is about the time that one element takes to check."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from optest.cases.build import Recipe, build
+from optest.cases.evaluation import evaluate, quietly
+from optest.cases.template import Sizes, Template
+from optest.dtypes import Array
+from optest.reference import Rejected, reference_of
+from optest.spec.model import OpSpec
+from optest.values import leaves
+
+# Drawing, copying and comparing an element takes about as long as this many steps of a reference on it.
+_STEPS_FOR_AN_ELEMENT = 8
+_ARRAY = "array"
+
+
+def measure(
+    spec: OpSpec, template: Template, sizes: Sizes, dtype: str, base: str, steps: bool
+) -> dict[object, float] | None:
+    """The cost of each input, the outputs, and if asked the reference's `steps`. None where it rejects the case."""
+    try:
+        case = build(spec, Recipe("survey", template, sizes, base=base), dtype, 0)
+        outputs = leaves(evaluate(spec, case).value)
+    except Rejected:
+        return None
+    with quietly():
+        works = reference_of(spec).count_work(case.scope) if steps else {}
+    return {
+        **{(_ARRAY, place): array.size for place, array in enumerate(case.arrays)},
+        (_ARRAY, "outputs"): sum(array.size for array in outputs),
+        **{step: work / _STEPS_FOR_AN_ELEMENT for step, work in works.items()},
+    }
+
+
+@dataclass(frozen=True)
+class CostModel:
+    """cost = sum over terms of coefficient * product over sizes of size ** exponent.
+
+    Methods take a row of sizes, in the order of `names`, or many such rows.
+    """
+
+    names: tuple[str, ...]
+    coefficients: Array
+    exponents: Array
+    """A row for each size, and a column for each term."""
+    is_array: Array
+    """Which terms are an input or the outputs."""
+
+    def _terms(self, sizes: Array) -> Array:
+        return np.asarray(self.coefficients * np.exp2(np.log2(np.maximum(sizes, 1)) @ self.exponents))
+
+    def cost(self, sizes: Array) -> Array:
+        # Rounded, so that no choice hangs on the last bit of a machine's logarithm.
+        return np.asarray(np.rint(self._terms(sizes).sum(axis=-1)))
+
+    def largest_array(self, sizes: Array) -> Array:
+        return np.asarray(np.rint((self._terms(sizes) * self.is_array).max(axis=-1)))
+
+    def row(self, sizes: Sizes) -> Array:
+        return np.array([sizes[name] for name in self.names], np.int64)
+
+
+def fit_model(sizes: Sizes, base: Mapping[object, float], doubled: Mapping[str, Mapping[object, float]]) -> CostModel:
+    """`base` was measured at `sizes`, and each of `doubled` with one size twice as large."""
+    terms = [term for term, cost in base.items() if cost > 0] or [None]
+    costs = np.array([base.get(term, 1) for term in terms])
+    # Where the reference does not let a size double, the cost is taken to be in proportion to it.
+    growth = [[doubled[name].get(term, 0) for term in terms] if name in doubled else 2 * costs for name in sizes]
+    ratios = np.reshape(growth, (len(sizes), len(terms))) / costs
+    exponents = np.rint(2 * np.log2(np.maximum(ratios, 1))) / 2
+    coefficients = costs / np.exp2(np.log2(np.maximum(list(sizes.values()), 1)) @ exponents)
+    is_array = np.array([isinstance(term, tuple) and term[0] == _ARRAY for term in terms])
+    return CostModel(tuple(sizes), coefficients, exponents, is_array)

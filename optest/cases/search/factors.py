@@ -1,0 +1,129 @@
+"""What the search varies besides sizes: attrs, optional inputs, values, layouts and the call before."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Literal
+
+import numpy as np
+
+from optest.cases.build import holds_indices
+from optest.cases.changes import SEQUENCE_KINDS
+from optest.cases.layouts import LAYOUTS
+from optest.cases.patterns import patterns_for
+from optest.cases.search.attrs import SMALL, attr_values
+from optest.cases.search.forms import Form
+from optest.cases.template import LONGEST_SEQUENCE, Slot
+from optest.dtypes import Array
+from optest.results import Check
+
+Kind = Literal["attr", "absent", "values", "layout", "cotangent", "sequences", "earlier"]
+
+_MEDIUM, _LARGE = 40_000.0, 250_000.0
+_ANY = float("inf")
+# Each with the highest cost at which it is used: the oracle has more work with the later ones.
+_OUTPUT_VALUES = {
+    **dict.fromkeys(("marked-ends", "positive", "negative", "ties", "some-zeros", "sparse"), _ANY),
+    **dict.fromkeys(("ascending", "late-peak", "masked", "masked-prefix", "past-2e24"), _LARGE),
+    **dict.fromkeys(("scale-10", "scale-300", "scale-0.001", "offset", "rows-apart", "all-equal"), _MEDIUM),
+    **dict.fromkeys(("masked-row", "one-nan-a-row", "nan-last", "one-inf-a-row", "descending"), _MEDIUM),
+}
+_GRADIENT_VALUES = {
+    **dict.fromkeys(("positive", "negative"), _ANY),
+    **dict.fromkeys(("ties", "some-zeros", "one-zero-a-row", "scale-10", "masked"), _MEDIUM),
+}
+_OTHER_INPUTS_VALUES = {"positive": _ANY, "ties": _LARGE, "some-zeros": _LARGE}
+_INDEX_VALUES = {"all-equal": _MEDIUM, "lowest": _MEDIUM, "largest": _MEDIUM, "ascending": _ANY}
+_MASK_VALUES = dict.fromkeys(("all-equal", "true-prefix", "true-suffix", "sparse"), _ANY)
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    kind: Kind
+    name: str
+    choices: tuple[Any, ...]
+    own: Array
+    """For each form, the choice that leaves it as it is."""
+    allowed: Array
+    """For each form and choice."""
+    highest_cost: Array
+    """For each choice."""
+    chance: float
+    """Of another choice than the form's own."""
+
+    def draw(self, forms: Array, costs: Array, rng: np.random.Generator) -> Array:
+        """A choice, by its number, for each candidate."""
+        possible = self.allowed[forms] & (costs[:, None] <= self.highest_cost)
+        drawn = np.argmax(possible * rng.uniform(1, 2, possible.shape), axis=1)
+        return np.asarray(np.where(possible.any(1) & (rng.random(len(forms)) < self.chance), drawn, self.own[forms]))
+
+
+def factors(forms: tuple[Form, ...], dtype: str, check: Check) -> list[Factor]:
+    found = [*_attr_factors(forms)]
+    spec = forms[0].survey.spec
+    data_seen = False
+    for each in spec.inputs:
+        slots = [next((slot for slot in form.template.slots if slot.input is each), None) for form in forms]
+        if (slot := next(filter(None, slots), None)) is None:
+            continue
+        given = np.array([slot is not None for slot in slots])
+        if each.optional and not each.is_list:
+            found.append(Factor("absent", each.name, (False, True), 1 - given, _rows(given, 2), np.full(2, _ANY), 0.6))
+        leads = not slot.fixed_dtype and (not data_seen or forms[0].elementwise)
+        data_seen = data_seen or leads
+        patterns = _patterns(slot, leads, dtype, check)
+        chance = 0.55 if leads or slot.fixed_dtype else 0.15
+        found.append(_changing("values", each.name, patterns, _rows(given, len(patterns)), chance))
+        ranks = [len(slot.dims) if slot else -1 for slot in slots]
+        found.append(_layouts("layout", each.name, ranks, 0.55 / len(spec.inputs) ** 0.5))
+    if check == "grad":
+        found.append(_layouts("cotangent", "", [form.survey.outputs[0].ndim for form in forms], 0.4))
+    ragged = np.array([LONGEST_SEQUENCE in form.survey.sizes for form in forms])
+    kinds = dict.fromkeys(SEQUENCE_KINDS[1:], _ANY)
+    found.append(_changing("sequences", "", kinds, _rows(ragged, len(kinds)), 0.6))
+    found.append(_changing("earlier", "", {True: _MEDIUM}, np.ones((len(forms), 1), bool), 0.12))
+    return [factor for factor in found if factor.kind == "attr" or factor.allowed.any()]
+
+
+def _rows(of_forms: Array, count: int) -> Array:
+    return np.repeat(of_forms[:, None], count, axis=1)
+
+
+def _changing(kind: Kind, name: str, choices: dict[Any, float], allowed: Array, chance: float) -> Factor:
+    """A factor whose first choice, None, changes nothing. `choices` are the others, each with its highest cost."""
+    allowed = np.column_stack([np.zeros(len(allowed), bool), allowed])
+    own = np.zeros(len(allowed), np.int64)
+    return Factor(kind, name, (None, *choices), own, allowed, np.array([_ANY, *choices.values()]), chance)
+
+
+def _layouts(kind: Kind, name: str, ranks: Sequence[int], chance: float) -> Factor:
+    allowed = np.array([[rank >= lowest for lowest, _ in LAYOUTS.values()] for rank in ranks])
+    return _changing(kind, name, dict.fromkeys(LAYOUTS, _ANY), allowed, chance)
+
+
+def _patterns(slot: Slot, leads: bool, dtype: str, check: Check) -> dict[str, float]:
+    if holds_indices(slot):
+        return _INDEX_VALUES
+    if (slot.fixed_dtype or dtype) == "bool":
+        return _MASK_VALUES
+    wanted = _OTHER_INPUTS_VALUES if not leads else _GRADIENT_VALUES if check == "grad" else _OUTPUT_VALUES
+    return {name: cost for name, cost in wanted.items() if name in patterns_for(slot.fixed_dtype or dtype)}
+
+
+@lru_cache(maxsize=8)
+def _attr_factors(forms: tuple[Form, ...]) -> list[Factor]:
+    return list(_each_attr(forms))
+
+
+def _each_attr(forms: tuple[Form, ...]) -> Iterator[Factor]:
+    spec = forms[0].survey.spec
+    for name in spec.attrs:
+        own = [form.template.source.attrs[name] for form in forms]
+        varied = {repr(value): value for value in attr_values(spec, name, forms)}
+        choices = {repr(value): value for value in own} | varied
+        allowed = np.array([[text in varied for text in choices]] * len(forms))
+        costs = [_LARGE if type(value) is int and abs(value) > SMALL else _ANY for value in choices.values()]
+        places = np.array([list(choices).index(repr(value)) for value in own])
+        chance = min(0.7, 1.4 / len(spec.attrs))
+        if len(choices) > 1:
+            yield Factor("attr", name, tuple(choices.values()), places, allowed, np.array(costs), chance)

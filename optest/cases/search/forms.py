@@ -1,0 +1,149 @@
+"""The forms from which the search starts: each a set of ranks and attrs, with its sizes left open."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+from optest.cases.build import Recipe
+from optest.cases.corners import is_elementwise, usable_surveys
+from optest.cases.search.cost import CostModel, fit_model, measure
+from optest.cases.survey import Survey
+from optest.cases.template import LONGEST_SEQUENCE, Sizes, Template
+from optest.dtypes import is_float
+from optest.results import Check
+from optest.spec.model import Dim, OpSpec
+from optest.spec.signature import size_names
+
+PREFIX = "search-"
+# Longer than any window or rank in a template, so a size that can be this long alone is not held down by another.
+_LONG = 34
+_ROOMY, _ROOMY_ELEMENTS = 12, 4000
+_LIST_REPEATS = 24
+_VARIED_RANKS = (1, 2, 3, 4)
+
+
+@dataclass(frozen=True, eq=False)
+class Form:
+    name: str
+    survey: Survey
+    elementwise: bool
+    weight: float = 1.0
+    """Its share of the candidates."""
+
+    @property
+    def template(self) -> Template:
+        return self.survey.template
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        survey = self.survey
+        along = survey.working_sizes[0] if survey.working_sizes else ""
+        return Recipe(
+            PREFIX + self.name,
+            self.template,
+            survey.sizes,
+            base=survey.base,
+            along=along,
+            elementwise=self.elementwise,
+            searched=True,
+        )
+
+    def measure(self, sizes: Sizes, template: Template | None = None, steps: bool = True) -> dict[object, float] | None:
+        survey = self.survey
+        return measure(survey.spec, template or self.template, sizes, survey.dtype, survey.base, steps)
+
+    @cached_property
+    def free(self) -> tuple[str, ...]:
+        """The sizes that can grow on their own. The others, such as a filter's, stay small."""
+        sizes = self.survey.sizes
+        return tuple(name for name in sizes if self.survey.sample({**sizes, name: max(_LONG, 2 * sizes[name])}))
+
+    @cached_property
+    def lenient(self) -> bool:
+        """The reference seems to take any sizes."""
+        sizes = self.survey.sizes
+        return len(self.free) == len(sizes) and all(self.survey.sample(dict.fromkeys(sizes, size)) for size in (1, 3))
+
+    @cached_property
+    def rigid(self) -> bool:
+        """Its other sizes are tied in a way that the spec does not state, as in a reshape, so they stay as they are."""
+        return any(name not in self.free and name not in self._stated for name in self.survey.sizes)
+
+    @cached_property
+    def _stated(self) -> tuple[str, ...]:
+        return (*size_names(self.survey.spec.inputs), LONGEST_SEQUENCE)
+
+    @cached_property
+    def roles(self) -> dict[str, str]:
+        """What each size is to a kernel, which sees unnamed axes as rows, a working axis, and what lies inside that."""
+        template, working = self.template, self.survey.working_sizes
+        axes = [name for name in template.free if name not in self._stated]
+        along = [place for place, name in enumerate(axes) if name in working and template.broadcasts]
+        along = [len(axes) - 1] if template.broadcasts and self.elementwise else along[-1:]
+        roles = {name: name if name in self._stated else "(other)" for name in self.survey.sizes}
+        for place, name in enumerate(axes):
+            roles[name] = "(rows)" if not along or place < along[0] else "(inner)" if place > along[0] else "(along)"
+        return {name: roles[name] for name in self.survey.sizes}
+
+    @cached_property
+    def model(self) -> CostModel:
+        # With room, a size such as height - filter + 1 grows nearly in proportion to the height.
+        sizes = dict(self.survey.sizes)
+        for name in self.free[::-1]:
+            roomier = {**sizes, name: max(sizes[name], _ROOMY)}
+            sizes = roomier if self.template.elements(roomier) <= _ROOMY_ELEMENTS else sizes
+        if (base := self.measure(sizes)) is None:
+            sizes = dict(self.survey.sizes)
+            base = self.measure(sizes) or {}
+        doubled = {name: self.measure({**sizes, name: 2 * max(1, size)}) for name, size in sizes.items()}
+        return fit_model(sizes, base, {name: costs for name, costs in doubled.items() if costs})
+
+
+def forms(spec: OpSpec, dtype: str, check: Check) -> tuple[Form, ...]:
+    return _forms(usable_surveys(spec, dtype, check), is_elementwise(spec, dtype, check))
+
+
+@lru_cache(maxsize=8)
+def _forms(surveys: tuple[Survey, ...], elementwise: bool) -> tuple[Form, ...]:
+    found = [Form(survey.template.source.name, survey, elementwise) for survey in surveys]
+    if not found:
+        return ()
+    first = found[0]
+    seen = {_outline(form.template) for form in found}
+    for suffix, template in _variations(first.template, elementwise):
+        survey = Survey(first.survey.spec, template, first.survey.dtype)
+        same_kind = list(map(is_float, survey.outputs)) == list(map(is_float, first.survey.outputs))
+        if _outline(template) not in seen and survey.outputs and same_kind:
+            seen.add(_outline(template))
+            found.append(Form(f"{first.name}-{suffix}", survey, elementwise, weight=0.4))
+    # Specs tend to put their commonest form first.
+    return (replace(first, weight=max(2.0, len(found) / 3)), *found[1:])
+
+
+def _outline(template: Template) -> object:
+    ranks = tuple(tuple(dim == 1 for dim in slot.dims) for slot in template.slots)
+    return repr(template.source.attrs), ranks
+
+
+def _variations(template: Template, elementwise: bool) -> Iterator[tuple[str, Template]]:
+    """Other ranks, broadcasts, and a long list of tensors."""
+    if any(slot.input.is_list for slot in template.slots):
+        slots = [each for slot in template.slots for each in [slot] * (_LIST_REPEATS if slot.input.is_list else 1)]
+        yield "many", replace(template, slots=tuple(slots))
+    if not template.free:
+        return
+    whole = template.unbroadcast()
+    yield from ((f"rank{rank}", whole.with_free_rank(rank)) for rank in _VARIED_RANKS)
+    members = [place for place, slot in enumerate(whole.slots) if slot.input.shape is None and not slot.input.is_list]
+    if len(members) < 2 or not whole.broadcasts:
+        return
+    flat, deep = whole.with_free_rank(2), whole.with_free_rank(3)
+    (rows, columns), (outer, middle, inner) = flat.free, deep.free
+    for place in members:
+        name = whole.slots[place].input.name
+        shapes: dict[str, tuple[Dim, ...]] = {"row": (columns,), "column": (rows, 1)}
+        shapes |= {"scalar": ()} if elementwise else {}
+        yield from ((f"{name}-{kind}", flat.with_dims({place: dims})) for kind, dims in shapes.items())
+    yield "outer", flat.with_dims({members[-2]: (rows, 1), members[-1]: (1, columns)})
+    yield "middle-1", deep.with_dims({members[-1]: (outer, 1, inner)})
+    yield "by-channel", deep.with_dims({members[-1]: (middle, 1)})
