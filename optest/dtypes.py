@@ -38,6 +38,8 @@ class DType:
 
     def round(self, values: Array) -> Array:
         """`values` in this dtype. A float is rounded once, to the nearest, and overflows to infinity."""
+        if values.dtype == self.name:
+            return values
         with np.errstate(all="ignore"):
             if self.name != "bfloat16" or values.dtype != np.float64:
                 return values.astype(self.name, copy=False)
@@ -70,6 +72,7 @@ DTYPES = {
     "bool": DType("bool", "bool", 0, 1),
 }
 _NAME_OF = {np.dtype(name): name for name in NAMES}
+_FLOATS = frozenset(key for name, each in DTYPES.items() if each.kind == "float" for key in (name, np.dtype(name)))
 
 
 @dataclass(frozen=True)
@@ -101,8 +104,7 @@ def name_of(array: Array) -> str:
 
 def is_float(what: Array | str) -> bool:
     """Whether an array, or the dtype of this name, holds floats that optest knows."""
-    dtype = DTYPES.get(what if isinstance(what, str) else name_of(what))
-    return dtype is not None and dtype.kind == "float"
+    return (what if isinstance(what, str) else what.dtype) in _FLOATS
 
 
 def widen(array: Array) -> Array:

@@ -14,4 +14,4 @@ class Ragged:
 
     def __init__(self, data: Any, lod: Iterable[Iterable[int]]) -> None:
         object.__setattr__(self, "data", data)
-        object.__setattr__(self, "lod", [[int(length) for length in level] for level in lod])
+        object.__setattr__(self, "lod", [list(map(int, level)) for level in lod])

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from optest.ragged import Ragged
 
 
@@ -16,6 +18,8 @@ class Raw:
 
 def leaves(value: Any) -> list[Any]:
     """The arrays in `value`, in order."""
+    if type(value) is np.ndarray:
+        return [value]
     if isinstance(value, list | tuple):
         return [leaf for item in value for leaf in leaves(item)]
     if isinstance(value, Ragged):
@@ -25,6 +29,8 @@ def leaves(value: Any) -> list[Any]:
 
 def map_leaves(function: Callable[[Any], Any], value: Any) -> Any:
     """`value` with `function` applied to each of its arrays."""
+    if type(value) is np.ndarray:
+        return function(value)
     if isinstance(value, list):
         return [map_leaves(function, item) for item in value]
     if isinstance(value, tuple):

@@ -48,6 +48,8 @@ class Recipe:
     """Values that its patterns would make infinite or NaN are ordinary ones."""
     earlier: Sizes | None = None
     """Asks for a larger, poisoned call first. It holds the sizes of that call which are not the usual step up."""
+    earlier_input: str = ""
+    """Asks for a call first that differs in this input's values alone."""
     searched: bool = False
     changed: bool = False
     """It is a named case or a form, with changes that its name spells out."""
@@ -60,7 +62,12 @@ def earlier_sizes(sizes: Sizes, stated: Sizes) -> Sizes:
     return {name: stated.get(name, size + 2 * (size // 8 + 1) * (size > 1)) for name, size in sizes.items()}
 
 
-def _poisoned(spec: OpSpec, recipe: Recipe, dtype: str, seed: int) -> Case | None:
+def _earlier_case(spec: OpSpec, recipe: Recipe, dtype: str, seed: int, inputs: Mapping[str, Any]) -> Case | None:
+    if name := recipe.earlier_input:
+        other = build(spec, replace(recipe, name=f"before {recipe.name}", earlier_input=""), dtype, seed)
+        # Other inputs may depend on this one, and a ragged one's lengths are drawn too.
+        tied = any(slot.ragged or slot.input.constrain or slot.input.domain for slot in recipe.template.slots)
+        return other if tied else replace(other, inputs={**inputs, name: other.inputs[name]})
     if recipe.earlier is None:
         return None
     poison = "all-nan" if is_float(dtype) and not recipe.finite else "scale-300"
@@ -111,7 +118,7 @@ def build(spec: OpSpec, recipe: Recipe, dtype: str, seed: int) -> Case:
         cotangent_layout=recipe.cotangent_layout,
         sizes=recipe.sizes,
         searched=recipe.searched,
-        earlier=_poisoned(spec, recipe, dtype, seed),
+        earlier=_earlier_case(spec, recipe, dtype, seed, inputs),
     )
 
 

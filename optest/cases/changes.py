@@ -14,7 +14,7 @@ from urllib.parse import quote, unquote
 from optest.cases.build import Recipe
 from optest.cases.layouts import LAYOUTS
 from optest.cases.patterns import PATTERN_NAMES
-from optest.cases.template import Sizes
+from optest.cases.template import Sizes, Template
 
 SEPARATOR = "@"
 SEQUENCE_KINDS = ("mixed", "filled", "equal", "empty-ends")
@@ -34,16 +34,21 @@ class Changes:
     finite: bool = False
     earlier: Sizes | None = None
     """Asks for a larger, poisoned call first. It holds the sizes of that call which are not the usual step up."""
+    earlier_input: str = ""
+    """Asks for a call first that differs in this input's values alone."""
+
+    def template(self, base: Template) -> Template:
+        if not self.attrs and not self.absent:
+            return base
+        slots = tuple(slot for slot in base.slots if slot.input.name not in self.absent)
+        return replace(base, slots=slots, source=replace(base.source, attrs={**base.source.attrs, **self.attrs}))
 
     def applied_to(self, base: Recipe) -> Recipe:
-        template, source = base.template, base.template.source
-        kept = [place for place, slot in enumerate(template.slots) if slot.input.name not in self.absent]
-        slots = tuple(template.slots[place] for place in kept)
-        if self.attrs or self.absent:
-            template = replace(template, slots=slots, source=replace(source, attrs={**source.attrs, **self.attrs}))
+        template = self.template(base.template)
+        kept = [place for place, slot in enumerate(base.template.slots) if slot.input.name not in self.absent]
 
         def by_slot(own: Mapping[int, Any], changed: Mapping[str, str]) -> dict[int, Any]:
-            pairs = (changed.get(slot.input.name, own.get(old)) for slot, old in zip(slots, kept, strict=True))
+            pairs = (changed.get(slot.input.name, own.get(old)) for slot, old in zip(template.slots, kept, strict=True))
             return {place: value for place, value in enumerate(pairs) if value is not None}
 
         words = "+".join(self._words())
@@ -58,6 +63,7 @@ class Changes:
             sequences=self.sequences or base.sequences,
             finite=self.finite,
             earlier=self.earlier,
+            earlier_input=self.earlier_input,
             measures_length=base.measures_length and not words,
             changed=bool(words),
         )
@@ -71,6 +77,7 @@ class Changes:
         yield from [f"cotangent-{self.cotangent_layout}"] * bool(self.cotangent_layout)
         yield from [f"sequences-{self.sequences}"] * bool(self.sequences)
         yield from ["finite"] * self.finite
+        yield from [f"after-other-{self.earlier_input}"] * bool(self.earlier_input)
         if self.earlier is not None:
             yield "after-poison"
             yield from (f"after-{name}={size}" for name, size in self.earlier.items())
@@ -111,6 +118,8 @@ def parse(text: str, base: Recipe) -> Changes:
             changes = replace(changes, sequences=value)
         elif word == "finite":
             changes = replace(changes, finite=True)
+        elif word.startswith("after-other-") and (other := word.removeprefix("after-other-")) in inputs:
+            changes = replace(changes, earlier_input=other)
         elif word == "after-poison":
             changes = replace(changes, earlier={})
         elif (name, sign) == ("after", "-") and size in base.sizes and length.isdecimal():

@@ -13,14 +13,23 @@ class Tier:
 
     cost: float
     count: int
-    """For an op that combines elements and has three sizes. One with more gets more, and an elementwise op fewer."""
+    """For an op of middling complexity, such as a softmax. A matrix product gets more, and an elementwise op fewer."""
     past: int = 0
     """Each of its cases has an array of more elements than this."""
+    long_axes: tuple[int, ...] = (1, 2, 2, 2, 2, 3, 3, 3, 4)
+    """How many axes of a case are long at once: one of these."""
 
 
 TIERS: dict[Effort, tuple[Tier, ...]] = {
     "quick": (Tier(4e3, 2), Tier(8e4, 2)),
-    "normal": (Tier(4e3, 16), Tier(3e4, 20), Tier(2e5, 14), Tier(9e5, 3), Tier(3.6e6, 1, past=2**20)),
+    "normal": (
+        Tier(8e3, 10),
+        Tier(4e4, 26),
+        Tier(1.6e5, 10),
+        Tier(3.5e5, 4, past=2**16, long_axes=(1,)),
+        Tier(1.8e6, 1, past=2**18, long_axes=(2, 2, 3)),
+        Tier(3.6e6, 1, past=2**20),
+    ),
     "deep": (
         Tier(4e3, 100),
         Tier(3e4, 150),

@@ -115,7 +115,12 @@ class Example:
         if [slot.input for slot in recipe.template.slots] != [slot.input for slot in self.template.slots]:
             raise Rejected("the recipe is for other inputs")
         recipe = replace(
-            recipe, template=self.template, sizes={**self.sizes, name: length}, declared=False, earlier=None
+            recipe,
+            template=self.template,
+            sizes={**self.sizes, name: length},
+            declared=False,
+            earlier=None,
+            earlier_input="",
         )
         _shapes(self.template, recipe.sizes)
         drawn = Example.of(self.spec, recipe, build(self.spec, recipe, self.original.dtype, self.original.seed))

@@ -12,8 +12,10 @@ from optest.cases.changes import Changes
 from optest.cases.corners import named_recipes, quick_ones
 from optest.cases.effort import TIERS, Effort
 from optest.cases.fitting import Fitter, Point, is_contiguous
-from optest.cases.search.choose import Search, real_sizes, within_cost
+from optest.cases.search.choose import Search
 from optest.cases.search.forms import Form, forms
+from optest.cases.search.pool import real_sizes
+from optest.cases.search.settle import within_cost
 from optest.cases.survey import LEADS, Survey
 from optest.cases.template import Sizes
 from optest.dtypes import is_float
@@ -106,7 +108,7 @@ class Plan:
 
     def _near_real_sizes(self) -> Iterator[Recipe]:
         """One step past each size of a declared case that has real sizes, and one step short of them all."""
-        real = [form for form in self._forms if real_sizes(form) and form.weight >= 1 and self.effort != "quick"]
+        real = [form for form in self._forms if real_sizes(form) and not form.varied and self.effort != "quick"]
         for form in real[:_MOST_REAL_SHAPES]:
             sizes = real_sizes(form)
             moves = [{name: sizes[name] + 1} for name in form.free]

@@ -21,7 +21,7 @@ def _weights(query, key, mask, causal, scale):
     shape = scores.shape[-2:]
     allowed = np.tri(*shape, dtype=bool) if causal else np.ones(shape, bool)
     if mask is not None:
-        allowed = allowed & mask
+        allowed = allowed & np.broadcast_to(mask, scores.shape)
     scores = np.where(allowed, scores, -np.inf)
     powers = np.exp(scores - scores.max(-1, keepdims=True))
     return np.where(allowed, powers / powers.sum(-1, keepdims=True), 0), allowed

@@ -6,6 +6,8 @@ inputs:
   bias: {shape: [num_groups * c]}
 attrs: {num_groups: 1, eps: 1e-5}
 reference: |
+  if x.shape[1] % num_groups:
+      raise ValueError("the groups do not divide the channels")
   groups = x.reshape(len(x), num_groups, np.prod(x.shape[1:]) // num_groups)
   centred = groups - groups.mean(-1, keepdims=True)
   normal = (centred / np.sqrt((centred * centred).mean(-1, keepdims=True) + eps)).reshape(x.shape)

@@ -22,6 +22,8 @@ def _resize(x, axis, new, mode, align_corners):
 def interpolate(x, *, size, mode, align_corners):
     if 0 in x.shape[1:]:
         raise ValueError("only the batch may be empty")
+    if mode not in ("nearest", "bilinear") or min(size) < 1 or (align_corners and mode == "nearest"):
+        raise ValueError("the mode is unknown, a size is under 1, or align_corners has no corners to align")
     return _resize(_resize(x, 2, size[0], mode, align_corners), 3, size[1], mode, align_corners)
 
 

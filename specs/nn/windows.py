@@ -93,6 +93,8 @@ def _pooled(x, fill, kernel_size, stride, padding, ceil_mode, dilation=1, overha
     """The windows over x padded with `fill`, as (*kernel, n, channels, *places). In ceil mode they may overhang."""
     _require_filled(x)
     kernel, stride, pad = _each(kernel_size, 2), _each(stride or kernel_size, 2), _each(padding, 2)
+    if any(2 * edge > taps for edge, taps in zip(pad, kernel, strict=True)):
+        raise ValueError("the padding is over half the window")
     x = _padded(x, pad, pad, fill)
     if ceil_mode:
         overhang = []

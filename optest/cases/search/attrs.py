@@ -1,18 +1,26 @@
 """The values that the search gives each attr."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from math import isfinite, sqrt
+from numbers import Real
 from typing import Any
 
+from optest.cases.build import Recipe, build
+from optest.cases.evaluation import evaluate
 from optest.cases.search.forms import Form
 from optest.cases.survey import AXIS_NAMES
+from optest.cases.template import make_template
+from optest.reference import Rejected
 from optest.spec.model import AttrRange, OpSpec
 
 SMALL = 8
 _SMALL_INTEGERS = (1, 2, 3, 4, 5, 7, 8)
-_LARGE_INTEGERS = (16, 33, 64, 130)
+_LARGE_INTEGERS = (16, 33, 65)
 _MOST_LISTS = 6
+_BOUNDS = (("min", "max"), ("low", "high"), ("lo", "hi"), ("lower", "upper"))
 
 
 def attr_values(spec: OpSpec, name: str, forms: Sequence[Form]) -> list[Any]:
@@ -21,6 +29,8 @@ def attr_values(spec: OpSpec, name: str, forms: Sequence[Form]) -> list[Any]:
         return _distinct(_from_range(spec.attr_ranges[name]))
     if name in AXIS_NAMES:
         return []  # An axis gives the sizes their meaning, so it belongs to the form.
+    if name in _unchecked_attrs(spec):
+        return []
     seen = _distinct([form.template.source.attrs[name] for form in forms])
     values = [*seen, *(not value for value in seen if isinstance(value, bool))]
     floats = [value for value in seen if isinstance(value, float) and isfinite(value)]
@@ -33,6 +43,25 @@ def attr_values(spec: OpSpec, name: str, forms: Sequence[Form]) -> list[Any]:
         if value and all(type(item) is int and item >= 0 for item in value):
             values += [value[::-1], [2 * item + 1 for item in value], [*value[:-1], 4 * value[-1]]]
     return _distinct(values)
+
+
+@lru_cache(maxsize=8)
+def _unchecked_attrs(spec: OpSpec) -> set[str]:
+    """Those set by an error case that the reference accepts. It cannot say which of their values are valid."""
+    unchecked: set[str] = set()
+    for case in (case for case in spec.cases if case.raises):
+        template = make_template(spec, case)
+        with suppress(Rejected):
+            evaluate(spec, build(spec, Recipe(case.name, template, template.sizes, declared=True), case.dtypes[0], 0))
+            unchecked.update(name for name, value in case.attrs.items() if repr(value) != repr(spec.attrs[name]))
+    return unchecked
+
+
+def in_order(attrs: Mapping[str, Any], changed: Collection[str]) -> bool:
+    """No, if a change puts a lower bound above its upper one. References seldom object, and kernels differ there."""
+    pairs = [(name, name.replace(low, high)) for name in attrs for low, high in _BOUNDS if low in name]
+    bounds = [(attrs[low], attrs.get(high)) for low, high in pairs if low in changed or high in changed]
+    return not any(isinstance(low, Real) and isinstance(high, Real) and high < low for low, high in bounds)
 
 
 def _distinct(values: Sequence[Any]) -> list[Any]:

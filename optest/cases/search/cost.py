@@ -44,6 +44,7 @@ class CostModel:
     """
 
     names: tuple[str, ...]
+    terms: tuple[object, ...]
     coefficients: Array
     exponents: Array
     """A row for each size, and a column for each term."""
@@ -60,6 +61,12 @@ class CostModel:
     def largest_array(self, sizes: Array) -> Array:
         return np.asarray(np.rint((self._terms(sizes) * self.is_array).max(axis=-1)))
 
+    def surprise(self, sizes: Sizes, small: Sizes, measured: Mapping[object, float]) -> float:
+        """How many times the prediction `sizes` will cost, by what each term was `measured` to cost at `small`."""
+        real, predicted = self._terms(self.row(sizes)), self._terms(self.row(small))
+        found = np.array([measured.get(term, guess) for term, guess in zip(self.terms, predicted, strict=True)])
+        return round(float((real * found / predicted).sum() / real.sum()), 2)
+
     def row(self, sizes: Sizes) -> Array:
         return np.array([sizes[name] for name in self.names], np.int64)
 
@@ -74,4 +81,4 @@ def fit_model(sizes: Sizes, base: Mapping[object, float], doubled: Mapping[str, 
     exponents = np.rint(2 * np.log2(np.maximum(ratios, 1))) / 2
     coefficients = costs / np.exp2(np.log2(np.maximum(list(sizes.values()), 1)) @ exponents)
     is_array = np.array([isinstance(term, tuple) and term[0] == _ARRAY for term in terms])
-    return CostModel(tuple(sizes), coefficients, exponents, is_array)
+    return CostModel(tuple(sizes), tuple(terms), coefficients, exponents, is_array)

@@ -11,8 +11,8 @@ from optest.dtypes import Array
 
 _FEW_CHOICES = 4
 # The triples take memory and time by the cube of this.
-_MOST_MAIN = 72
-_PAIR_WEIGHT = 4
+_MOST_MAIN = 80
+_PAIR_WEIGHT = 8
 
 
 @dataclass(frozen=True)
@@ -20,66 +20,95 @@ class Candidates:
     """Each array has a row for each candidate."""
 
     forms: Array
-    sizes: Array
-    """A column for each size that any form has."""
     extents: Array
     """A column for each role that a size can have, with the product of those sizes; 0 where there is none."""
-    costs: Array
     largest: Array
     """The elements of its largest array."""
     choices: Array
     """A column for each factor."""
 
 
-def conditions(candidates: Candidates, form_count: int, factors: Sequence[Factor]) -> tuple[Array, int]:
-    """A column for each condition, with 1 where it holds; and how many of them, the first ones, are main conditions."""
-    columns = sorted(_conditions(candidates, form_count, factors), key=lambda column: not column[0])
-    main = min(_MOST_MAIN, sum(is_main for is_main, _ in columns))
-    return np.column_stack([holds for _, holds in columns]).astype(np.float32), main
+@dataclass(frozen=True)
+class Conditions:
+    """The main conditions come first. They are combined in threes, and the others in pairs only."""
+
+    holds: Array
+    """A row for each candidate and a column for each condition, with 1 where it holds."""
+    weights: Array
+    """How often kernels branch on each, from 1 to 4."""
+    main: int
+    of_sizes: Array
+    """Which depend on the form and the sizes alone."""
 
 
-def _conditions(candidates: Candidates, form_count: int, factors: Sequence[Factor]) -> Iterator[tuple[bool, Array]]:
-    for size in candidates.extents.T:
-        given = size > 0
-        aligned, odd = given & (size % 16 == 0), (size > 1) & (size % 2 == 1)
-        yield from ((True, holds) for holds in (size == 1, size > 32, size > 128, size > 1024, aligned, odd))
-        yield from ((False, size > length) for length in (8, 64, 256, 512, 2048, 4096, 8192, 32768, 65535, 2**17))
-        yield from ((False, given & (size % tile == 0)) for tile in (4, 8, 64, 128))
-        yield False, (size > 1) & (size <= 8)
-        yield False, (size > 8) & (size % 8 == 4)
-    yield from ((False, candidates.largest > 2**power) for power in (16, 20, 24, 31))
-    yield from ((form_count <= _FEW_CHOICES, candidates.forms == number) for number in range(form_count))
+def conditions(candidates: Candidates, tiled: Sequence[bool], form_count: int, factors: Sequence[Factor]) -> Conditions:
+    """`tiled` is for each column of the extents."""
+    columns = [(*each, True) for each in _of_sizes(candidates, tiled, form_count)]
+    columns += [(*each, False) for each in _of_factors(candidates, factors)]
+    is_main, weights, holds, of_sizes = zip(*sorted(columns, key=lambda each: (not each[0], -each[1])), strict=True)
+    main = min(_MOST_MAIN, sum(is_main))
+    return Conditions(np.array(holds, np.float32).T.copy(), np.array(weights, np.float32), main, np.array(of_sizes))
+
+
+_Condition = tuple[bool, int, Array]
+"""Whether it is a main one, its weight, and where it holds."""
+
+
+def _of_sizes(candidates: Candidates, tiled: Sequence[bool], form_count: int) -> Iterator[_Condition]:
+    for size, is_tiled in zip(candidates.extents.T, tiled, strict=True):
+        given, has_tail, weight = size > 0, size % 8 > 0, 4 if is_tiled else 1
+        past_a_tile = ((size > 32) & has_tail, size > 64, (size > 128) & has_tail, size > 512, given & (size % 32 == 0))
+        yield from ((True, weight, holds) for holds in past_a_tile)
+        yield from ((True, (weight + 1) // 2, holds) for holds in (size > 4096, size > 65535))
+        yield True, 2 if is_tiled else 1, size == 1 if is_tiled else size > 1
+        yield from ((False, weight, size > length) for length in (8, 256, 1024, 2048, 8192, 32768, 2**17))
+        yield from ((False, weight, given & (size % tile == 0)) for tile in (8, 64, 128))
+        yield from ((False, 2, holds) for holds in ((size > 1) & (size <= 8), (size > 8) & (size % 8 == 4)))
+        yield False, 2, (size > 32) & (size % 32 == 1)
+    yield from ((False, 4, candidates.largest > 2**power) for power in (16, 18, 20, 24, 31))
+    yield from ((False, 4, candidates.forms == number) for number in range(form_count))
+
+
+def _of_factors(candidates: Candidates, factors: Sequence[Factor]) -> Iterator[_Condition]:
+    layouts = [column for column, factor in enumerate(factors) if factor.kind in ("layout", "cotangent")]
+    yield True, 4, (candidates.choices[:, layouts] == 0).all(axis=1)
     for factor, chosen in zip(factors, candidates.choices.T, strict=True):
-        few = len(factor.choices) <= _FEW_CHOICES and factor.kind != "values"
-        yield from ((few, chosen == number) for number in range(len(factor.choices)))
+        selects_a_path = factor.kind == "absent" or (factor.kind == "attr" and float not in map(type, factor.choices))
+        few = selects_a_path and len(factor.choices) <= _FEW_CHOICES
+        weight = 3 if selects_a_path else 2 if factor.kind in ("layout", "cotangent") else 1
+        yield from ((few, weight, chosen == number) for number in range(len(factor.choices)))
         if not few:
-            yield True, chosen != factor.own[0]
-        if factor.kind == "attr" and not few:
-            numbers = np.array([abs(value) if type(value) is int else 0 for value in factor.choices])[chosen]
-            yield from ((False, holds) for holds in (numbers > 2, numbers > SMALL, (numbers > 0) & (numbers % 2 == 0)))
+            yield True, weight, chosen != factor.own[0]
+        if selects_a_path and not few:
+            numbers = np.array([value if type(value) is int else 0 for value in factor.choices])[chosen]
+            kinds = (numbers < 0, numbers > 2, abs(numbers) > SMALL, (numbers > 0) & (numbers % 2 == 0))
+            yield from ((False, 4, holds) for holds in kinds)
 
 
 class Coverage:
-    """Counts every pair of conditions, and every triple of the main ones. All sums are of small whole numbers."""
+    """The worth of each combination that is still untried: the product of its conditions' weights.
 
-    def __init__(self, width: int, main: int) -> None:
+    These are small whole numbers, so their sums are exact, and the choices are the same on any machine.
+    """
+
+    def __init__(self, weights: Array, main: int) -> None:
         self._main = main
-        self._untried_pairs = np.ones((width, width), np.float32)
-        self._untried_triples = np.ones((main, main, main), np.float32)
+        self._pairs = _PAIR_WEIGHT * np.outer(weights, weights)
+        self._triples = weights[:main, None, None] * np.outer(weights[:main], weights[:main])
 
     def gains(self, rows: Array) -> Array:
         """How much each of these candidates would add."""
         main = rows[:, : self._main]
-        pairs = ((rows @ self._untried_pairs) * rows).sum(axis=1)
-        by_first = (main @ self._untried_triples.reshape(self._main, -1)).reshape(len(rows), self._main, self._main)
-        triples = ((by_first @ main[:, :, None])[:, :, 0] * main).sum(axis=1)
-        return np.asarray(_PAIR_WEIGHT * pairs + triples)
+        pairs = ((rows @ self._pairs) * rows).sum(axis=1)
+        by_first = (main @ self._triples.reshape(self._main, -1)).reshape(len(rows), self._main, self._main)
+        return np.asarray(pairs + ((by_first @ main[:, :, None])[:, :, 0] * main).sum(axis=1), np.float64)
 
     def add(self, row: Array) -> None:
+        """A combination that has been tried keeps some worth, since the rest of the case may have hidden a fault."""
         holds = np.flatnonzero(row)
         main = holds[holds < self._main]
-        self._untried_pairs[holds[:, None], holds] = 0
-        self._untried_triples[main[:, None, None], main[:, None], main] = 0
+        for worth, tried in ((self._pairs, np.ix_(holds, holds)), (self._triples, np.ix_(main, main, main))):
+            worth[tried] = np.floor(worth[tried] / 4)
 
 
 def count_combinations(rows: Array, main: int) -> int:

@@ -19,20 +19,22 @@ from optest.results import Check
 
 Kind = Literal["attr", "absent", "values", "layout", "cotangent", "sequences", "earlier"]
 
-_MEDIUM, _LARGE = 40_000.0, 250_000.0
+_SMALL, _MEDIUM, _LARGE = 4_000.0, 45_000.0, 400_000.0
+POISON = "(poison)"
 _ANY = float("inf")
 # Each with the highest cost at which it is used: the oracle has more work with the later ones.
 _OUTPUT_VALUES = {
-    **dict.fromkeys(("marked-ends", "positive", "negative", "ties", "some-zeros", "sparse"), _ANY),
+    "marked-ends": _ANY,
+    **dict.fromkeys(("positive", "negative", "ties", "some-zeros", "sparse"), _LARGE),
     **dict.fromkeys(("ascending", "late-peak", "masked", "masked-prefix", "past-2e24"), _LARGE),
     **dict.fromkeys(("scale-10", "scale-300", "scale-0.001", "offset", "rows-apart", "all-equal"), _MEDIUM),
     **dict.fromkeys(("masked-row", "one-nan-a-row", "nan-last", "one-inf-a-row", "descending"), _MEDIUM),
 }
 _GRADIENT_VALUES = {
-    **dict.fromkeys(("positive", "negative"), _ANY),
+    **dict.fromkeys(("positive", "negative"), _MEDIUM),
     **dict.fromkeys(("ties", "some-zeros", "one-zero-a-row", "scale-10", "masked"), _MEDIUM),
 }
-_OTHER_INPUTS_VALUES = {"positive": _ANY, "ties": _LARGE, "some-zeros": _LARGE}
+_OTHER_INPUTS_VALUES = {"positive": _MEDIUM, "ties": _LARGE, "some-zeros": _LARGE}
 _INDEX_VALUES = {"all-equal": _MEDIUM, "lowest": _MEDIUM, "largest": _MEDIUM, "ascending": _ANY}
 _MASK_VALUES = dict.fromkeys(("all-equal", "true-prefix", "true-suffix", "sparse"), _ANY)
 
@@ -55,7 +57,10 @@ class Factor:
         """A choice, by its number, for each candidate."""
         possible = self.allowed[forms] & (costs[:, None] <= self.highest_cost)
         drawn = np.argmax(possible * rng.uniform(1, 2, possible.shape), axis=1)
-        return np.asarray(np.where(possible.any(1) & (rng.random(len(forms)) < self.chance), drawn, self.own[forms]))
+        luck = rng.random(len(forms))
+        # The first form tends to have the usual attrs, and some of the others have ones that hide faults.
+        unchanged = np.where(possible[:, self.own[0]] & (luck > 0.75), self.own[0], self.own[forms])
+        return np.asarray(np.where(possible.any(1) & (luck < self.chance), drawn, unchanged))
 
 
 def factors(forms: tuple[Form, ...], dtype: str, check: Check) -> list[Factor]:
@@ -72,16 +77,21 @@ def factors(forms: tuple[Form, ...], dtype: str, check: Check) -> list[Factor]:
         leads = not slot.fixed_dtype and (not data_seen or forms[0].elementwise)
         data_seen = data_seen or leads
         patterns = _patterns(slot, leads, dtype, check)
-        chance = 0.55 if leads or slot.fixed_dtype else 0.15
+        if forms[0].survey.base != "ordinary":
+            # Most patterns leave such an op's domain, and a result full of NaN takes long to judge and shows little.
+            patterns = {name: min(cost, _SMALL) for name, cost in patterns.items()}
+        chance = (0.35 if check == "grad" else 0.55) if leads or slot.fixed_dtype else 0.15
         found.append(_changing("values", each.name, patterns, _rows(given, len(patterns)), chance))
         ranks = [len(slot.dims) if slot else -1 for slot in slots]
-        found.append(_layouts("layout", each.name, ranks, 0.55 / len(spec.inputs) ** 0.5))
+        found.append(_layouts("layout", each.name, ranks, 0.8 / len(spec.inputs) ** 0.5))
     if check == "grad":
         found.append(_layouts("cotangent", "", [form.survey.outputs[0].ndim for form in forms], 0.4))
     ragged = np.array([LONGEST_SEQUENCE in form.survey.sizes for form in forms])
     kinds = dict.fromkeys(SEQUENCE_KINDS[1:], _ANY)
     found.append(_changing("sequences", "", kinds, _rows(ragged, len(kinds)), 0.6))
-    found.append(_changing("earlier", "", {True: _MEDIUM}, np.ones((len(forms), 1), bool), 0.12))
+    data = [slot.input.name for slot in forms[0].template.slots if not slot.fixed_dtype]
+    before = dict.fromkeys([POISON, *(data if len(set(data)) > 1 else ())], _MEDIUM / 4)
+    found.append(_changing("earlier", "", before, np.ones((len(forms), len(before)), bool), 0.1))
     return [factor for factor in found if factor.kind == "attr" or factor.allowed.any()]
 
 
@@ -124,6 +134,6 @@ def _each_attr(forms: tuple[Form, ...]) -> Iterator[Factor]:
         allowed = np.array([[text in varied for text in choices]] * len(forms))
         costs = [_LARGE if type(value) is int and abs(value) > SMALL else _ANY for value in choices.values()]
         places = np.array([list(choices).index(repr(value)) for value in own])
-        chance = min(0.7, 1.4 / len(spec.attrs))
+        chance = min(0.7, 1.4 / len(spec.attrs)) * (0.4 if float in map(type, own) else 1)
         if len(choices) > 1:
             yield Factor("attr", name, tuple(choices.values()), places, allowed, np.array(costs), chance)

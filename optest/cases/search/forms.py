@@ -1,8 +1,10 @@
 """The forms from which the search starts: each a set of ranks and attrs, with its sizes left open."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from itertools import zip_longest
 
 from optest.cases.build import Recipe
 from optest.cases.corners import is_elementwise, usable_surveys
@@ -11,14 +13,16 @@ from optest.cases.survey import Survey
 from optest.cases.template import LONGEST_SEQUENCE, Sizes, Template
 from optest.dtypes import is_float
 from optest.results import Check
-from optest.spec.model import Dim, OpSpec
+from optest.spec.model import BATCH, Dim, Formula, OpSpec
 from optest.spec.signature import size_names
 
 PREFIX = "search-"
 # Longer than any window or rank in a template, so a size that can be this long alone is not held down by another.
 _LONG = 34
 _ROOMY, _ROOMY_ELEMENTS = 12, 4000
-_LIST_REPEATS = 24
+# More than the arguments of one launch have room for.
+_LONG_LIST = 66
+_FEW_ROLES = 3
 _VARIED_RANKS = (1, 2, 3, 4)
 
 
@@ -27,6 +31,8 @@ class Form:
     name: str
     survey: Survey
     elementwise: bool
+    varied: bool = False
+    """It is not one of the spec's own, but has other ranks or broadcasts."""
     weight: float = 1.0
     """Its share of the candidates."""
 
@@ -58,6 +64,11 @@ class Form:
         sizes = self.survey.sizes
         return tuple(name for name in sizes if self.survey.sample({**sizes, name: max(_LONG, 2 * sizes[name])}))
 
+    @property
+    def pointwise(self) -> bool:
+        """Elementwise, and blind to where an element lies, unlike a triangular mask."""
+        return self.elementwise and self.template.broadcasts
+
     @cached_property
     def lenient(self) -> bool:
         """The reference seems to take any sizes."""
@@ -83,7 +94,22 @@ class Form:
         roles = {name: name if name in self._stated else "(other)" for name in self.survey.sizes}
         for place, name in enumerate(axes):
             roles[name] = "(rows)" if not along or place < along[0] else "(inner)" if place > along[0] else "(along)"
+        for slot in template.slots:
+            # An input of another rank than the spec states has sizes of its own, which line up from the right.
+            stated = [dim for dim in slot.input.shape or () if dim != BATCH]
+            for dim, meant in zip_longest(slot.dims[::-1], stated[::-1] if len(slot.dims) >= len(stated) else ()):
+                if isinstance(dim, str) and roles[dim] == "(other)" and slot.input.shape:
+                    roles[dim] = meant if isinstance(meant, str) else "(rows)"
         return {name: roles[name] for name in self.survey.sizes}
+
+    @cached_property
+    def tiled(self) -> frozenset[str]:
+        """The roles along which kernels are most likely to be tiled: the working axes, and each input's last two."""
+        last = {dim for slot in self.template.slots for dim in slot.dims[-2:]}
+        last |= {name for dim in last if isinstance(dim, Formula) for name in dim.names}
+        names = (name for name in self.survey.sizes if name in last or name in self.survey.working_sizes[:1])
+        few = len(set(self.roles.values())) <= _FEW_ROLES
+        return frozenset(self.roles.values() if few else (self.roles[name] for name in names))
 
     @cached_property
     def model(self) -> CostModel:
@@ -115,9 +141,22 @@ def _forms(surveys: tuple[Survey, ...], elementwise: bool) -> tuple[Form, ...]:
         same_kind = list(map(is_float, survey.outputs)) == list(map(is_float, first.survey.outputs))
         if _outline(template) not in seen and survey.outputs and same_kind:
             seen.add(_outline(template))
-            found.append(Form(f"{first.name}-{suffix}", survey, elementwise, weight=0.4))
+            found.append(
+                Form(f"{first.name}-{suffix}", survey, elementwise, varied=True, weight=0.7 if elementwise else 0.4)
+            )
+    # Forms that differ only in attrs which the search varies anyway share their weight, and more roles weigh more.
+    alike = Counter(map(_structure, found))
+    roles = [len(set(form.roles.values())) + 1 for form in found]
+    found = [
+        replace(form, weight=form.weight * (count / max(roles)) ** 2 / alike[_structure(form)] ** 0.5)
+        for form, count in zip(found, roles, strict=True)
+    ]
     # Specs tend to put their commonest form first.
-    return (replace(first, weight=max(2.0, len(found) / 3)), *found[1:])
+    return (replace(found[0], weight=found[0].weight + sum(form.weight for form in found) / 6), *found[1:])
+
+
+def _structure(form: Form) -> object:
+    return tuple(form.roles.values()), tuple(slot.dims for slot in form.template.slots)
 
 
 def _outline(template: Template) -> object:
@@ -127,8 +166,9 @@ def _outline(template: Template) -> object:
 
 def _variations(template: Template, elementwise: bool) -> Iterator[tuple[str, Template]]:
     """Other ranks, broadcasts, and a long list of tensors."""
-    if any(slot.input.is_list for slot in template.slots):
-        slots = [each for slot in template.slots for each in [slot] * (_LIST_REPEATS if slot.input.is_list else 1)]
+    if listed := sum(slot.input.is_list for slot in template.slots):
+        repeats = -(-_LONG_LIST // listed)
+        slots = [each for slot in template.slots for each in [slot] * (repeats if slot.input.is_list else 1)]
         yield "many", replace(template, slots=tuple(slots))
     if not template.free:
         return

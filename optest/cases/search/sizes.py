@@ -1,10 +1,9 @@
 """Draws sizes: some axes as long as a cost allows, at the lengths that select a kernel's path, and the rest short."""
 
-from collections.abc import Mapping, Sequence
-
 import numpy as np
 
 from optest.cases.search.forms import Form
+from optest.cases.template import Sizes
 from optest.dtypes import Array
 
 _POWERS = 2 ** np.arange(3, 33)
@@ -14,44 +13,51 @@ _ALIGNED = (_POWERS, _TILES, _TILES[_TILES % 64 == 0])
 _UNALIGNED = (_TILES + 1, _TILES + 3, _TILES - 1, _TILES + 13, _TILES + 2, _TILES + 4, _TILES + 8)
 _LENGTHS = [np.unique([*range(2, 8), *lengths]) for lengths in (*_ALIGNED, *_UNALIGNED)]
 
-_SHORT = np.array([1, 1, 1, 2, 2, 2, 3, 4])
-_MODEST = np.array([1, 1, 2, 3, 4, 5, 6, 7, 8, 8, 12, 16, 16, 17, 24, 32, 33, 64])
-_HELD_DOWN = np.array([1, 1, 2, 3, 3, 3, 4, 5, 7, 8, 11])
-# How many axes are long at once.
-_LONG_AXES = np.array([1, 1, 2, 2, 2, 3, 3, 4])
+# A size of 1 selects a path of its own, but it hides most faults on the other axes.
+_SHORT = np.array([1, 2, 2, 2, 3, 3, 4, 5])
+_SHORT_BATCHES = np.array([1, 1, 1, 2, 2, 3])
+_MODEST = np.array([1, 1, 6, 7, 8, 8, 12, 16, 16, 17, 24, 32, 32, 33, 40, 64, 64])
+_HELD_DOWN = np.array([1, 1, 1, 2, 3, 3, 3, 3, 4, 5, 7, 8, 17, 67])
 _BISECTIONS = 10
 _LONGEST_LOG = 33
 _NEAR_DECLARED = 0.3
 
 
-def draw_sizes(
-    form: Form, limit: float, count: int, rng: np.random.Generator, declared: Mapping[str, Sequence[int]]
-) -> Array:
-    """`count` rows of sizes that each cost about `limit` at most. `declared` are real sizes that the spec names."""
-    model = form.model
+def draw_sizes(form: Form, limits: Array, long_axes: Array, rng: np.random.Generator, real: Sizes) -> Array:
+    """A row of sizes for each limit on the cost, with that many long axes. Some are near the `real` sizes."""
+    model, count = form.model, len(limits)
     shape = (count, len(model.names))
     free = np.array([name in form.free for name in model.names], bool)
     # Axes with one role count as one, so mostly only one of them is long.
     roles = np.array([form.roles[name] for name in model.names])
     luck, same_role = rng.random(shape), roles[:, None] == roles
     leads = (luck[:, :, None] <= np.where(same_role, luck[:, None, :], 1)).all(axis=2) | (rng.random(shape) < 0.15)
-    order = np.where(free, rng.random(shape) + ~leads, 2).argsort(axis=1).argsort(axis=1)
-    long = free & leads & (order < rng.choice(_LONG_AXES, (count, 1)))
-    held = model.row(form.survey.sizes) if form.rigid else rng.choice(_HELD_DOWN, shape)
-    short = np.where(free, rng.choice(_SHORT, shape), held)
-    sizes = np.where(free & leads & (rng.random(shape) < rng.random((count, 1))), rng.choice(_MODEST, shape), short)
+    tiled = np.array([role in form.tiled for role in roles], bool)
+    order = np.where(free, rng.random(shape) * np.where(tiled, 0.4, 1) + ~leads, 2).argsort(axis=1).argsort(axis=1)
+    long = free & leads & (order < long_axes[:, None])
+    short = np.where(tiled & leads, rng.choice(_SHORT, shape), rng.choice(_SHORT_BATCHES, shape))
+    short = np.where(free, short, _held_down(form, shape, rng))
+    modest = free & leads & (rng.random(shape) < rng.random((count, 1)) * np.where(tiled, 1, 0.3))
+    sizes = np.where(modest, rng.choice(_MODEST, shape), short)
     for column, name in enumerate(model.names):
-        if name in declared:
+        if name in real:
             near = rng.random(count) < _NEAR_DECLARED
-            sizes[near, column] = (rng.choice(declared[name], count) + rng.choice([0, 0, 1, -1], count))[near]
+            sizes[near, column] = (real[name] + rng.choice([0, 0, 1, -1], count))[near]
             long[near, column] = False
-    no_room = model.cost(np.where(long, 16, sizes)) > limit
+    no_room = model.cost(np.where(long, 33, sizes)) > limits
     sizes[no_room] = short[no_room]
-    lengths = _longest(form, sizes, long, limit * rng.uniform(0.7, 1, count), rng)
+    lengths = _longest(form, sizes, long, limits * rng.uniform(0.5, 1, count), rng)
     sizes = np.where(long, _snapped(lengths, rng), sizes)
     # Many kernels have a path for square problems.
     square = long & (rng.random((count, 1)) < 0.12)
     return np.asarray(np.where(square, np.where(long, sizes, 2**_LONGEST_LOG).min(axis=1, keepdims=True), sizes))
+
+
+def _held_down(form: Form, shape: tuple[int, int], rng: np.random.Generator) -> Array:
+    """For sizes such as a filter's: the form's own, or all equal, or each on its own."""
+    own = np.broadcast_to(form.model.row(form.survey.sizes), shape)
+    choices = [own, np.broadcast_to(rng.choice(_HELD_DOWN[:-2], (shape[0], 1)), shape), rng.choice(_HELD_DOWN, shape)]
+    return own if form.rigid else np.asarray(np.choose(rng.integers(0, len(choices), (shape[0], 1)), choices))
 
 
 def _longest(form: Form, sizes: Array, long: Array, limits: Array, rng: np.random.Generator) -> Array:
@@ -68,11 +74,12 @@ def _longest(form: Form, sizes: Array, long: Array, limits: Array, rng: np.rando
 
 def _snapped(lengths: Array, rng: np.random.Generator) -> Array:
     """Each length cut to a multiple of a tile or a neighbour of one. In some rows all, or all but one, are aligned."""
-    aligned = rng.random(lengths.shape) < rng.choice([0.1, 0.45, 0.45, 0.9], (len(lengths), 1))
+    aligned = rng.random(lengths.shape) < rng.choice([0.05, 0.35, 0.45, 0.9], (len(lengths), 1))
     kinds = np.where(
         aligned,
         rng.integers(0, len(_ALIGNED), lengths.shape),
         rng.integers(len(_ALIGNED), len(_LENGTHS), lengths.shape),
     )
     choices = [table[np.searchsorted(table, lengths, side="right") - 1] for table in _LENGTHS]
-    return np.asarray(np.choose(kinds, choices))
+    snapped = np.choose(kinds, choices)
+    return np.asarray(np.where(2 * snapped > lengths, snapped, choices[0]))

@@ -91,18 +91,18 @@ class GradientJudge:
         verdict = Verdict()
         for (position, title), array in zip(titles.items(), leaves(gradient), strict=True):
             with quietly():
-                if (used := self._screened(position, array, tolerance)) is not None:
-                    verdict.add(Verdict(None, used, checked=array.size, projected=array.size))
+                if screened := self._screened(position, array, tolerance):
+                    verdict.add(screened)
                 elif array.size:
                     states[position] = self._judge_array(position, array, tolerance)
                     verdict.add(self._verdict(states[position], position, title, tolerance))
         return verdict
 
-    def _screened(self, position: int, array: Array, tolerance: Tolerance) -> float | None:
+    def _screened(self, position: int, array: Array, tolerance: Tolerance) -> Verdict | None:
         if not (self._case.searched and tolerance.kind == "derived" and array.size and self.objective.value.size):
             return None
         screen = self._screens.setdefault(position, Screen(self.objective, position))
-        return screen.share_used(widen(array).reshape(-1), name_of(array))
+        return screen.verdict(widen(array).reshape(-1), name_of(array))
 
     def _judge_array(self, position: int, array: Array, tolerance: Tolerance) -> ElementStates:
         if position not in self._differences:

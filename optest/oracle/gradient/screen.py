@@ -14,9 +14,10 @@ from functools import cached_property
 import numpy as np
 
 from optest.dtypes import DTYPES, Array
-from optest.oracle.budget import screen_eps
+from optest.oracle.budget import screen_eps, share
 from optest.oracle.gradient.differences import REFERENCE_NOISE
 from optest.oracle.gradient.objective import Objective
+from optest.oracle.verdict import Verdict
 from optest.reference.protocol import signed_noise
 
 _STEP = 2.0**-23
@@ -26,6 +27,10 @@ _ROUNDINGS = 1.0
 _DEVIATIONS = 4
 # Past this share of the gradient's own size, the noise and the kinks leave the residual saying too little.
 _MOST_BLUR = 0.02
+# Then an array of up to this many elements goes on to the judge, and a larger one is undecided.
+_MOST_MEASURED = 20_000
+# Two slopes of an elementwise op that are this far apart are those of a jump, and not of a kink.
+_JUMP = 1e4
 _GOLDEN, _HASH_BITS = np.uint32(0x9E3779B1), 11
 
 
@@ -82,20 +87,47 @@ class Screen:
     def _has_unusable_outputs(self) -> bool:
         return bool(self.objective.unusable.any())
 
-    def share_used(self, got: Array, dtype: str) -> float | None:
-        """The residual as a share of what rounding explains, or None if the screen cannot settle this gradient."""
+    def _each_element(self, terms: Array, dtype: str) -> float | None:
+        """Each output depends on one element, so the same evaluations give a residual for each."""
+        objective, change = self.objective, self._change(np.add)
+        size = np.abs(change)
+        allowed = _TRUNCATION * (size + np.median(size[:: 1 + size.size // 256])) + DTYPES[dtype].eps * size
+        allowed += _DEVIATIONS * REFERENCE_NOISE * np.abs(objective.value * objective.weights)
+        allowed += _spacing(dtype) * np.abs(self._move)
+        residual = np.abs(terms - change)
+        if (left := np.flatnonzero(~(residual <= allowed))).size:
+            # At a kink, any slope between those of its two sides is valid. At a jump, only the other side has one.
+            up, down = change[left], -self._change(np.subtract)[left]
+            jumps = np.abs(up - down) > _JUMP * np.abs(self._move[left])
+            up, down = (np.where(jumps, np.where(abs(up) < abs(down), up, down), side) for side in (up, down))
+            residual[left] = np.abs(terms[left] - np.clip(terms[left], np.minimum(up, down), np.maximum(up, down)))
+            allowed[left] = DTYPES[dtype].eps * np.abs(terms[left]) + _TRUNCATION * np.abs(self._move[left])
+        return float(share(residual, allowed).max()) if (residual <= allowed).all() else None
+
+    def verdict(self, got: Array, dtype: str) -> Verdict | None:
+        """None if the screen cannot explain this gradient."""
+        objective = self.objective
         if self._has_unusable_outputs:
             return None
         terms = got * self._move
-        slope, size = float(terms.sum()), _length(terms)
-        change, scale = self._forward
-        rounding = (
-            _ROUNDINGS * DTYPES[dtype].eps * size + max(screen_eps(self.objective.case, dtype), _TRUNCATION) * scale
-        )
-        blur = self._noise
+        if objective.case.elementwise and objective.shapes == [objective.case.arrays[self.position].shape]:
+            used = self._each_element(terms, dtype)
+            return None if used is None else Verdict(None, used, checked=got.size)
+        slope, (change, scale) = float(terms.sum()), self._forward
+        rounding = _ROUNDINGS * DTYPES[dtype].eps * _length(terms)
+        rounding += max(screen_eps(objective.case, dtype), _TRUNCATION) * scale
+        blur = self._noise + _spacing(dtype) * _length(self._move) * bool(scale)
         if abs(slope - change) > rounding + blur:
             change, kinks = self._central
             blur += kinks
-        if not abs(slope - change) <= rounding + blur or blur > _MOST_BLUR * scale > 0:
+        if not abs(slope - change) <= rounding + blur:
             return None
-        return abs(slope - change) / (rounding + blur) if slope != change else 0.0
+        if blur > _MOST_BLUR * scale > 0:
+            return Verdict(undecided=got.size) if got.size > _MOST_MEASURED else None
+        used = abs(slope - change) / (rounding + blur) if slope != change else 0.0
+        return Verdict(None, used, checked=got.size, projected=got.size)
+
+
+def _spacing(dtype: str) -> float:
+    """Between subnormal numbers."""
+    return DTYPES[dtype].tiny * DTYPES[dtype].eps

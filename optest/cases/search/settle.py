@@ -1,0 +1,108 @@
+"""Makes a candidate into a case that the reference accepts, the requirement allows and its tier pays for."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from optest.cases.build import earlier_sizes
+from optest.cases.changes import Changes
+from optest.cases.fitting import Fitter, Point, is_contiguous
+from optest.cases.search.attrs import in_order
+from optest.cases.search.forms import Form
+from optest.cases.template import Sizes
+from optest.spec.requirement import Requirement
+
+# Attrs, or a requirement, may make a case this much more expensive than its tier before it is made smaller.
+OVERRUN = 1.5
+
+
+def settle(form: Form, wanted: Changes, limit: float, requirement: Requirement | None, dtype: str) -> Changes | None:
+    """`wanted` itself if it will do; else the nearest changes that will, if any."""
+    for changes in _retreats(form, wanted):
+        fitter = Fitter(requirement, form.survey.spec, changes.template(form.template), dtype) if requirement else None
+        fitted = _fitted(fitter, form, changes) if fitter else changes
+        if (
+            fitted
+            and in_order({**form.template.source.attrs, **fitted.attrs}, fitted.attrs)
+            and (surprise := _try_miniature(form, fitted, fitter))
+        ):
+            attrs = {**form.template.source.attrs, **fitted.attrs}
+            sizes = within_cost(form, fitted.sizes, OVERRUN * limit / surprise, fitter, attrs)
+            fitted = fitted if sizes == fitted.sizes else replace(fitted, sizes=sizes)
+            return fitted if fitted.earlier is None else _with_earlier_sizes(form, fitted, fitter, attrs)
+    return None
+
+
+def _with_earlier_sizes(form: Form, changes: Changes, fitter: Fitter | None, attrs: Mapping[str, Any]) -> Changes:
+    usual = earlier_sizes(changes.sizes, {})
+    larger: Sizes = {name: usual[name] if name in form.free else size for name, size in changes.sizes.items()}
+    if fitter:
+        point = fitter.fit(Point(larger, attrs))
+        larger = point.sizes if point and point.attrs == attrs else changes.sizes
+    return replace(changes, earlier={name: size for name, size in larger.items() if size != usual[name]})
+
+
+def within_cost(form: Form, sizes: Sizes, limit: float, fitter: Fitter | None, attrs: Mapping[str, Any]) -> Sizes:
+    """Halves the longest sizes until the case costs no more than `limit`, or the requirement lets none shrink."""
+
+    def cost(sizes: Sizes) -> float:
+        return float(form.model.cost(form.model.row(sizes)))
+
+    def smaller(sizes: Sizes) -> Iterator[Sizes]:
+        for name in sorted(form.free, key=lambda name: -sizes[name]):
+            halved = {**sizes, name: sizes[name] // 4 * 2 + sizes[name] % 2 or 1}
+            point = fitter.fit(Point(halved, attrs)) if fitter else Point(halved, attrs)
+            if point and point.attrs == attrs and cost(point.sizes) < cost(sizes):
+                yield point.sizes
+
+    while cost(sizes) > limit and (shrunk := next(smaller(sizes), None)):
+        sizes = shrunk
+    return sizes
+
+
+def _fitted(fitter: Fitter, form: Form, changes: Changes) -> Changes | None:
+    own = form.template.source.attrs
+    contiguous = is_contiguous(changes.cotangent_layout, *changes.layouts.values())
+    point = fitter.fit(Point(changes.sizes, {**own, **changes.attrs}, contiguous, finite=False))
+    if point is None:
+        return None
+    attrs = {name: value for name, value in point.attrs.items() if repr(value) != repr(own[name])}
+    changes = replace(changes, sizes=point.sizes, attrs=attrs, finite=point.finite)
+    return changes if point.contiguous == contiguous else replace(changes, layouts={}, cotangent_layout="")
+
+
+def _retreats(form: Form, changes: Changes) -> Iterator[Changes]:
+    """`changes`, and then ever closer to the form, which the reference is known to accept."""
+    yield changes
+    own = form.survey.sizes
+    roomier = {name: max(size, own[name]) if name in form.free else own[name] for name, size in changes.sizes.items()}
+    if roomier != changes.sizes:
+        yield replace(changes, sizes=roomier)
+    if changes.attrs:
+        yield replace(changes, sizes=roomier, attrs={})
+
+
+def _try_miniature(form: Form, changes: Changes, fitter: Fitter | None) -> float | None:
+    """How many times as much as predicted the case may cost, or None if the reference refuses a small copy of it."""
+    if form.lenient and not changes.attrs and not changes.absent:
+        return 1.0
+    template = changes.template(form.template)
+    numbers = [abs(value) for value in changes.attrs.values() if type(value) is int]
+    held = [size for name, size in changes.sizes.items() if name not in form.free]
+    # A top-k needs an axis longer than its k, and a convolution one longer than its filter.
+    for floor in sorted({0, max([0, *numbers, *held])}):
+        small: Sizes = {
+            name: min(size, max(floor, form.survey.sizes[name]) // 2 * 2 + 2 + size % 2) if name in form.free else size
+            for name, size in changes.sizes.items()
+        }
+        # A reference may itself need the sizes that the kernel does, such as whole blocks.
+        if fitter and (point := fitter.fit(Point(small, template.source.attrs))):
+            small = point.sizes
+        if (
+            costs := form.measure(
+                small, template, steps=any(type(each) in (int, list) for each in changes.attrs.values())
+            )
+        ) is not None:
+            # The work that a window or a count adds is not always seen.
+            return max(1.0, form.model.surprise(changes.sizes, small, costs), max([0, *numbers]) / 3)
+    return None
