@@ -12,8 +12,10 @@ from optest.api import session
 from optest.api.op_test_case import own_spec, read_case, read_value, spelt_as
 from optest.backend import Backend
 from optest.backend.discovery import load_backend
+from optest.backend.registry import find_requirement
 from optest.cases.case import Case
 from optest.cases.corners import is_elementwise
+from optest.cases.fitting import admits
 from optest.dtypes import Array, is_float, name_of, round_to
 from optest.errors import Unsupported, UsageError
 from optest.harness.calls import call_backward, call_forward, missing_kernel
@@ -140,6 +142,11 @@ class OpTest(unittest.TestCase):
             try:
                 if missing := missing_kernel(backend, self.op_type, case.dtype, backward=check == "grad"):
                     raise Unsupported(missing)
+                if requirement := find_requirement(backend, self.op_type, case.dtype, backward=check == "grad"):
+                    record.requires, own = requirement.text, spec or own_spec(self.op_type, case, backend)
+                    requirement.check_names(replace(own, attrs=case.attrs))
+                    if not admits(requirement, own, case):
+                        raise Unsupported(f"the inputs are outside what the kernel requires: {requirement.text}")
                 cover = KnownCover(current.known(backend), record.id)
                 if avoided := cover.avoiding(case):
                     add_avoided(record, case, *avoided)

@@ -11,6 +11,8 @@ import numpy as np
 from optest.audit.mutants import Mutant, lods, mutants, usual_value
 from optest.audit.subject import Subject, TooExpensive
 from optest.audit.witnesses import LENIENCIES, with_other_values, without_leniency
+from optest.backend import Backend
+from optest.backend.registry import find_requirement
 from optest.cases.build import Recipe
 from optest.cases.evaluation import quietly
 from optest.dtypes import INTEGERS, is_float
@@ -51,8 +53,11 @@ class Audit:
     errors: list[str] = field(default_factory=list)
 
 
-def audit(spec: OpSpec, dtypes: Sequence[str], settings: Settings) -> Audit:
-    """With no `dtypes`, those that can show a weakness which the others would not."""
+def audit(spec: OpSpec, dtypes: Sequence[str], settings: Settings, backend: Backend | None = None) -> Audit:
+    """With no `dtypes`, those that can show a weakness which the others would not.
+
+    With a `backend`, only the cases inside what its kernels require are used.
+    """
     result = Audit(spec.op, errors=[str(error) for error in lint(spec, settings)])
     if result.errors:
         return result
@@ -61,8 +66,9 @@ def audit(spec: OpSpec, dtypes: Sequence[str], settings: Settings) -> Audit:
         for dtype in dtypes or telling_dtypes(spec):
             for check in spec.checks(dtype):
                 if check != "error":
+                    requirement = backend and find_requirement(backend, spec.op, dtype, backward=check == "grad")
                     with quietly():
-                        _audit_check(Suite(spec, dtype, check, settings), strict, result)
+                        _audit_check(Suite(spec, dtype, check, settings, requirement), strict, result)
     except SpecError as error:
         result.errors.append(str(error))
     return result
@@ -102,7 +108,11 @@ class _Hunt:
             key = repr((recipe.name, recipe.template.source.attrs, recipe.sizes))
             able = [mutant for mutant in alive if key not in self.harmless[mutant]]
             trial = suite.trial(recipe) if able else None
-            if trial is None or (suite.check == "grad" and not trial.gradient.differentiable):
+            if (
+                trial is None
+                or not suite.admits(trial)
+                or (suite.check == "grad" and not trial.gradient.differentiable)
+            ):
                 continue
             self.tried.append(recipe)
             subject = Subject(trial, most_work)
@@ -157,10 +167,11 @@ class _Witnesses(Suite):
 
 def _audit_check(own: Suite, strict: OpSpec, result: Audit) -> None:
     made, hunt = mutants(own.spec, own.dtype, own.check), _Hunt()
-    caught = hunt.run(own, own.recipes, made)
+    caught = hunt.run(own, own.plan.corners(), made)
     passed = [mutant for mutant in made if mutant not in caught]
     survivors = list(_survivors(own, strict, passed, hunt)) if passed else []
-    late = hunt.run(own, own.recipes, dict(survivors), _THOROUGH) if own.check == "grad" else {}
+    # The searched cases are large, so only the mutants that would otherwise survive meet them.
+    late = hunt.run(own, own.recipes, dict(survivors), _THOROUGH) if survivors else {}
     result.survivors += [survivor for mutant, survivor in survivors if mutant not in late]
     result.caught += len(caught) + len(late)
     result.left_out += len(passed) - len(survivors)
@@ -169,12 +180,14 @@ def _audit_check(own: Suite, strict: OpSpec, result: Audit) -> None:
 def _survivors(own: Suite, strict: OpSpec, passed: list[Mutant], hunt: _Hunt) -> Iterator[tuple[Mutant, Survivor]]:
     """Those of the mutants that the spec passed which are wrong all the same."""
     spec, own_cases = own.spec, list(hunt.tried)
-    witnesses = _Witnesses(strict, own.dtype, own.check, own.settings)
-    wrong = hunt.run(witnesses, witnesses.recipes, passed)
+    witnesses = _Witnesses(strict, own.dtype, own.check, own.settings, own.requirement)
+    recipes = witnesses.plan.corners()
+    wrong = hunt.run(witnesses, recipes, passed)
     for mutant in passed:
-        if mutant.attr and mutant not in wrong:
+        fixed = own.requirement is not None and mutant.attr in own.requirement.names
+        if mutant.attr and mutant not in wrong and not fixed:
             usual, others = usual_value(spec, mutant.attr), _Hunt()
-            wrong |= others.run(witnesses, with_other_values(spec, mutant.attr, usual, witnesses.recipes), [mutant])
+            wrong |= others.run(witnesses, with_other_values(spec, mutant.attr, usual, recipes), [mutant])
             # Where no other value is known, nothing shows that ignoring the attr is harmless.
             if own.check == "output" and not others.tried and not _varies(mutant.attr, usual, own_cases):
                 advice = f"No case sets {mutant.attr} to anything but {usual!r}. Add one that does."

@@ -85,7 +85,8 @@ class Case:
         layouts = iter([self.layouts.get(position, "") for position in range(len(self.arrays))])
         inputs = ", ".join(f"{name} {_describe(value, layouts)}" for name, value in self.inputs.items())
         attrs = ", ".join(f"{name}={value!r}" for name, value in self.attrs.items())
-        return f"{inputs}; attrs: {attrs}" if attrs else inputs
+        parts = [inputs, attrs and f"attrs: {attrs}", self.cotangent_layout and f"cotangent {self.cotangent_layout}"]
+        return "; ".join(filter(None, [*parts, self.earlier and f"after a call with {self.earlier.describe()}"]))
 
 
 _MOST_SHOWN = 6

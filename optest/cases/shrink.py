@@ -14,12 +14,14 @@ import numpy as np
 from optest.cases.build import Recipe, holds_indices
 from optest.cases.evaluation import quietly, try_arrays
 from optest.cases.example import Example
+from optest.cases.fitting import Fitter, Point, admits
 from optest.cases.template import LONGEST_SEQUENCE
 from optest.dtypes import Array, is_float, name_of, round_to
 from optest.errors import without_numbers
 from optest.ragged import Ragged
 from optest.reference import Rejected, reference_of
 from optest.results import Check
+from optest.spec.requirement import Requirement
 
 Candidate = Callable[[], Example]
 """Raises Rejected if there is no such case."""
@@ -29,6 +31,7 @@ _ROUNDS = 4
 _ALL_LENGTHS_UP_TO = 18
 _TRIES_FOR_EACH_FILLER = 48
 _MOST_POLISHED = 8
+_FURTHEST_FIT = 1024
 _DIGITS = (1, 2, 3, 5)
 
 
@@ -69,9 +72,12 @@ def shrink(
     check: Check,
     ask: Callable[[Example], Result],
     seconds: float = SECONDS,
+    requirement: Requirement | None = None,
 ) -> Shrunk[Result]:
-    """`example` was built from `recipe` and gave `outcome`. No new case is tried after `seconds`."""
-    search = _Search(example, outcome, recipe, check == "grad", ask, time.monotonic() + seconds)
+    """`example` was built from `recipe` and gave `outcome`. No new case is tried after `seconds`, and none
+    outside `requirement`.
+    """
+    search = _Search(example, outcome, recipe, check == "grad", ask, time.monotonic() + seconds, requirement)
     with quietly():
         try:
             for _ in range(_ROUNDS):
@@ -99,6 +105,7 @@ class _Search(Generic[Result]):
     differentiates: bool
     ask: Callable[[Example], Result]
     deadline: float
+    requirement: Requirement | None
     seen: dict[bytes, Result] = field(default_factory=dict)
 
     def one_round(self) -> None:
@@ -116,6 +123,8 @@ class _Search(Generic[Result]):
     def _outcome(self, example: Example) -> Result:
         if self.best.template.source.raises and not _refused_alike(example, self.best):
             raise Rejected("the arguments may not be bad in the same way")
+        if self.requirement and not admits(self.requirement, example.spec, example.case):
+            raise Rejected("it is outside what the kernel requires")
         key = _fingerprint(example)
         if key not in self.seen:
             if time.monotonic() > self.deadline:
@@ -134,7 +143,20 @@ class _Search(Generic[Result]):
                     return True
         return False
 
+    def _allowed(self, name: str, length: int, step: int) -> int | None:
+        """The first length from `length` on, in steps of `step`, that the requirement allows. None if there is none."""
+        if self.requirement is None:
+            return length
+        best = self.best
+        fitter = Fitter(self.requirement, best.spec, best.template, best.case.dtype)
+        lengths = range(length, best.sizes[name] if step > 0 else -1, step)[:_FURTHEST_FIT]
+        return next(
+            (each for each in lengths if not fitter.unmet(Point({**best.sizes, name: each}, best.case.attrs))), None
+        )
+
     def _form(self) -> None:
+        if self.best.original.earlier:
+            self._adopt(partial(replace, self.best, original=replace(self.best.original, earlier=None)))
         for position in reversed(range(len(self.best.values))):
             slots = self.best.template.slots
             each = slots[position].input
@@ -157,7 +179,9 @@ class _Search(Generic[Result]):
                 self._adopt(partial(self.best.without_axis, name))
 
     def _at_length(self, name: str, length: int) -> list[Candidate]:
-        best, spare = self.best, self.best.sizes[name] - length
+        if (allowed := self._allowed(name, length, 1)) is None:
+            return []
+        best, length, spare = self.best, allowed, self.best.sizes[name] - allowed
         starts = dict.fromkeys((0, spare, spare // 2) if length > 1 or spare > _ALL_LENGTHS_UP_TO else range(spare + 1))
         cropped: list[Candidate] = [partial(best.cropped, name, start, length) for start in starts]
         return cropped if self.recipe.declared else [*cropped, partial(best.redrawn, self.recipe, name, length)]
@@ -221,9 +245,9 @@ class _Search(Generic[Result]):
     def boundary(self, name: str) -> Iterator[Boundary[Result]]:
         """What happens one step from the smallest failing size, with the same values as far as they go."""
         best, size = self.best, self.best.sizes[name]
-        if size != 1:
+        if size != 1 and (shorter := self._allowed(name, max(0, size - 1), -1)) is not None:
             with suppress(Rejected):
-                near = best.cropped(name, 0, size - 1) if size else best.redrawn(self.recipe, name, 1)
+                near = best.cropped(name, 0, shorter) if size else best.redrawn(self.recipe, name, 1)
                 outcome = self._outcome(near)
                 if not outcome.no_verdict and not outcome.fails_like(self.outcome):
                     yield Boundary(name, size, near.sizes[name], outcome)
@@ -289,5 +313,14 @@ def _fingerprint(example: Example) -> bytes:
     forms = [(array.shape, array.dtype) for array in example.arrays]
     lods = [value.lod for value in example.values if isinstance(value, Ragged)]
     case = example.case
-    plain = (forms, lods, case.owners, case.attrs, case.layouts, case.cotangent_layout, example.unit_cotangent)
+    plain = (
+        forms,
+        lods,
+        case.owners,
+        case.attrs,
+        case.layouts,
+        case.cotangent_layout,
+        example.unit_cotangent,
+        case.earlier is None,
+    )
     return blake2b(b"".join([repr(plain).encode(), *(array.tobytes() for array in example.arrays)])).digest()

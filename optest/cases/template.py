@@ -215,6 +215,12 @@ def make_template(spec: OpSpec, case: CaseSpec, free_shape: tuple[int, ...] = (3
     return Template(case, slots, sizes, free, broadcasts=bool(shapeless) and common is not None and not ragged)
 
 
+def template_size_names(spec: OpSpec) -> set[str]:
+    """The names by which a user can ask for sizes: the spec's own, and those made up for its unnamed axes."""
+    cases = [case for case in spec.cases if case.generate and not case.raises] or [CaseSpec("", attrs=spec.attrs)]
+    return {name for case in cases for name in make_template(spec, case).sizes}
+
+
 def _complete(slots: tuple[Slot, ...], bound: Sizes) -> dict[str, int]:
     """A size for each name that the slots use, in their order, and for no other."""
     used = [name for slot in slots for dim in slot.dims for name in _names_in(dim)]

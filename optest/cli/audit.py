@@ -19,11 +19,12 @@ if TYPE_CHECKING:
 
 @click.command()
 @_options.specs
+@click.option("-b", "--backend", "source", metavar="B", help="Use only the cases inside what its kernels require.")
 @_options.dtypes
 @_options.seed
 @_options.max_elements
 @_options.workers
-def command(**given: Any) -> None:
+def command(source: str | None, **given: Any) -> None:
     """List the wrong kernels that a spec would pass.
 
     Makes wrong kernels from each spec's own reference, and runs them through the harness. SPEC is as for `optest run`.
@@ -37,7 +38,7 @@ def command(**given: Any) -> None:
     options = resolve(given)
     specs, faults = select(options.specs, options.max_elements)
     errors, audits = [str(fault) for fault in faults], []
-    for audit in _audits([spec.path for spec in specs], options):
+    for audit in _audits([spec.path for spec in specs], options, source):
         errors += audit.errors
         if not audit.errors and _total([audit]):
             audits.append(audit)
@@ -51,23 +52,29 @@ def command(**given: Any) -> None:
     raise click.exceptions.Exit(2 if errors else 1 if survives else 0 if audits else 5)
 
 
-def _audits(paths: list[Path], options: "Options") -> Iterator["Audit"]:
+def _audits(paths: list[Path], options: "Options", source: str | None) -> Iterator["Audit"]:
     if options.workers < 2 or len(paths) < 2:
-        yield from (_audit_file(options, path) for path in paths)
+        yield from (_audit_file(options, source, path) for path in paths)
         return
     with ProcessPoolExecutor(options.workers, get_context("spawn")) as pool:
-        yield from pool.map(partial(_audit_file, options), paths)
+        yield from pool.map(partial(_audit_file, options, source), paths)
 
 
-def _audit_file(options: "Options", path: Path) -> "Audit":
+def _audit_file(options: "Options", source: str | None, path: Path) -> "Audit":
     """A loaded spec holds compiled code, which cannot be sent to a worker."""
     from threadpoolctl import threadpool_limits
 
     from optest.audit.hunt import audit
+    from optest.backend.discovery import load_backend
     from optest.spec.loader import load_spec
 
     with threadpool_limits(1):
-        return audit(load_spec(path, options.max_elements), options.dtypes, options.settings)
+        return audit(
+            load_spec(path, options.max_elements),
+            options.dtypes,
+            options.settings,
+            load_backend(source) if source else None,
+        )
 
 
 def _total(audits: list["Audit"]) -> int:

@@ -13,6 +13,7 @@ from optest.cli import _options
 @click.option("-b", "--backend", "backends", metavar="B", help="As for `optest run`. Default: the id's first part.")
 @click.option("--spec", "specs", metavar="FILE", help="The op's spec. Default: the one in ./specs, or the bundled one.")
 @_options.seed
+@_options.effort
 @_options.strict
 @_options.max_elements
 @_options.device

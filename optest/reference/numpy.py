@@ -25,6 +25,7 @@ _EXACT = frozenset(
 )
 _PRODUCTS = frozenset({"matmul", "dot", "tensordot", "einsum", "inner"})
 _PRODUCTS_IN_A_BLAS_STEP = 32
+_ELEMENTS_FOR_A_CALL = 500
 
 _Watcher = Callable[[Any, Any, Any], Any]
 """Gets a NumPy function, its arguments and its result, and gives the result to go on with."""
@@ -104,6 +105,7 @@ def _count(work: dict[object, float], function: Any, arguments: Any, result: Any
     caller = sys._getframe(2)
     step = (caller.f_code, caller.f_lasti)
     work[step] += max((array.size for array in arrays), default=0)
+    work[step, "calls"] += _ELEMENTS_FOR_A_CALL
     if function.__name__ in _PRODUCTS and len(arrays) == 3:
         # For matrices of m by k and k by n, both of these are m * k * n.
         products = sqrt(prod(array.size for array in arrays))

@@ -27,6 +27,7 @@ MESSAGE_CHARACTERS = 4000
 _FIELDS = (
     *("backend", "op", "dtype", "check", "budget_used", "cases_run", "cases_dropped", "cases_left_out"),
     *("cases_unsupported", "elements_checked", "elements_undecided", "elements_projected"),
+    *("cases_outside", "most_elements", "largest_sizes", "combinations_covered", "requires"),
 )
 
 

@@ -44,6 +44,8 @@ def repro_command(environment: Environment, record: Record, failure: Failure) ->
         words += ["--seed", str(origin.seed)]
     if origin.options.get("strict"):
         words.append("--strict")
+    if limit := origin.options.get("max_elements"):
+        words += ["--max-elements", str(limit)]
     device = origin.options.get("device")
     return (f"OPTEST_DEVICE={shlex.quote(str(device))} " if device else "") + shlex.join(words)
 

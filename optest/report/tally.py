@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from optest.report.origin import backend_info
-from optest.report.text import counted
+from optest.report.text import counted, listed
 from optest.results import Environment, Record, Results
 
 
@@ -72,6 +72,12 @@ def caveats(records: list[Record], limits: str = "") -> list[str]:
     if left_out := sum(record.cases_left_out for record in records):
         stated = f" ({limits})" if limits else ""
         notes.append(f"{counted(left_out, 'case')} left out, past the backend's limits{stated}")
+    required: dict[str, list[str]] = defaultdict(list)
+    for record in (record for record in records if record.requires):
+        required[record.requires].append(record.op)
+    notes += [f"{listed(ops, 3)}: checked only where {text}" for text, ops in required.items()]
+    if outside := sum(record.cases_outside for record in records):
+        notes.append(f"{counted(outside, 'case')} not run, outside what the kernel requires")
     if declined := sum(record.cases_unsupported for record in records):
         notes.append(f"{counted(declined, 'case')} declined as unsupported")
     if dropped := sum(record.cases_dropped for record in records):

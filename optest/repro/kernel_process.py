@@ -10,6 +10,7 @@ from typing import Any
 from optest.backend import Backend
 from optest.backend.arrays import Arrays
 from optest.backend.discovery import load_backend
+from optest.backend.registry import find_requirement
 from optest.errors import UsageError
 from optest.harness.calls import missing_kernel
 from optest.harness.check import run_check
@@ -22,6 +23,7 @@ from optest.repro.rerun import Question, Rerun, examine
 from optest.results import Check
 from optest.spec.loader import load_spec
 from optest.spec.model import OpSpec
+from optest.spec.requirement import Requirement
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Loaded:
     """Why the backend cannot run the check, if it cannot."""
     native: bool
     """Its kernels take another library's arrays."""
+    requirement: Requirement | None
 
 
 @dataclass(frozen=True)
@@ -123,7 +126,8 @@ class Service:
         spec = self._spec = load_spec(setup.spec, setup.settings.max_elements)
         backend = self._backend = load_backend(setup.source)
         missing = missing_kernel(backend, spec.op, setup.dtype, backward=setup.check == "grad")
-        return Loaded(backend.name, missing, type(backend._arrays) is not Arrays)
+        requirement = find_requirement(backend, spec.op, setup.dtype, backward=setup.check == "grad")
+        return Loaded(backend.name, missing, type(backend._arrays) is not Arrays, requirement)
 
 
 def _answer(

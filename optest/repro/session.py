@@ -12,9 +12,11 @@ import numpy as np
 
 from optest.backend.discovery import installed
 from optest.cases.example import Example
+from optest.cases.fitting import admits
 from optest.cases.shrink import SECONDS, Boundary, Shrunk, describe_size, shrink
 from optest.dtypes import Array, name_of
 from optest.errors import UsageError
+from optest.harness.suite import Suite
 from optest.oracle.evidence import show
 from optest.report.text import counted
 from optest.repro.kernel_process import InTurn, KernelProcess, Loaded, Setup
@@ -88,6 +90,11 @@ class _Session:
             return NO_VERDICT
         example = Example.of(suite.spec, recipe, self.target.trial.case)
         self.say(f"  {example.case.describe()}")
+        if requirement := self.loaded.requirement:
+            requirement.check_names(suite.spec)
+            if not admits(requirement, suite.spec, example.case):
+                self.say(f"No verdict: the case is outside what the kernel requires: {requirement.text}")
+                return NO_VERDICT
         started = time.monotonic()
         outcome = self.process.ask(self._question(example))
         patience = max(_LEAST_PATIENCE, _SLOWDOWN * (time.monotonic() - started))
@@ -110,8 +117,10 @@ class _Session:
 
     def _after_earlier_cases(self, example: Example, patience: float) -> int:
         """A kernel that keeps state may be wrong only once it has seen other inputs."""
-        names = [recipe.name for recipe in self.target.suite.recipes]
-        place = names.index(self.target.recipe.name)
+        own = self.target.suite
+        suite = Suite(own.spec, own.dtype, own.check, own.settings, self.loaded.requirement)
+        names = [recipe.name for recipe in suite.recipes]
+        place = names.index(self.target.recipe.name) if self.target.recipe.name in names else 0
         outcome = Rerun()
         if place:
             self.say(f"Passes alone. Trying it after the {counted(place, 'case')} before it.")
@@ -156,7 +165,9 @@ class _Session:
         def ask(candidate: Example) -> Rerun:
             return self.process.ask(self._question(candidate), _HANG_SECONDS if hangs else patience)
 
-        shrunk = shrink(example, outcome, self.target.recipe, self.target.suite.check, ask)
+        shrunk = shrink(
+            example, outcome, self.target.recipe, self.target.suite.check, ask, requirement=self.loaded.requirement
+        )
         if not hangs or self.process.timeout <= _HANG_SECONDS:
             return shrunk
         confirmed = self.process.ask(self._question(shrunk.example), _CONFIRMATION_SECONDS)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from optest.cases.template import template_size_names
 from optest.errors import SpecError, UsageError
 from optest.known import entries as known
 from optest.known import files as known_files
@@ -20,7 +21,7 @@ from optest.runner.messages import Checked, Died, Load, Loaded, Refused, Reply, 
 from optest.runner.options import Options
 from optest.runner.plan import Group
 from optest.runner.state import State
-from optest.runner.unused import unused
+from optest.runner.unused import unknown_sizes, unused
 from optest.spec import catalogue
 from optest.spec.limits import MAX_ELEMENTS
 from optest.spec.loader import family_of
@@ -61,6 +62,8 @@ class Ledger:
 
     def add_spec(self, spec: OpSpec) -> None:
         self.state.possible[spec.op] = [(dtype, check) for dtype in spec.dtypes for check in spec.checks(dtype)]
+        if self.options.sizes:
+            self.state.size_names.update(template_size_names(spec))
         if not catalogue.is_bundled(spec.path):
             self.state.spec_sources[spec.op] = str(spec.path).removeprefix(f"{Path.cwd()}/")
 
@@ -149,7 +152,7 @@ class Ledger:
         return Results(
             environment=self.environment(),
             results=in_order([*state.records.values(), *spec_errors]),
-            errors=list(dict.fromkeys(state.errors)),
+            errors=list(dict.fromkeys([*state.errors, *unknown_sizes(state, options)])),
             warnings=list(dict.fromkeys([*state.warnings, *unused(state, options)])),
         )
 

@@ -15,6 +15,8 @@ class State(Struct, omit_defaults=True):
     """The places of the known failures that matched a case."""
     possible: dict[str, list[tuple[str, Check]]] = {}
     """Every dtype and check of each op whose spec is loaded, selected or not."""
+    size_names: set[str] = set()
+    """Those of the loaded specs."""
     spec_sources: dict[str, str] = {}
     broken: dict[str, tuple[str, str]] = {}
     """For each op whose spec cannot be loaded: its family, and why."""
@@ -24,6 +26,7 @@ class State(Struct, omit_defaults=True):
         self.errors += other.errors
         self.warnings += other.warnings
         self.used |= other.used
+        self.size_names |= other.size_names
         for name in ("backends", "records", "possible", "spec_sources", "broken"):
             for key, value in getattr(other, name).items():
                 getattr(self, name).setdefault(key, value)

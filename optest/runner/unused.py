@@ -4,8 +4,10 @@ import os
 from collections.abc import Iterable, Iterator
 
 from optest.backend import discovery
+from optest.errors import suggestion
 from optest.known.entries import Entry
 from optest.known.patterns import compiled
+from optest.report.text import listed
 from optest.runner.options import Options
 from optest.runner.state import State
 from optest.spec import catalogue
@@ -29,6 +31,14 @@ def unused(state: State, options: Options) -> Iterator[str]:
     for entry in dict.fromkeys(entry for each in state.backends.values() for entry in each.known):
         if entry.place not in state.used and _had_its_chance(entry, state, ops):
             yield f"{entry.place}: This known failure matches nothing: {', '.join(entry.cases)}"
+
+
+def unknown_sizes(state: State, options: Options) -> Iterator[str]:
+    known = sorted(state.size_names)
+    for name in dict.fromkeys(name for sizes in options.sizes for name, _ in sizes):
+        if known and name not in known:
+            hint = suggestion(name, known) or f" They have: {listed(known, 12)}."
+            yield f"No selected spec has a size called {name!r}.{hint}"
 
 
 def _had_its_chance(entry: Entry, state: State, ops: Iterable[str]) -> bool:

@@ -77,6 +77,9 @@ def factors(forms: tuple[Form, ...], dtype: str, check: Check) -> list[Factor]:
         leads = not slot.fixed_dtype and (not data_seen or forms[0].elementwise)
         data_seen = data_seen or leads
         patterns = _patterns(slot, leads, dtype, check)
+        if check == "grad" and len(spec.grad) > 1:
+            # An infinity that reaches no output is still multiplied by zero in another input's gradient.
+            patterns = {name: cost for name, cost in patterns.items() if name != "masked"}
         if forms[0].survey.base != "ordinary":
             # Most patterns leave such an op's domain, and a result full of NaN takes long to judge and shows little.
             patterns = {name: min(cost, _SMALL) for name, cost in patterns.items()}

@@ -158,11 +158,17 @@ function facts(record) {
   const used = budgetUsed(record);
   const some = (count, text) => count > 0 && `${number(count)}${text}`;
   const conventions = Object.entries(record.notes?.conventions ?? {});
+  const sizes = Object.entries(record.largest_sizes).map(([name, size]) => `${name} ${number(size)}`);
+  const covered = record.combinations_covered;
   const rows = [
     ["Device", data.devices[record.device]],
     ["Note", record.notes ? record.notes.message : OMITTED],
+    ["Requires", record.requires],
     ["Cases", some(record.cases_run, " run" + (record.failing ? `, ${number(record.failing)} failing` : ""))],
     ["Budget used", used !== null && [meter(used, used > 1 ? "failed" : "passed"), budgetText(used)]],
+    ["Largest", [some(record.most_elements, " elements in one array"), sizes.join(", ")].filter(Boolean).join("\n")],
+    ["Search", covered !== null && `${Math.floor(100 * covered)}% of its combinations of conditions tried`],
+    ["Outside", some(record.cases_outside, ", which could not be moved inside what the kernel requires")],
     ["Left out", some(record.cases_left_out, ", past the backend's stated limits")],
     ["Declined", some(record.cases_unsupported, ", which the kernel does not support")],
     ["Dropped", some(record.cases_dropped, ", outside the op's domain or turned off by the spec")],

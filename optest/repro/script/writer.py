@@ -44,6 +44,7 @@ def render(identity: str, spec: OpSpec, kernel: Kernel, question: Question, outc
                 *_loading(kernel, trial),
                 *["run_in_child()"] * _dies(outcome.mismatch),
             ],
+            list(_earlier_call(trial.earlier, kernel.native)) if trial.earlier else [],
             list(_arguments(trial, kernel.native)),
             [f"faulthandler.dump_traceback_later({timeout:g}, exit=True)"] * (outcome.mismatch.reason == "timeout"),
             list(_refusal(trial) if trial.raises else _checks(trial, kernel.native, outcome)),
@@ -107,6 +108,12 @@ def _arguments(trial: Trial, native: bool) -> Iterator[str]:
     if trial.check == "grad":
         cotangent = trial.gradient.objective.cotangent
         yield f"dout = {_value(cotangent, iter(lambda: case.cotangent_layout, None), native)}"
+
+
+def _earlier_call(earlier: Trial, native: bool) -> Iterator[str]:
+    yield "# What the kernel keeps from this call spoils the next."
+    yield from _arguments(earlier, native)
+    yield _call(earlier, native)
 
 
 def _refusal(trial: Trial) -> Iterator[str]:
