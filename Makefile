@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 REPORT_OPS ?= clip maximum cast sequence_slice quantile
 
-.PHONY: report report-all test lint gpu bench
+.PHONY: report report-all test test-all lint gpu bench
 
 # One stamp for each set of extras, so that a target installs only what it needs.
 .venv/.with-%: pyproject.toml
@@ -17,7 +17,12 @@ report-all: .venv/.with-cuda
 	$(BIN)/optest run --backend numpy --backend numba_cuda -n auto
 
 test: .venv/.with-test
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal -m 'not slow' tests
+	$(BIN)/pytest -n auto -q specs --optest-effort quick --optest-dtype float32,bool,int64
+
+test-all: .venv/.with-test
+	$(BIN)/pytest -n auto --dist worksteal -m slow tests
+	$(BIN)/pytest -n auto -q specs
 
 lint: .venv/.with-lint
 	$(BIN)/ruff check .

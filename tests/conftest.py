@@ -29,7 +29,7 @@ def project(tmp_path, monkeypatch):
     return Project(folder)
 
 
-@pytest.fixture(scope="session", params=["fork", "spawn"])
+@pytest.fixture(scope="session", params=["fork", pytest.param("spawn", marks=pytest.mark.slow)])
 def start_variables(request, tmp_path_factory):
     """The environment for each way to start workers. With spawn, no Python that has it has fcntl or os.fork."""
     if request.param == "fork":

@@ -7,6 +7,7 @@ import sys
 import sysconfig
 from pathlib import Path
 
+import pytest
 import yaml
 
 from optest.report.files import read
@@ -14,6 +15,7 @@ from optest.report.files import read
 EXAMPLE = Path(__file__).parents[1] / "examples" / "backend_package"
 
 
+@pytest.mark.slow
 def test_the_installed_backend_passes_its_workflow(tmp_path):
     # pip builds in the source folder, so it gets a copy.
     project, site = shutil.copytree(EXAMPLE, tmp_path / "project"), tmp_path / "site"

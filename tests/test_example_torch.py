@@ -18,6 +18,7 @@ pytest.importorskip("torch")
 EXAMPLE = Path(__file__).parents[1] / "examples/torch_kernel"
 
 
+@pytest.mark.slow
 def test_the_readme_command_passes_every_check(tmp_path):
     folder = shutil.copytree(EXAMPLE, tmp_path / "example")
     [command] = re.findall(r"^    (optest run .*)", (folder / "README.md").read_text(), re.MULTILINE)

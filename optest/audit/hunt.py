@@ -66,7 +66,7 @@ def audit(spec: OpSpec, dtypes: Sequence[str], settings: Settings, backend: Back
         for dtype in dtypes or telling_dtypes(spec):
             for check in spec.checks(dtype):
                 if check != "error":
-                    requirement = backend and find_requirement(backend, spec.op, dtype, backward=check == "grad")
+                    requirement = find_requirement(backend or Backend("any"), spec.op, dtype, backward=check == "grad")
                     with quietly():
                         _audit_check(Suite(spec, dtype, check, settings, requirement), strict, result)
     except SpecError as error:

@@ -80,8 +80,8 @@ class Backend:
         """Registers the forward kernel of `op`, for `dtypes` or for all of its spec's.
 
         `requires` is a Python expression over the spec's size names, the attrs, each input's `shape` and `ndim`, and
-        the words `contiguous` and `finite`, such as `"d in (64, 128) and contiguous"`. Cases are made to fit it, and
-        the kernel is never called outside it.
+        the words `contiguous`, `finite` and `dtype`, such as `"d in (64, 128) and contiguous"`. Cases are made to fit
+        it, and the kernel is never called outside it.
         """
         return self._registrar(self._forward, op, dtypes, _requirement(requires))
 

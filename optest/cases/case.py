@@ -86,7 +86,8 @@ class Case:
         inputs = ", ".join(f"{name} {_describe(value, layouts)}" for name, value in self.inputs.items())
         attrs = ", ".join(f"{name}={value!r}" for name, value in self.attrs.items())
         parts = [inputs, attrs and f"attrs: {attrs}", self.cotangent_layout and f"cotangent {self.cotangent_layout}"]
-        return "; ".join(filter(None, [*parts, self.earlier and f"after a call with {self.earlier.describe()}"]))
+        parts += [f"after a call with {self.earlier.describe()}"] if self.earlier else []
+        return "; ".join(filter(None, parts))
 
 
 _MOST_SHOWN = 6

@@ -12,7 +12,7 @@ from optest.cases.evaluation import evaluate, overflows
 from optest.cases.fitting import Fitter, Point, admits
 from optest.cases.plan import Plan
 from optest.cases.template import make_template
-from optest.errors import SpecError, describe_exception
+from optest.errors import SpecError, UsageError, describe_exception
 from optest.harness.settings import Settings
 from optest.harness.trial import Trial, literal_mismatch
 from optest.reference import Rejected
@@ -88,7 +88,7 @@ class Suite:
             evaluate(self.spec, build(self.spec, Recipe("defaults", template, template.sizes), self.dtype, 0))
         except Rejected as error:
             cause = str(error)
-        advice = "Mend it, or give `shape`s or one case to start from."
+        advice = "Fix it, or give `shape`s or one case to start from."
         return f"the reference rejects every generated case ({cause}). {advice}"
 
 
@@ -107,8 +107,7 @@ def prepare(spec: OpSpec, recipe: Recipe, dtype: str, check: Check, settings: Se
         return None
     if recipe.searched and (elements := recipe.template.elements(recipe.sizes)) > settings.max_elements:
         if recipe.asked:
-            cause = f"the case {recipe.name} has {elements:,} elements. Raise the limit with --max-elements."
-            raise SpecError(spec.path, 1, cause)
+            raise UsageError(f"--size gives {spec.op} a case of {elements:,} elements. Raise --max-elements for it.")
         return None
     try:
         trial = Trial(spec, build(spec, recipe, dtype, settings.seed), check, source.raises)

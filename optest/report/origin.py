@@ -44,6 +44,8 @@ def repro_command(environment: Environment, record: Record, failure: Failure) ->
         words += ["--seed", str(origin.seed)]
     if origin.options.get("strict"):
         words.append("--strict")
+    if effort := origin.options.get("effort"):
+        words += ["--effort", str(effort)]
     if limit := origin.options.get("max_elements"):
         words += ["--max-elements", str(limit)]
     device = origin.options.get("device")

@@ -62,6 +62,8 @@ class Executor:
             )
         except SystemExit as error:
             return Died("crash", f"the kernel called exit({error.code!r})", next(reversed(cases), ""), len(cases))
+        except UsageError:
+            raise
         except Exception:
             return Refused(f"optest itself failed on {task.spec}:\n{format_exc().strip()}")
         healthy = record.status in ("passed", "unsupported") or _is_healthy(backend)

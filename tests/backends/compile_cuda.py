@@ -22,7 +22,7 @@ from cuda.bindings import nvjitlink
 from optest import dtypes
 from optest.backend.registry import find_kernel
 from optest.cases.build import Rejected, build
-from optest.cases.plan import plan
+from optest.cases.corners import named_recipes
 from optest.spec.catalogue import bundled, select
 from optest.values import leaves, map_leaves
 
@@ -57,7 +57,7 @@ def load_backend():
 
 def cases_of(spec, dtype):
     """All but the longest in the spec's first dtype. In the others, the declared ones and one more."""
-    recipes = plan(spec, dtype, "output")
+    recipes = named_recipes(spec, dtype, "output")
     if dtype != next(each for each in DTYPES if each in spec.dtypes):
         recipes = recipes[: sum(recipe.declared for recipe in recipes) + 1]
     for recipe in recipes:

@@ -55,7 +55,7 @@ def hidden(spec, dtype, check, entries):
     suite = Suite(spec, dtype, check, Settings())
     unseen = {mutant: set(covers) for mutant in mutants(spec, dtype, check)}
     failed = set()
-    for number, recipe in enumerate(suite.recipes):
+    for number, recipe in enumerate(suite.plan.corners()):
         hunted = [mutant for mutant in unseen if unseen[mutant] and (number < FIRST_CASES or mutant in failed)]
         trial = suite.trial(recipe) if hunted else None
         if trial is None or (check == "grad" and not trial.gradient.differentiable):
@@ -76,6 +76,7 @@ def hidden(spec, dtype, check, entries):
 
 
 @pytest.mark.parametrize("op", OPS)
+@pytest.mark.slow
 def test_a_new_bug_shows_beside_the_known_ones(op):
     spec = catalogue.find(op)
     for check in ("output", "grad"):

@@ -37,12 +37,14 @@ def python(*arguments):
     return subprocess.run([sys.executable, *arguments], cwd=Path(__file__).parent, capture_output=True, text=True)
 
 
+@pytest.mark.slow
 def test_the_founding_kernels_compile():
     done = python("compile_cuda.py", *FOUNDING)
     assert done.returncode == 0, done.stdout + done.stderr
     assert int(done.stdout.splitlines()[-1].split()[0]) >= 2 * len(FOUNDING)
 
 
+@pytest.mark.slow
 def test_each_kind_of_fault_is_reported():
     done = python("-c", FAULTY_KERNELS)
     assert done.returncode == 1

@@ -92,6 +92,7 @@ def test_the_device_comes_from_the_environment(monkeypatch):
         load_backend("torch")
 
 
+@pytest.mark.slow
 def test_compiling_goes_on_past_the_recompile_limit():
     # A view needs no C++ kernel, which keeps this quick.
     kernel = through_inductor(lambda x: x[1:] if torch.compiler.is_compiling() else x)

@@ -129,6 +129,7 @@ def test_the_gradients_of_logsumexp_add_up_to_two():
     assert gradient(lambda x: x.logsumexp(0), torch.tensor([1e8, 1e8])) == [1, 1]
 
 
+@pytest.mark.slow
 def test_inductor_has_formulas_of_its_own():
     def results(small, infinite, large, one, tenth, half):
         return (
@@ -146,6 +147,7 @@ def test_inductor_has_formulas_of_its_own():
     shows_on_this_cpu((torch.stack(cancelled) == 0).all() and remainder.isnan().all() and acosh.isposinf().all())
 
 
+@pytest.mark.slow
 def test_inductor_divides_the_gradient_of_a_partial_window_by_the_whole_one():
     def pool(x):
         return functional.avg_pool2d(x, 2, ceil_mode=True)

@@ -38,6 +38,7 @@ def pairs(op, check):
 @pytest.mark.parametrize(
     ("op", "check", "dtype", "style"), [(*key, *pair) for key in sorted(kernels()) for pair in pairs(*key)]
 )
+@pytest.mark.slow
 def test_passes(op, check, dtype, style):
     assert_passes(running.run_right(op, dtype, check, style))
 

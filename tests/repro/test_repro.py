@@ -178,6 +178,7 @@ def test_text_from_a_spec_stays_text(project):
     assert_script_follows_the_bug("wrong")
 
 
+@pytest.mark.slow
 def test_native_arrays_and_autograd(project):
     pytest.importorskip("jax")
     project.write(

@@ -19,6 +19,7 @@ def mixed(project):
     project.backend("other", right="pass", wrong="pass")
 
 
+@pytest.mark.slow
 def test_records_are_the_same_serially_with_workers_in_shards_and_through_pytest(project):
     mixed(project)
     arguments = ["specs", "--backend", "mine.py", "--backend", "other.py", "--seed", "7"]

@@ -9,12 +9,15 @@ from optest.cases.build import Recipe, build
 from optest.cases.evaluation import evaluate, quietly
 from optest.cases.template import Sizes, Template
 from optest.dtypes import Array
+from optest.ragged import Ragged
 from optest.reference import Rejected, reference_of
 from optest.spec.model import OpSpec
 from optest.values import leaves
 
 # Drawing, copying and comparing an element takes about as long as this many steps of a reference on it.
 _STEPS_FOR_AN_ELEMENT = 8
+# Their lengths are Python lists.
+_ELEMENTS_FOR_A_SEQUENCE = 10
 _ARRAY = "array"
 
 
@@ -23,7 +26,7 @@ def measure(
 ) -> dict[object, float] | None:
     """The cost of each input, the outputs, and if asked the reference's `steps`. None where it rejects the case."""
     try:
-        case = build(spec, Recipe("survey", template, sizes, base=base), dtype, 0)
+        case = build(spec, Recipe("survey", template, sizes, base=base, sequences="equal"), dtype, 0)
         outputs = leaves(evaluate(spec, case).value)
     except Rejected:
         return None
@@ -31,6 +34,8 @@ def measure(
         works = reference_of(spec).count_work(case.scope) if steps else {}
     return {
         **{(_ARRAY, place): array.size for place, array in enumerate(case.arrays)},
+        "sequences": _ELEMENTS_FOR_A_SEQUENCE
+        * sum(len(x.lod[-1]) for x in case.inputs.values() if isinstance(x, Ragged)),
         (_ARRAY, "outputs"): sum(array.size for array in outputs),
         **{step: work / _STEPS_FOR_AN_ELEMENT for step, work in works.items()},
     }

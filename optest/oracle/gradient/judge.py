@@ -99,7 +99,7 @@ class GradientJudge:
         return verdict
 
     def _screened(self, position: int, array: Array, tolerance: Tolerance) -> Verdict | None:
-        if not (self._case.searched and tolerance.kind == "derived" and array.size and self.objective.value.size):
+        if not (self._case.searched and tolerance.kind == "derived" and array.size):
             return None
         screen = self._screens.setdefault(position, Screen(self.objective, position))
         return screen.verdict(widen(array).reshape(-1), name_of(array))

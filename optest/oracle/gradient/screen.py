@@ -27,8 +27,9 @@ _ROUNDINGS = 1.0
 _DEVIATIONS = 4
 # Past this share of the gradient's own size, the noise and the kinks leave the residual saying too little.
 _MOST_BLUR = 0.02
-# Then an array of up to this many elements goes on to the judge, and a larger one is undecided.
-_MOST_MEASURED = 20_000
+# Then, or where some outputs are undefined, a case of up to this many elements goes on to the judge.
+# A larger one is undecided.
+_MOST_MEASURED = 50_000
 # Two slopes of an elementwise op that are this far apart are those of a jump, and not of a kink.
 _JUMP = 1e4
 _GOLDEN, _HASH_BITS = np.uint32(0x9E3779B1), 11
@@ -55,11 +56,17 @@ class Screen:
         x, rng = self._x, self.objective.case.rng("screen")
         sizes = np.abs(x[:: 1 + x.size // 256])
         sizes = np.sort(sizes[np.isfinite(sizes) & (sizes > 0)])
-        moves = signed_noise(rng, (1 << _HASH_BITS,)) * _STEP * (sizes[sizes.size // 2] if sizes.size else 1.0)
+        typical = sizes[sizes.size // 2] if sizes.size else 1.0
+        moves = signed_noise(rng, (1 << _HASH_BITS,)) * _STEP
         hashes = np.add(x, 0, dtype=np.float32).view(np.uint32)
         hashes *= _GOLDEN
         hashes >>= np.uint32(32 - _HASH_BITS)
-        return np.asarray(moves.take(hashes))
+        if not self.objective.case.elementwise:
+            return np.asarray((moves * typical).take(hashes))
+        # Many elementwise ops have a pole or a kink at zero, so a small element moves in proportion.
+        scales = np.fmin(np.abs(x), typical)
+        scales[scales == 0] = typical
+        return np.asarray(np.multiply(scales, moves.take(hashes), out=scales))
 
     def _change(self, towards: np.ufunc) -> Array:
         objective = self.objective
@@ -107,8 +114,11 @@ class Screen:
     def verdict(self, got: Array, dtype: str) -> Verdict | None:
         """None if the screen cannot explain this gradient."""
         objective = self.objective
+        if not objective.value.size:
+            return None if got.any() else Verdict(checked=got.size)
+        unclear = Verdict(undecided=got.size) if max(got.size, objective.value.size) > _MOST_MEASURED else None
         if self._has_unusable_outputs:
-            return None
+            return unclear
         terms = got * self._move
         if objective.case.elementwise and objective.shapes == [objective.case.arrays[self.position].shape]:
             used = self._each_element(terms, dtype)
@@ -123,7 +133,7 @@ class Screen:
         if not abs(slope - change) <= rounding + blur:
             return None
         if blur > _MOST_BLUR * scale > 0:
-            return Verdict(undecided=got.size) if got.size > _MOST_MEASURED else None
+            return unclear
         used = abs(slope - change) / (rounding + blur) if slope != change else 0.0
         return Verdict(None, used, checked=got.size, projected=got.size)
 

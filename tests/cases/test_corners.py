@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 from optest.cases.build import build
+from optest.cases.corners import is_elementwise, named_recipes
 from optest.cases.layouts import LAYOUTS, lay_out, repeat_first
-from optest.cases.plan import is_elementwise, plan
 from optest.reference import Rejected
 from optest.spec import catalogue
 from tests.harness.support import assert_passes, check, spec_from
 
 
 def cases(spec, dtype="float32", seed=0):
-    for recipe in plan(spec, dtype, "output"):
+    for recipe in named_recipes(spec, dtype, "output"):
         try:
             yield build(spec, recipe, dtype, seed)
         except Rejected:
@@ -28,7 +28,7 @@ def test_elementwise_ops_are_recognised(op, elementwise):
 
 
 def test_names_are_unique_and_safe_in_a_shell():
-    names = [recipe.name for recipe in plan(catalogue.find("quantile"), "float32", "output")]
+    names = [recipe.name for recipe in named_recipes(catalogue.find("quantile"), "float32", "output")]
     assert len(set(names)) == len(names)
     assert all(re.fullmatch(r"[\w.,=+-]+", name) for name in names)
 
@@ -108,4 +108,4 @@ def test_a_kind_of_case_can_be_turned_off(tmp_path):
 )
 def test_an_op_that_only_selects_gets_the_whole_range(tmp_path, reference, whole_range):
     spec = spec_from(tmp_path, f"op: pick\ninputs: {{x: {{shape: [rows, d]}}}}\nreference: {reference}")
-    assert ("lowest-and-masked" in [recipe.name for recipe in plan(spec, "float32", "output")]) == whole_range
+    assert ("lowest-and-masked" in [recipe.name for recipe in named_recipes(spec, "float32", "output")]) == whole_range
