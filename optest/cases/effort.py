@@ -27,7 +27,7 @@ TIERS: dict[Effort, tuple[Tier, ...]] = {
         Tier(4e4, 26),
         Tier(1.6e5, 10),
         Tier(3.5e5, 4, past=2**16, long_axes=(1,)),
-        Tier(1.8e6, 1, past=2**18, long_axes=(2, 2, 3)),
+        Tier(2.2e6, 1, past=2**18, long_axes=(2, 2, 3)),
         Tier(3.6e6, 1, past=2**20),
     ),
     "deep": (

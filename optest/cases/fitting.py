@@ -13,7 +13,8 @@ from optest.cases.case import Case
 from optest.cases.template import Sizes, Template, bind_sizes
 from optest.dtypes import is_float
 from optest.spec.model import OpSpec
-from optest.spec.requirement import Requirement, Shaped
+from optest.spec.requirement import Requirement, Shaped, Unmet
+from optest.spec.signature import size_names
 from optest.values import leaves, map_leaves
 
 _STEPS = 16
@@ -61,41 +62,48 @@ class Fitter:
     template: Template
     dtype: str
 
-    def unmet(self, point: Point) -> list[str]:
-        template = replace(self.template, source=replace(self.template.source, attrs=point.attrs))
+    def unmet(self, point: Point) -> list[Unmet]:
+        words = {"dtype": self.dtype, "finite": point.finite, "contiguous": point.contiguous}
+        plain = {**words, **point.sizes, **point.attrs}
+        if self.requirement.names <= plain.keys():
+            return self.requirement.unmet(plain)
+        template = self.template
+        if point.attrs is not template.source.attrs:
+            template = replace(template, source=replace(template.source, attrs=point.attrs))
         try:
             shaped = [Shaped(template.shape(slot, point.sizes)) for slot in template.slots]
         except (ArithmeticError, TypeError, ValueError, LookupError):
-            return [""] * _STEPS
+            return [Unmet(self.requirement.names)] * _STEPS
         inputs: dict[str, Any] = {}
         for each in self.spec.inputs:
             own = [shape for slot, shape in zip(template.slots, shaped, strict=True) if slot.input is each]
             inputs[each.name] = own if each.is_list else next(iter(own), None)
-        words = {"dtype": self.dtype, "finite": point.finite, "contiguous": point.contiguous}
         return self.requirement.unmet(_scope(self.spec, inputs, point.sizes, point.attrs, words))
 
     def fit(self, point: Point) -> Point | None:
         """Changes one thing at a time, or else two, as long as that leaves fewer clauses unmet."""
-        left = len(self.unmet(point))
+        left = self.unmet(point)
         for _ in range(_STEPS):
             if not left:
                 return point
-            tried = ((len(self.unmet(each)), each) for each in self._neighbours(point))
-            better = next((each for each in tried if each[0] < left), None)
+            tried = ((self.unmet(each), each) for each in self._neighbours(point, left[0].names))
+            better = next((each for each in tried if len(each[0]) < len(left)), None)
             if better is None:
                 break
             left, point = better
         return None
 
-    def _neighbours(self, point: Point) -> Iterator[Point]:
-        names = self.requirement.names
+    def _neighbours(self, point: Point, names: frozenset[str]) -> Iterator[Point]:
+        """Changes to what the first unmet clause names."""
         if "contiguous" in names and not point.contiguous:
             yield replace(point, contiguous=True)
         if "finite" in names and not point.finite:
             yield replace(point, finite=True)
-        sees_shapes = any(each.name in names for each in self.spec.inputs)
-        movable = [name for name in point.sizes if sees_shapes or name in names]
-        others = tuple(point.sizes[name] for name in movable)
+        shown = {name for slot in self.template.slots if slot.input.name in names for name in slot.size_names}
+        # A form may have a size of its own where the spec has the name that the clause uses.
+        renamed = not names.isdisjoint(set(size_names(self.spec.inputs)) - point.sizes.keys())
+        movable = [name for name in point.sizes if name in names or name in shown or renamed]
+        others = tuple(point.sizes[name] for name in movable if name in names or len(movable) <= 2)
         constants = tuple(each for each in self.requirement.constants if type(each) is int)
         near = {name: _lengths_near(point.sizes[name], constants, others) for name in movable}
         moves = [(_distance(length, point.sizes[name]), name, length) for name in near for length in near[name]]
@@ -103,7 +111,9 @@ class Fitter:
             yield replace(point, sizes={**point.sizes, name: length})
         for name in (name for name in point.attrs if name in names):
             yield from (replace(point, attrs={**point.attrs, name: value}) for value in self._attr_values(name))
-        for first, second in combinations(movable, 2):
+        tied = [name for name in point.sizes if name in self.requirement.names and name not in movable]
+        near |= {name: _lengths_near(point.sizes[name], constants, others) for name in tied}
+        for first, second in [*combinations(movable, 2), *product(movable, tied)]:
             for lengths in product(*([*near[name][:_NEAREST_FOR_PAIRS], *constants] for name in (first, second))):
                 if min(lengths) > 0:
                     yield replace(point, sizes={**point.sizes, first: lengths[0], second: lengths[1]})

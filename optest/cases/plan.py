@@ -1,7 +1,7 @@
 """Which cases a check runs: the declared ones, the corner cases, the search, and any sizes that were asked for."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -40,6 +40,7 @@ class Plan:
     asked_sizes: Sequence[Mapping[str, int]] = ()
     max_elements: int = MAX_ELEMENTS
     requirement: Requirement | None = None
+    _corner_forms: dict[object, Form] = field(default_factory=dict, init=False)
 
     @cached_property
     def named(self) -> dict[str, Recipe]:
@@ -131,14 +132,22 @@ class Plan:
             return recipe
         sizes = point.sizes
         if template.elements(sizes) > max(template.elements(recipe.sizes), _FITTED_COST / 100):
-            small = replace(template, sizes={name: min(size, 4) for name, size in sizes.items()})
-            form = Form("", Survey(self.spec, small, self.dtype), recipe.elementwise)
+            form = self._form_of(recipe)
             sizes = within_cost(form, sizes, _FITTED_COST, fitter, point.attrs)
         return Changes(
             sizes={name: size for name, size in sizes.items() if size != recipe.sizes[name]},
             attrs={name: value for name, value in point.attrs.items() if repr(value) != repr(source.attrs[name])},
             finite=point.finite and not start.finite,
         ).applied_to(recipe)
+
+    def _form_of(self, recipe: Recipe) -> Form:
+        """For the cost model of a corner case. Many of them share one."""
+        template = recipe.template
+        key = (template.source.name, *(slot.dims for slot in template.slots))
+        if key not in self._corner_forms:
+            small = replace(template, sizes={name: template.sizes.get(name, 2) for name in recipe.sizes})
+            self._corner_forms[key] = Form("", Survey(self.spec, small, self.dtype), recipe.elementwise)
+        return self._corner_forms[key]
 
     def _is_finite(self, recipe: Recipe) -> bool:
         if not self.requirement or "finite" not in self.requirement.names:

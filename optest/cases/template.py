@@ -34,6 +34,10 @@ class Slot:
         return self.input.ragged or self.data.lod is not None
 
     @property
+    def size_names(self) -> list[str]:
+        return [name for dim in self.dims for name in _names_in(dim)]
+
+    @property
     def fixed_dtype(self) -> str | None:
         return self.data.dtype or self.input.dtype
 

@@ -77,7 +77,8 @@ class Suite:
         assert self.requirement
         recipe = next(iter(self.plan.named.values()))
         fitter = Fitter(self.requirement, self.spec, recipe.template, self.dtype)
-        raised = next(filter(None, fitter.unmet(Point(recipe.sizes, recipe.template.source.attrs))), "")
+        unmet = fitter.unmet(Point(recipe.sizes, recipe.template.source.attrs))
+        raised = next((clause.raised for clause in unmet if clause.raised), "")
         cause = f"It raises {raised}." if raised else "If it can be met, declare one such case in the spec."
         return self.requirement.error(f"is met by no case of {self.spec.op} that its reference accepts. {cause}")
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from types import CodeType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,13 @@ class Shaped:
     @property
     def ndim(self) -> int:
         return len(self.shape)
+
+
+class Unmet(NamedTuple):
+    """A clause that does not hold."""
+
+    names: frozenset[str]
+    raised: str = ""
 
 
 @dataclass(frozen=True)
@@ -53,17 +60,15 @@ class Requirement:
         return ast.parse(f"({self.text}\n)", mode="eval").body
 
     @cached_property
-    def _clauses(self) -> list[CodeType]:
-        return [compile(ast.Expression(clause), "<requires>", "eval") for clause in _conjuncts(self._tree)]
+    def _clauses(self) -> list[tuple[CodeType, frozenset[str]]]:
+        return [(compile(ast.Expression(each), "<requires>", "eval"), _names(each)) for each in _conjuncts(self._tree)]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Requirement, (self.text, self.file, self.line)
 
     @cached_property
     def names(self) -> frozenset[str]:
-        names = [node for node in ast.walk(self._tree) if isinstance(node, ast.Name)]
-        bound = {node.id for node in names if isinstance(node.ctx, ast.Store)}
-        return frozenset(node.id for node in names) - bound
+        return _names(self._tree)
 
     @cached_property
     def constants(self) -> list[Any]:
@@ -89,16 +94,21 @@ class Requirement:
         if self.names.isdisjoint(known):
             raise self.error(f"names nothing in the spec of {spec.op}. It may use: {', '.join(known)}.")
 
-    def unmet(self, scope: Mapping[str, Any]) -> list[str]:
-        """An entry for each `and` clause that does not hold: empty, or the exception that it raises."""
+    def unmet(self, scope: Mapping[str, Any]) -> list[Unmet]:
+        """The `and` clauses that do not hold."""
         names, failures = {**_MODULES, **scope}, []
-        for clause in self._clauses:
+        for clause, used in self._clauses:
             try:
-                failures += [] if eval(clause, names) else [""]
+                failures += [] if eval(clause, names) else [Unmet(used)]
             # It may ask for an axis or an optional input that this case does not have.
             except Exception as error:
-                failures.append(describe_exception(error))
+                failures.append(Unmet(used, describe_exception(error)))
         return failures
+
+
+def _names(tree: ast.expr) -> frozenset[str]:
+    names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+    return frozenset(node.id for node in names) - {node.id for node in names if isinstance(node.ctx, ast.Store)}
 
 
 def _conjuncts(node: ast.expr) -> list[ast.expr]:

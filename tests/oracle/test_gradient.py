@@ -210,3 +210,10 @@ def test_an_epsilon_in_a_backward_is_found():
 
     assert check("vector_norm", backward=backward, only="tiny").failures
     assert_passes(check("vector_norm", backward=partial(backward, epsilon=0), only="tiny"))
+
+
+def test_two_pairs_on_an_axis_of_four_are_not_taken_for_independent():
+    from optest_backends.numpy import backend
+
+    name = "search-one_sequence,interleaved=false@length=40+half=2+x~masked"
+    assert_passes(check("rope", backward=backend._backward["rope"][-1].function, only=name))

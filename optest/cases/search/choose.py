@@ -12,7 +12,7 @@ from optest.cases.changes import Changes
 from optest.cases.effort import Tier
 from optest.cases.fitting import is_contiguous
 from optest.cases.search.attrs import SMALL
-from optest.cases.search.coverage import Candidates, Conditions, Coverage, conditions, count_combinations
+from optest.cases.search.coverage import Candidates, Conditions, Coverage, conditions, count_combinations, roles_of
 from optest.cases.search.factors import POISON, Factor, factors
 from optest.cases.search.forms import Form
 from optest.cases.search.pool import Pool, pool, size_names
@@ -24,6 +24,8 @@ from optest.spec.requirement import Requirement
 
 _SCORED_AT_ONCE = 48
 _TRIES_FOR_A_CASE = 4
+# While a tier offers a situation that is untried, only one turn in this many goes to anything else.
+_EVERY_FEW = 4
 _ALL_CONTIGUOUS, _ALL_ALIKE = 0.3, 0.15
 _FORMS_OF_RARER_DTYPES = 3
 # An op with this many main conditions gets the counts that the tiers state.
@@ -55,12 +57,12 @@ class Search:
         if dtype not in _COMMON_DTYPES and not requirement:
             forms = forms[:_FORMS_OF_RARER_DTYPES]
         self._forms, self._dtype, self._requirement = forms, dtype, requirement
+        self._check = check
         self._spec = forms[0].survey.spec
         self._names = size_names(forms)
-        roles = sorted({role for form in forms for role in form.roles.values()})
+        roles = roles_of(forms)
         has_role = [[form.roles.get(name) == role for name in self._names for role in roles] for form in forms]
         self._has_role = np.array(has_role, bool).reshape(len(forms), len(self._names), len(roles))
-        self._tiled = [any(role in form.tiled for form in forms if not form.rigid) for role in roles]
         self._factors = factors(forms, dtype, check)
         self._rng = seeded(seed, self._spec.op, dtype, check, "search")
         fits = (requirement, dtype) if requirement else None
@@ -96,7 +98,7 @@ class Search:
         return self._conditions(Candidates(forms, self._extents(forms, sizes), np.array(largest), choices)).holds
 
     def _conditions(self, candidates: Candidates) -> Conditions:
-        return conditions(candidates, self._tiled, len(self._forms), self._factors)
+        return conditions(candidates, self._forms, self._factors)
 
     def _with_factors(self, pool: Pool) -> Candidates:
         choices = np.column_stack([factor.draw(pool.forms, pool.costs, self._rng) for factor in self._factors])
@@ -125,20 +127,26 @@ class Search:
         if self._dtype not in _COMMON_DTYPES:
             share *= _SHARE_OF_RARER_DTYPES
         count: int = round(tier.count * share)
+        if tier.past >= 2**18 and self._check == "grad" and self._dtype not in _COMMON_DTYPES:
+            return count
         if tier.past >= 2**20:
             return max((tier.count + 1) // 2, min(count, tier.count))
-        return min(count, tier.count + 1) if tier.past else max(1, count)
+        if tier.past >= 2**18 and first.pointwise:
+            return count // 2
+        return min(count, tier.count + (tier.past < 2**18)) if tier.past else max(1, count)
 
     def _choose(self, number: int, tier: Tier) -> Iterator[_Chosen]:
         pool, offered, coverage = self._pool, self._offered, self._coverage
         left = members = np.flatnonzero(pool.tiers == number)
-        thrift = np.rint(100 * (tier.cost / (tier.cost + pool.costs)))
+        thrift = np.rint(100 * (tier.cost / (tier.cost * (tier.past < 2**18) + pool.costs)))
         wanted = self._count(tier)
         for _ in range((wanted + 1) * _TRIES_FOR_A_CASE):
             if not wanted or not left.size:
                 return
             # First the sizes; then, for those sizes, the other factors of any candidate that could lend them.
-            some = self._rng.permutation(left)[:_SCORED_AT_ONCE]
+            shuffled = self._rng.permutation(left)
+            untried = offered.holds[shuffled] @ coverage.untried_situations() > 0
+            some = (shuffled[untried] if untried.any() and wanted % _EVERY_FEW else shuffled)[:_SCORED_AT_ONCE]
             best = some[np.argmax(coverage.gains(offered.holds[some]) * thrift[some])]
             able = (pool.forms[members] == pool.forms[best]) & (2 * pool.costs[members] >= pool.costs[best])
             lenders = self._rng.permutation(members[able])[: _SCORED_AT_ONCE // 2]

@@ -7,12 +7,15 @@ import numpy as np
 
 from optest.cases.search.attrs import SMALL
 from optest.cases.search.factors import Factor
+from optest.cases.search.forms import Form
+from optest.cases.search.situations import situations
 from optest.dtypes import Array
 
 _FEW_CHOICES = 4
 # The triples take memory and time by the cube of this.
 _MOST_MAIN = 80
 _PAIR_WEIGHT = 8
+_SITUATION_WEIGHT = 48
 
 
 @dataclass(frozen=True)
@@ -35,15 +38,18 @@ class Conditions:
     holds: Array
     """A row for each candidate and a column for each condition, with 1 where it holds."""
     weights: Array
-    """How often kernels branch on each, from 1 to 4."""
+    """How often kernels branch on each, from 1 to 4, and more for a situation."""
     main: int
     of_sizes: Array
     """Which depend on the form and the sizes alone."""
 
 
-def conditions(candidates: Candidates, tiled: Sequence[bool], form_count: int, factors: Sequence[Factor]) -> Conditions:
-    """`tiled` is for each column of the extents."""
-    columns = [(*each, True) for each in _of_sizes(candidates, tiled, form_count)]
+def roles_of(forms: Sequence[Form]) -> list[str]:
+    return sorted({role for form in forms for role in form.roles.values()})
+
+
+def conditions(candidates: Candidates, forms: Sequence[Form], factors: Sequence[Factor]) -> Conditions:
+    columns = [(*each, True) for each in _of_sizes(candidates, forms)]
     columns += [(*each, False) for each in _of_factors(candidates, factors)]
     is_main, weights, holds, of_sizes = zip(*sorted(columns, key=lambda each: (not each[0], -each[1])), strict=True)
     main = min(_MOST_MAIN, sum(is_main))
@@ -54,8 +60,13 @@ _Condition = tuple[bool, int, Array]
 """Whether it is a main one, its weight, and where it holds."""
 
 
-def _of_sizes(candidates: Candidates, tiled: Sequence[bool], form_count: int) -> Iterator[_Condition]:
-    for size, is_tiled in zip(candidates.extents.T, tiled, strict=True):
+def _of_sizes(candidates: Candidates, forms: Sequence[Form]) -> Iterator[_Condition]:
+    extents = dict(zip(roles_of(forms), candidates.extents.T, strict=True))
+    for situation in situations(forms):
+        holds = np.all([lengths.holds(extents[role]) for role, lengths in situation.items()], axis=0)
+        yield False, _SITUATION_WEIGHT, holds
+    for role, size in extents.items():
+        is_tiled = any(role in form.tiled for form in forms if not form.rigid)
         given, has_tail, weight = size > 0, size % 8 > 0, 4 if is_tiled else 1
         past_a_tile = ((size > 32) & has_tail, size > 64, (size > 128) & has_tail, size > 512, given & (size % 32 == 0))
         yield from ((True, weight, holds) for holds in past_a_tile)
@@ -66,7 +77,7 @@ def _of_sizes(candidates: Candidates, tiled: Sequence[bool], form_count: int) ->
         yield from ((False, 2, holds) for holds in ((size > 1) & (size <= 8), (size > 8) & (size % 8 == 4)))
         yield False, 2, (size > 32) & (size % 32 == 1)
     yield from ((False, 4, candidates.largest > 2**power) for power in (16, 18, 20, 24, 31))
-    yield from ((False, 4, candidates.forms == number) for number in range(form_count))
+    yield from ((False, 4, candidates.forms == number) for number in range(len(forms)))
 
 
 def _of_factors(candidates: Candidates, factors: Sequence[Factor]) -> Iterator[_Condition]:
@@ -95,6 +106,9 @@ class Coverage:
         self._main = main
         self._pairs = _PAIR_WEIGHT * np.outer(weights, weights)
         self._triples = weights[:main, None, None] * np.outer(weights[:main], weights[:main])
+
+    def untried_situations(self) -> Array:
+        return np.asarray(self._pairs.diagonal() == _PAIR_WEIGHT * _SITUATION_WEIGHT**2, np.float32)
 
     def gains(self, rows: Array) -> Array:
         """How much each of these candidates would add."""

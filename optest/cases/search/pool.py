@@ -11,13 +11,17 @@ from optest.cases.effort import Tier
 from optest.cases.fitting import Fitter, Point
 from optest.cases.search.forms import Form
 from optest.cases.search.settle import OVERRUN, within_cost
-from optest.cases.search.sizes import draw_sizes
+from optest.cases.search.situations import draw_situations, situations
+from optest.cases.search.sizes import draw_short, draw_sizes
 from optest.cases.template import Sizes
 from optest.dtypes import Array
 from optest.spec.requirement import Requirement
 
-_CANDIDATES_FOR_A_ROLE = 100
+_CANDIDATES_FOR_A_ROLE = 70
 _CASES_FROM_A_SHARE = 25
+_SHARES_OF_SITUATIONS = 2
+# Moving a candidate inside a requirement takes far longer than drawing it.
+_FEWER_TO_FIT = 4
 _REAL_SIZE = 48
 
 
@@ -47,25 +51,34 @@ def pool(forms: tuple[Form, ...], tiers: tuple[Tier, ...], seed: int, fits: tupl
     """`fits` is a requirement, with the dtype under test."""
     names, total = size_names(forms), sum(form.weight for form in forms)
     rng = seeded(seed, forms[0].survey.spec.op, "sizes")
+    costs, pasts = np.array([tier.cost for tier in tiers]), np.array([tier.past for tier in tiers])
+    wanted = situations(forms)
     parts: list[tuple[Array, ...]] = []
     for number, form in enumerate(forms):
         count = round(_CANDIDATES_FOR_A_ROLE * len(set(form.roles.values())) * form.weight / total) + 1
+        count = count // _FEWER_TO_FIT + 1 if fits else count
         counts = [count * max(1, tier.count // _CASES_FROM_A_SHARE) for tier in tiers]
         places = np.repeat(np.arange(len(tiers)), counts)
-        limits, past = (
-            np.array(each)[places] for each in zip(*((tier.cost, tier.past) for tier in tiers), strict=True)
-        )
         long_axes = np.concatenate([rng.choice(tier.long_axes, each) for tier, each in zip(tiers, counts, strict=True)])
         real = {name: size for name, size in real_sizes(form).items() if size >= _REAL_SIZE}
-        own = draw_sizes(form, limits, long_axes, rng, real) if form.model.names else np.zeros((len(limits), 0), int)
+        own = (
+            draw_sizes(form, costs[places], long_axes, rng, real)
+            if form.model.names
+            else np.zeros((len(places), 0), int)
+        )
+        special = draw_situations(form, wanted, draw_short(form, _SHARES_OF_SITUATIONS * count, rng), rng)
+        # Each goes to the cheapest tier that can pay for it.
+        affords = (form.model.cost(special)[:, None] <= costs) & (form.model.largest_array(special)[:, None] > pasts)
+        special, own_tiers = special[affords.any(axis=1)], affords.argmax(axis=1)[affords.any(axis=1)]
+        own, places = np.concatenate([own, special]), np.concatenate([places, own_tiers])
         kept = np.ones(len(own), bool)
         if fits:
-            kept = _fit_rows(Fitter(fits[0], form.survey.spec, form.template, fits[1]), form, own, limits)
-        kept &= form.model.largest_array(own) > past
+            kept = _fit_rows(Fitter(fits[0], form.survey.spec, form.template, fits[1]), form, own, costs[places])
+        kept &= form.model.largest_array(own) > pasts[places]
         own, sizes = own[kept], np.zeros((np.count_nonzero(kept), len(names)), np.int64)
         sizes[:, [names.index(name) for name in form.model.names]] = own
-        costs, largest = form.model.cost(own), form.model.largest_array(own)
-        parts.append((places[kept], np.full(len(own), number), sizes, costs, largest))
+        largest = form.model.largest_array(own)
+        parts.append((places[kept], np.full(len(own), number), sizes, form.model.cost(own), largest))
     return Pool(*map(np.concatenate, zip(*parts, strict=True)))
 
 

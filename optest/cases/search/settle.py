@@ -48,12 +48,17 @@ def within_cost(form: Form, sizes: Sizes, limit: float, fitter: Fitter | None, a
     def cost(sizes: Sizes) -> float:
         return float(form.model.cost(form.model.row(sizes)))
 
+    stuck: set[str] = set()
+
     def smaller(sizes: Sizes) -> Iterator[Sizes]:
         for name in sorted(form.free, key=lambda name: -sizes[name]):
             halved = {**sizes, name: sizes[name] // 4 * 2 + sizes[name] % 2 or 1}
+            if name in stuck:
+                continue
             point = fitter.fit(Point(halved, attrs)) if fitter else Point(halved, attrs)
             if point and point.attrs == attrs and cost(point.sizes) < cost(sizes):
                 yield point.sizes
+            stuck.add(name)
 
     while cost(sizes) > limit and (shrunk := next(smaller(sizes), None)):
         sizes = shrunk

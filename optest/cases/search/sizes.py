@@ -35,8 +35,7 @@ def draw_sizes(form: Form, limits: Array, long_axes: Array, rng: np.random.Gener
     tiled = np.array([role in form.tiled for role in roles], bool)
     order = np.where(free, rng.random(shape) * np.where(tiled, 0.4, 1) + ~leads, 2).argsort(axis=1).argsort(axis=1)
     long = free & leads & (order < long_axes[:, None])
-    short = np.where(tiled & leads, rng.choice(_SHORT, shape), rng.choice(_SHORT_BATCHES, shape))
-    short = np.where(free, short, _held_down(form, shape, rng))
+    short = draw_short(form, count, rng)
     modest = free & leads & (rng.random(shape) < rng.random((count, 1)) * np.where(tiled, 1, 0.3))
     sizes = np.where(modest, rng.choice(_MODEST, shape), short)
     for column, name in enumerate(model.names):
@@ -51,6 +50,14 @@ def draw_sizes(form: Form, limits: Array, long_axes: Array, rng: np.random.Gener
     # Many kernels have a path for square problems.
     square = long & (rng.random((count, 1)) < 0.12)
     return np.asarray(np.where(square, np.where(long, sizes, 2**_LONGEST_LOG).min(axis=1, keepdims=True), sizes))
+
+
+def draw_short(form: Form, count: int, rng: np.random.Generator) -> Array:
+    names = form.model.names
+    shape, roles = (count, len(names)), [form.roles[name] for name in names]
+    tiled = np.array([role in form.tiled and roles.count(role) == 1 for role in roles], bool)
+    short = np.where(tiled, rng.choice(_SHORT, shape), rng.choice(_SHORT_BATCHES, shape))
+    return np.where(np.array([name in form.free for name in names], bool), short, _held_down(form, shape, rng))
 
 
 def _held_down(form: Form, shape: tuple[int, int], rng: np.random.Generator) -> Array:

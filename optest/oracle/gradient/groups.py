@@ -106,7 +106,7 @@ def _probed_axes(objective: Objective, position: int) -> Axes:
         if size < 2 or not all(size in each for each in objective.shapes):
             continue
         # No flip or shift maps this mask onto itself.
-        mask = np.arange(size) % 3 == 2
+        mask = (np.arange(size) % 3 == 2) & (size != 4)
         mask[0], mask[-1] = True, False
         counterparts = []
         for number, (inside, outside) in enumerate(zip(reached(axis, mask), reached(axis, ~mask), strict=True)):
