@@ -217,3 +217,11 @@ def test_two_pairs_on_an_axis_of_four_are_not_taken_for_independent():
 
     name = "search-one_sequence,interleaved=false@length=40+half=2+x~masked"
     assert_passes(check("rope", backward=backend._backward["rope"][-1].function, only=name))
+
+
+def test_a_sum_of_equal_terms_of_a_broadcast_cotangent_may_be_sequential():
+    def backward(dout, x, y):
+        return np.cumsum(dout, 1)[:, -1:], np.cumsum(dout, 0)[-1:]
+
+    name = "search-defaults-outer@axis0=20000+axis1=8+cotangent-broadcast"
+    assert_passes(check("add", backward=backward, only=name))

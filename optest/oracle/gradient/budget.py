@@ -38,18 +38,23 @@ class GradientBudget:
     def accumulator(self) -> DType:
         return self.differences.objective.case.precision.accumulator_for(self.dtype)
 
-    def least(self, slopes: Slopes) -> Array:
+    @property
+    def _repeats_cotangent(self) -> bool:
+        """A sum along its first axis may then be of equal terms, whose roundings all go the same way."""
+        return self.differences.objective.case.cotangent_layout == "broadcast"
+
+    def least(self, slopes: Slopes, careful: bool = False) -> Array:
         """The part of the budget that needs nothing more measured."""
         budget = least_budget(self.tolerance, slopes.middle, self.dtype) + RESOLUTION * slopes.size
         if self.tolerance.kind != "derived":
             return np.asarray(budget)
         fan_out = self.differences.weights.shape[1] if self.differences.objective.case.elementwise else 1
-        summing = accumulation(self.accumulator, fan_out)
+        summing = accumulation(self.accumulator, fan_out, careful and self._repeats_cotangent)
         return np.asarray(budget + (INPUT_ROUNDINGS * self.eps + summing) * slopes.size + summing * abs(slopes.middle))
 
     def usual(self, elements: Array, slopes: Slopes, careful: bool = False) -> Array:
         """The least budget, with long sums, the spec's floor, and backward formulas that use the output."""
-        budget = self.least(slopes)
+        budget = self.least(slopes, careful)
         if self.tolerance.kind != "derived":
             return budget
         differences, objective = self.differences, self.differences.objective
@@ -69,7 +74,7 @@ class GradientBudget:
         sensitivity = differences.objective.expected.sensitivity
         fan_out = sensitivity.terms * differences.objective.value.size / differences.x.size
         terms = max(sensitivity.terms, min(fan_out, differences.weights.shape[1]))
-        return accumulation(self.accumulator, terms, careful and sensitivity.repetitive)
+        return accumulation(self.accumulator, terms, careful and (sensitivity.repetitive or self._repeats_cotangent))
 
     def saturation(self, elements: Array, slopes: Slopes, careful: bool = False) -> Array:
         """The size of what cancels in a backward such as y * (1 - y), which starts from a rounded output.
