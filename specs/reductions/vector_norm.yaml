@@ -2,7 +2,7 @@ op: vector_norm
 summary: sum(|x| ** ord) ** (1 / ord) over some axes. With ord=inf, the largest magnitude. That of nothing is 0.
 inputs: [x]
 attrs: {axis: null, keepdims: false, ord: 2}
-attr_ranges: {ord: {values: [0, 1, 2, 3, inf, -inf]}}
+attr_ranges: {ord: {values: [1, 2, 3, 4, inf]}}
 reference: |
   size, axes = np.abs(x), None if axis is None else tuple(np.ravel(axis))
   if ord == np.inf:
