@@ -104,29 +104,30 @@ class _Hunt:
         self, suite: Suite, recipes: Iterable[Recipe], hunted: Iterable[Mutant], most_work: float = _QUICK
     ) -> dict[Mutant, _Catch]:
         alive, caught = list(hunted), {}
-        for recipe in recipes if alive else ():
-            key = repr((recipe.name, recipe.template.source.attrs, recipe.sizes))
-            able = [mutant for mutant in alive if key not in self.harmless[mutant]]
-            trial = suite.trial(recipe) if able else None
-            if (
-                trial is None
-                or not suite.admits(trial)
-                or (suite.check == "grad" and not trial.gradient.differentiable)
-            ):
-                continue
-            self.tried.append(recipe)
-            subject = Subject(trial, most_work)
-            try:
-                for mutant in able:
-                    if (kernel := _kernel(mutant, subject)) is None:
-                        self.harmless[mutant].add(key)
-                    elif (mismatch := subject.mismatch(kernel)) and subject.is_fair:
-                        caught[mutant] = _Catch(recipe, subject, mismatch)
-                        alive.remove(mutant)
-            except TooExpensive:
-                continue
-            if not alive:
-                break
+        if alive:
+            for recipe in recipes:
+                key = repr((recipe.name, recipe.template.source.attrs, recipe.sizes))
+                able = [mutant for mutant in alive if key not in self.harmless[mutant]]
+                trial = suite.trial(recipe) if able else None
+                if (
+                    trial is None
+                    or not suite.admits(trial)
+                    or (suite.check == "grad" and not trial.gradient.differentiable)
+                ):
+                    continue
+                self.tried.append(recipe)
+                subject = Subject(trial, most_work)
+                try:
+                    for mutant in able:
+                        if (kernel := _kernel(mutant, subject)) is None:
+                            self.harmless[mutant].add(key)
+                        elif (mismatch := subject.mismatch(kernel)) and subject.is_fair:
+                            caught[mutant] = _Catch(recipe, subject, mismatch)
+                            alive.remove(mutant)
+                except TooExpensive:
+                    continue
+                if not alive:
+                    break
         return caught
 
 
@@ -142,8 +143,9 @@ def _kernel(mutant: Mutant, subject: Subject) -> Callable[..., Any] | None:
     def kernel(*inputs: Any, **_: Any) -> Any:
         if isinstance(answer, Exception):
             raise answer
-        for array in leaves(inputs) if mutant.writes_to_inputs else ():
-            array[...] = np.zeros_like(array)
+        if mutant.writes_to_inputs:
+            for array in leaves(inputs):
+                array[...] = np.zeros_like(array)
         return answer
 
     return kernel

@@ -42,12 +42,13 @@ def with_other_values(spec: OpSpec, attr: str, usual: Any, recipes: list[Recipe]
     """A few of `recipes`, with each likely value of `attr`. The reference rejects those that make no sense."""
     starts = [recipe for recipe in recipes if not recipe.declared][:_CASES_FOR_EACH_VALUE] or recipes
     for value in _likely_values(spec, usual):
-        for recipe in starts if repr(value) != repr(usual) else ():
-            source = recipe.template.source
-            template = replace(recipe.template, source=replace(source, attrs={**source.attrs, attr: value}))
-            with suppress(ArithmeticError, TypeError, ValueError, LookupError):
-                template.elements(recipe.sizes)
-                yield replace(recipe, name=f"{attr}={value!r}+{recipe.name}", template=template, declared=False)
+        if repr(value) != repr(usual):
+            for recipe in starts:
+                source = recipe.template.source
+                template = replace(recipe.template, source=replace(source, attrs={**source.attrs, attr: value}))
+                with suppress(ArithmeticError, TypeError, ValueError, LookupError):
+                    template.elements(recipe.sizes)
+                    yield replace(recipe, name=f"{attr}={value!r}+{recipe.name}", template=template, declared=False)
 
 
 def _likely_values(spec: OpSpec, usual: Any) -> list[Any]:

@@ -155,8 +155,9 @@ def _build_slot(
         repaired = run(slot.input.constrain, {**scope, slot.input.name: finish(widen(values))})
         values = round_to(leaves(repaired)[0], dtype)
     values = np.array(values, order="C", copy=None if values.flags.owndata else True)
-    for index, value in slot.data.put if recipe.declared else ():
-        values[index] = value
+    if recipe.declared:
+        for index, value in slot.data.put:
+            values[index] = value
     return finish(values)
 
 

@@ -193,9 +193,10 @@ class _Planner:
             for name in self.usable(self.menu.joint_values):
                 yield self.recipe(f"all-inputs-{name}", patterns=dict.fromkeys(self.numeric, name), exhaustive=True)
             # A kernel that skips zeros loses the NaN of 0 * inf.
-            for one, other in permutations(self.numeric[:2]) if self.usable(self.menu.meeting_zeros) else ():
-                name = f"{self.slot_name(one)}-zeros-{self.slot_name(other)}-inf"
-                yield self.recipe(name, patterns={one: "some-zeros", other: self.menu.meeting_zeros[0]})
+            if self.usable(self.menu.meeting_zeros):
+                for one, other in permutations(self.numeric[:2]):
+                    name = f"{self.slot_name(one)}-zeros-{self.slot_name(other)}-inf"
+                    yield self.recipe(name, patterns={one: "some-zeros", other: self.menu.meeting_zeros[0]})
         if LONGEST_SEQUENCE in self.survey.sizes:
             yield from (self.recipe(f"sequences-{kind}", sequences=kind) for kind in ("empty-ends", "equal", "filled"))
 
@@ -226,8 +227,9 @@ class _Planner:
             if self.numeric and not self.elementwise:
                 # An epsilon that guards a division in the backward shows only beside inputs as small as it is.
                 yield self.patterned("tiny", "tiny")
-        for layout in self.menu.cotangent_layouts if self.rank == 0 else ():
-            yield self.recipe(f"cotangent-{layout}", cotangent_layout=layout)
+        if self.rank == 0:
+            for layout in self.menu.cotangent_layouts:
+                yield self.recipe(f"cotangent-{layout}", cotangent_layout=layout)
 
     def _length(self, name: str, length: int) -> Iterator[Recipe]:
         if (sizes := self.stretched(name, length)) is not None:
@@ -280,11 +282,12 @@ class _Planner:
                 grown = {**self.survey.narrowed("", 2), **dict(zip(self._axes(), block, strict=False))}
                 if template.elements(grown) < menus.MOST_IN_A_BLOCK:
                     yield self.recipe("block-{}x{}".format(*block), grown)
-        for rank in (0, 1, 3, 5) if template.free else ():
-            other = template.with_free_rank(rank)
-            if rank != len(template.free) and (all(slot.dims for slot in other.slots[:1]) or self._takes_scalars()):
-                name = f"rank-{len(other.slots[0].dims)}"
-                yield self.recipe(name, {**other.sizes, **{n: sizes[n] for n in other.sizes if n in sizes}}, other)
+        if template.free:
+            for rank in (0, 1, 3, 5):
+                other = template.with_free_rank(rank)
+                if rank != len(template.free) and (all(slot.dims for slot in other.slots[:1]) or self._takes_scalars()):
+                    name = f"rank-{len(other.slots[0].dims)}"
+                    yield self.recipe(name, {**other.sizes, **{n: sizes[n] for n in other.sizes if n in sizes}}, other)
         if template.broadcasts and self.rank == 0:
             yield from self._broadcasts()
 
@@ -360,8 +363,9 @@ class _Planner:
         """Two terms have no order to argue about: where the op's own formula stays in range, so must a kernel."""
         if self.menu.differentiates or self.elementwise or not is_float(self.dtype):
             return
-        for name in ("largest", "lowest") if (sizes := self.stretched(along, 2)) else ():
-            yield self.patterned(f"{name}-{along}-2", name, sizes, needs_range=not self.whole_range)
+        if sizes := self.stretched(along, 2):
+            for name in ("largest", "lowest"):
+                yield self.patterned(f"{name}-{along}-2", name, sizes, needs_range=not self.whole_range)
 
     def _long_positive(self, name: str, length: int, suffix: str = "") -> Iterator[Recipe]:
         """Long sums of one sign, which a narrow accumulator cannot follow."""
@@ -370,9 +374,10 @@ class _Planner:
             yield self.recipe(f"long-positive-{name}{suffix}", sizes, patterns=patterns, positive_cotangent=True)
 
     def _long_crossings(self, along: str) -> Iterator[Recipe]:
-        for name in self._axes() if not self.elementwise else ():
-            if name in self.working or self.menu.differentiates:
-                yield from self._long_positive(name, menus.PAST_8192)
+        if not self.elementwise:
+            for name in self._axes():
+                if name in self.working or self.menu.differentiates:
+                    yield from self._long_positive(name, menus.PAST_8192)
         if not self.elementwise and not self.menu.differentiates:
             # Long enough to stall a narrow accumulator that only adds up whole blocks.
             yield from self._long_positive(along, menus.PAST_65536, f"-{menus.PAST_65536}")
@@ -382,8 +387,10 @@ class _Planner:
             yield self.patterned(name, "zeros", sizes, positive_cotangent=True, cotangent_scale=scale)
         every = range(len(self.template.slots))
         for length, layouts in self.menu.long_layouts.items():
-            for layout in layouts if (sizes := self.stretched(along, length)) else ():
-                yield self.recipe(f"{layout}-{along}-{length}", sizes, layouts=dict.fromkeys(every, layout))
-        for position in every if len(every) > 1 and (sizes := self.stretched(along, menus.PAST_1024)) else ():
-            name = f"{self.slot_name(position)}-strided-{along}-{menus.PAST_1024}"
-            yield self.recipe(name, sizes, layouts={position: "strided"})
+            if sizes := self.stretched(along, length):
+                for layout in layouts:
+                    yield self.recipe(f"{layout}-{along}-{length}", sizes, layouts=dict.fromkeys(every, layout))
+        if len(every) > 1 and (sizes := self.stretched(along, menus.PAST_1024)):
+            for position in every:
+                name = f"{self.slot_name(position)}-strided-{along}-{menus.PAST_1024}"
+                yield self.recipe(name, sizes, layouts={position: "strided"})

@@ -226,10 +226,11 @@ class _Search(Generic[Result]):
         if is_float(self.best.arrays[position]):
             any(self._simplify(position, slice(None), each) for each in _roundings(self._flat(position)))
         left = np.flatnonzero(_complexity(self.best.arrays[position]) > 0)
-        for place in left if left.size <= _MOST_POLISHED else ():
-            value = self._flat(position)[place]
-            plain = (0, 1, -1, 2, np.sign(value) * 10 ** np.round(np.log10(abs(value))), *_roundings(value), -value)
-            any(self._simplify(position, np.array(place), each) for each in plain)
+        if left.size <= _MOST_POLISHED:
+            for place in left:
+                value = self._flat(position)[place]
+                plain = (0, 1, -1, 2, np.sign(value) * 10 ** np.round(np.log10(abs(value))), *_roundings(value), -value)
+                any(self._simplify(position, np.array(place), each) for each in plain)
 
     def _flat(self, position: int) -> Array:
         return self.best.arrays[position].astype(np.float64).ravel()

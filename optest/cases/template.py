@@ -128,12 +128,12 @@ def bind_sizes(
     """The spec's named sizes, as the shapes of each input's arrays give them. `known` spares solving a formula."""
     sizes = dict(known)
     for each in spec.inputs:
-        for shape in shapes[each.name][:1] if each.shape is not None and not each.ragged else ():
-            assert each.shape is not None
-            batch = tuple(f" {each.name} {axis}" for axis in range(len(shape) - len(each.shape) + 1))
-            pattern = _expand(each.shape, batch)
-            if any(name not in sizes for dim in pattern if dim not in batch for name in _names_in(dim)):
-                sizes = dict(_unify(pattern, shape, sizes, attrs) or sizes)
+        if each.shape is not None and not each.ragged:
+            for shape in shapes[each.name][:1]:
+                batch = tuple(f" {each.name} {axis}" for axis in range(len(shape) - len(each.shape) + 1))
+                pattern = _expand(each.shape, batch)
+                if any(name not in sizes for dim in pattern if dim not in batch for name in _names_in(dim)):
+                    sizes = dict(_unify(pattern, shape, sizes, attrs) or sizes)
     return sizes
 
 

@@ -39,7 +39,7 @@ class Details:
     notes_omitted: int
 
 
-class _Allowance:
+class _Space:
     def __init__(self, size: int) -> None:
         self._left = size
 
@@ -55,13 +55,13 @@ class _Allowance:
 def embed(results: Results, causes: list[Cause]) -> Details:
     """Spends the bytes on each cause's example, then on each check's notes, then on cases from each check in turn."""
     environment, records = results.environment, results.results
-    allowance = _Allowance(max(PAGE_BYTES - RECORD_BYTES * len(records), MIN_DETAIL_BYTES))
+    space = _Space(max(PAGE_BYTES - RECORD_BYTES * len(records), MIN_DETAIL_BYTES))
     examples = [cause.example for cause in causes]
-    cases = {_place(each): allowance.take(_case(environment, each)) for each in examples}
-    notes = {record.id: allowance.take(found) for record in records if (found := _notes(record))}
+    cases = {_place(each): space.take(_case(environment, each)) for each in examples}
+    notes = {record.id: space.take(found) for record in records if (found := _notes(record))}
     for finding in _in_turn(records):
         if _place(finding) not in cases:
-            cases[_place(finding)] = allowance.take(_case(environment, finding))
+            cases[_place(finding)] = space.take(_case(environment, finding))
 
     kept = defaultdict(list)
     for (record_id, _), case in cases.items():

@@ -85,12 +85,13 @@ def _first_line(node: Node) -> int:
 def _check_continuations(node: Node, tree: ast.Module, lines: list[str], first: int) -> None:
     """Python reads a line `+ b` under `a` as a statement of its own, and the formula would lose a term unseen."""
     signed = {number for number, text in enumerate(lines, first) if text.lstrip().startswith(("+", "-"))}
-    for part in ast.walk(tree) if signed else ():
-        if isinstance(part, ast.Expr) and part.lineno in signed:
-            raise _at(node, part.lineno).error(
-                "This line starts with a sign, but does not continue the one before. "
-                "Put round brackets round a formula of several lines, or `return` before a result."
-            )
+    if signed:
+        for part in ast.walk(tree):
+            if isinstance(part, ast.Expr) and part.lineno in signed:
+                raise _at(node, part.lineno).error(
+                    "This line starts with a sign, but does not continue the one before. "
+                    "Put round brackets around a formula of several lines, or `return` before a result."
+                )
 
 
 def read_formula(node: Node, attrs: tuple[str, ...]) -> Formula:

@@ -21,6 +21,10 @@ class _Caught(Exception):
 
 
 def first_failure(wrong, **options):
+    return first_failure_of(lambda: run(wrong.op, wrong.dtype, wrong.check, wrong.kernel(), **options))
+
+
+def first_failure_of(run_a_check):
     """The first failure of a wrong kernel, without running the cases after it. None if the kernel escapes."""
     add_verdict = harness.add_verdict
 
@@ -31,7 +35,7 @@ def first_failure(wrong, **options):
 
     try:
         with patch.object(harness, "add_verdict", add_and_stop):
-            record = run(wrong.op, wrong.dtype, wrong.check, wrong.kernel(), **options)
+            record = run_a_check()
     except _Caught as caught:
         return caught.args[0]
     assert record.status in ("passed", "failed"), record.message

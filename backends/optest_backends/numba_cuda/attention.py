@@ -1,4 +1,4 @@
-"""Scaled dot-product attention, as matrix products round a masked softmax, and rotary position embedding."""
+"""Scaled dot-product attention, as matrix products around a masked softmax, and rotary position embedding."""
 
 from typing import Any
 

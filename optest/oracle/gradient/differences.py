@@ -217,6 +217,16 @@ class Differences:
         return np.asarray((nearby > 0) & (nearby > _ALIASED * moved(_LARGEST_STEP).min(axis=0)))
 
     def _best_of_ladder(self, elements: Array) -> tuple[Slopes, Array]:
+        """For steps h[0] < h[1] < ..., with central slope m[i] and half the gap w[i] between the one-sided slopes:
+
+            drift[i] = |m[i + 1] - m[i]| / 16
+            error[i] = drift[i]                                     where the function is smooth
+                     = w[i] + drift[i] + |w[i + 1] - w[i]| / 16     at a kink
+            radius[i] = error[i] + noise[i]
+
+        Step i is valid if the intervals m ± radius of all steps up to it overlap. The valid step with the smallest
+        radius is chosen.
+        """
         magnitude = self.magnitude[elements]
         lowest = np.where(magnitude > 0, magnitude, min(1.0, self.typical)) * _SMALLEST_STEP
         highest = np.maximum(magnitude, max(1.0, self.typical)) * _LARGEST_STEP
@@ -231,17 +241,17 @@ class Differences:
         smooth = width[1:] >= _SMOOTH_SHRINKS * (width[:-1] - summed_noise[:-1])
         drift = np.abs(middle[1:] - middle[:-1]) / _ERROR_SHRINKS
         # At a kink each side's slope has an error of its own, which shows in how it moves between steps.
-        sides = width[:-1] + drift + np.abs(width[1:] - width[:-1]) / _ERROR_SHRINKS
+        error_at_kink = width[:-1] + drift + np.abs(width[1:] - width[:-1]) / _ERROR_SHRINKS
         # A step that passes over the function's detail finds it flat, and says nothing of how fast the error falls.
-        central = np.where(size[1:] < size[:-1] / _FLATTENS, drift * _ERROR_SHRINKS, drift)
-        tight = np.where(np.isnan(drift), width[:-1], np.where(smooth, central, sides))
+        error_if_smooth = np.where(size[1:] < size[:-1] / _FLATTENS, drift * _ERROR_SHRINKS, drift)
+        error = np.where(np.isnan(drift), width[:-1], np.where(smooth, error_if_smooth, error_at_kink))
         # At a jump or a pole, or where a step passes over the function's detail, slopes grow as the step shrinks.
-        both = np.array([np.abs(middle) + width, width])
-        diverges = (both[:, :-2] - 2 * summed_noise[:-2] > 2 * (both[:, 1:-1] + noise[1:-1])).any(axis=0)
-        reach = tight + noise[:-1]
-        agrees = np.maximum.accumulate(middle[:-1] - reach) <= np.minimum.accumulate(middle[:-1] + reach)
+        growing = np.array([np.abs(middle) + width, width])
+        diverges = (growing[:, :-2] - 2 * summed_noise[:-2] > 2 * (growing[:, 1:-1] + noise[1:-1])).any(axis=0)
+        radius = error + noise[:-1]
+        agrees = np.maximum.accumulate(middle[:-1] - radius) <= np.minimum.accumulate(middle[:-1] + radius)
         agrees[1:] &= ~diverges
         valid = np.logical_and.accumulate(agrees)
-        chosen = (np.argmin(np.where(valid, reach, np.inf), axis=0), np.arange(elements.size))
-        slopes = Slopes(step[chosen], middle[chosen], tight[chosen], size[chosen], noise[chosen], bend[chosen])
+        chosen = (np.argmin(np.where(valid, radius, np.inf), axis=0), np.arange(elements.size))
+        slopes = Slopes(step[chosen], middle[chosen], error[chosen], size[chosen], noise[chosen], bend[chosen])
         return slopes, valid.sum(axis=0) >= _CONFIRMATIONS
