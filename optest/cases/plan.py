@@ -41,6 +41,8 @@ class Plan:
     max_elements: int = MAX_ELEMENTS
     requirement: Requirement | None = None
     _corner_forms: dict[object, Form] = field(default_factory=dict, init=False)
+    _can_fit: dict[object, bool] = field(default_factory=dict, init=False)
+    """To find that no sizes will do takes long, so it is found once for all cases of the same ranks and attrs."""
 
     @cached_property
     def named(self) -> dict[str, Recipe]:
@@ -125,6 +127,10 @@ class Plan:
         if recipe.declared and (literal or source.raises or source.expect):
             return recipe
         fitter = Fitter(self.requirement, self.spec, template, self.dtype)
+        if (key := _form_key(recipe)) not in self._can_fit:
+            self._can_fit[key] = fitter.fit(Point(recipe.sizes, source.attrs)) is not None
+        if not self._can_fit[key] and fitter.unmet(Point(recipe.sizes, source.attrs)):
+            return recipe
         contiguous = is_contiguous(recipe.cotangent_layout, *recipe.layouts.values())
         start = Point(recipe.sizes, source.attrs, contiguous, self._is_finite(recipe))
         point = fitter.fit(start)
@@ -142,8 +148,7 @@ class Plan:
 
     def _form_of(self, recipe: Recipe) -> Form:
         """For the cost model of a corner case. Many of them share one."""
-        template = recipe.template
-        key = (template.source.name, *(slot.dims for slot in template.slots))
+        template, key = recipe.template, _form_key(recipe)
         if key not in self._corner_forms:
             small = replace(template, sizes={name: template.sizes.get(name, 2) for name in recipe.sizes})
             self._corner_forms[key] = Form("", Survey(self.spec, small, self.dtype), recipe.elementwise)
@@ -157,6 +162,10 @@ class Plan:
         except Rejected:
             return True
         return all(np.isfinite(array).all() for array in arrays if is_float(array))
+
+
+def _form_key(recipe: Recipe) -> object:
+    return recipe.template.source.name, *(slot.dims for slot in recipe.template.slots)
 
 
 def _contents(recipe: Recipe) -> object:
