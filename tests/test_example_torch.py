@@ -29,6 +29,7 @@ def test_the_readme_command_passes_every_check(tmp_path):
     assert verdicts == {("output", "passed"): 4, ("grad", "passed"): 4}
 
 
+@pytest.mark.slow
 def test_a_slip_in_its_backward_fails_the_gradient_alone(tmp_path):
     wrong = tmp_path / "wrong.py"
     wrong.write_text((EXAMPLE / "kernel.py").read_text().replace("2 * ctx.alpha", "ctx.alpha"))

@@ -14,7 +14,6 @@ from optest.cases.effort import TIERS, Effort
 from optest.cases.fitting import Fitter, Point, is_contiguous
 from optest.cases.search.choose import Search
 from optest.cases.search.forms import Form, forms
-from optest.cases.search.pool import real_sizes
 from optest.cases.search.settle import within_cost
 from optest.cases.survey import LEADS, Survey
 from optest.cases.template import Sizes
@@ -111,9 +110,9 @@ class Plan:
 
     def _near_real_sizes(self) -> Iterator[Recipe]:
         """One step past each size of a declared case that has real sizes, and one step short of them all."""
-        real = [form for form in self._forms if real_sizes(form) and not form.varied and self.effort != "quick"]
+        real = [form for form in self._forms if form.real_sizes and not form.varied and self.effort != "quick"]
         for form in real[:_MOST_REAL_SHAPES]:
-            sizes = real_sizes(form)
+            sizes = form.template.sizes
             moves = [{name: sizes[name] + 1} for name in form.free]
             for move in (*moves, {name: max(1, sizes[name] - 1) for name in form.free}):
                 if form.template.elements({**sizes, **move}) <= self.max_elements:

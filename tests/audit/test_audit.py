@@ -20,6 +20,7 @@ def survivors(folder, text, dtypes=("float32",)):
 
 
 @pytest.mark.parametrize("op", ["softmax", "maximum", "sequence_slice"])
+@pytest.mark.slow
 def test_a_bundled_spec_has_no_survivor(op):
     result = audit(catalogue.find(op), (), Settings())
     assert (result.survivors, result.errors) == ([], [])
@@ -46,6 +47,7 @@ def test_the_shortest_spec_has_no_survivor(tmp_path):
         ("grad: [x]\ngrad_undefined: {where: x == x, reason: r}", "returns a zero gradient of x", "`grad_undefined`"),
     ],
 )
+@pytest.mark.slow
 def test_each_weakness_lets_a_mutant_through_and_is_named(tmp_path, weakness, mutant, advice):
     assert advice in survivors(tmp_path, EXP + weakness)[mutant]
 
@@ -56,7 +58,6 @@ def test_each_weakness_lets_a_mutant_through_and_is_named(tmp_path, weakness, mu
         ("null", "x if option is None else x * option"),
         ("plain", "x * x if option == 'squared' else x"),
         ("constant", "np.pad(x, 1, mode=option)"),
-        ("[1, 2]", "x * option[0] + option[1]"),
         ("plain", "{'plain': x}[option]"),
     ],
 )
@@ -64,6 +65,12 @@ def test_an_attr_that_no_case_varies_is_found(tmp_path, default, reference):
     found = survivors(tmp_path, f"op: mine\ninputs: [x]\nattrs: {{option: {default}}}\nreference: |\n  {reference}")
     assert list(found) == ["ignores the attr option"]
     assert "option" in found["ignores the attr option"]
+
+
+def test_an_attr_that_only_the_search_varies_has_no_survivor(tmp_path):
+    text = "op: mine\ninputs: [x]\nattrs: {option: [1, 2]}\nreference: x * option[0] + option[1]\n"
+    assert not survivors(tmp_path, text)
+    assert list(survivors(tmp_path, text + "skip_generated: {'search*': r}")) == ["ignores the attr option"]
 
 
 def test_mutants_that_equal_the_reference_are_left_out_and_counted(tmp_path):
@@ -110,6 +117,7 @@ def test_the_exit_status_tells_sound_weak_and_bad_specs_apart(tmp_path):
     assert run(EXP, "--dtype", "int8").exit_code == 5
 
 
+@pytest.mark.slow
 def test_workers_give_the_same_result():
     one, two = (CliRunner().invoke(main, ["audit", "signbit", "isnan", "-n", n]) for n in "12")
     assert (one.exit_code, one.output) == (0, two.output)

@@ -75,6 +75,7 @@ class Unnegated(paddle.autograd.PyLayer):
         (lambda x: -x.numpy(), "output", "failed", ["structure"]),
     ],
 )
+@pytest.mark.slow
 def test_faults_show_through_the_conversion(kernel, check, status, reasons):
     backend = optest.Backend("mine", arrays="paddle")
     backend.kernel("negative")(kernel)

@@ -110,6 +110,7 @@ def test_a_kernel_that_autograd_cannot_follow_has_no_backward(kernel):
         (lambda x: -x.numpy(), "output", "structure"),
     ],
 )
+@pytest.mark.slow
 def test_faults_show_through_the_conversion(kernel, which, reason):
     record = check(kernel, which)
     assert record.status == ("failed" if reason else "passed")

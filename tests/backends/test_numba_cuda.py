@@ -51,6 +51,7 @@ def test_with_no_gpu_it_takes_the_simulator_and_leaves_the_environment_alone():
         ("import numba.cuda", {}, "before importing numba.cuda"),
     ],
 )
+@pytest.mark.slow
 def test_a_device_that_cannot_be_had_is_a_usage_error(prelude, variables, advice):
     last = python_without_gpu(f"{prelude}\nimport optest_backends.numba_cuda", **variables).stderr.splitlines()[-1]
     assert last.startswith("optest.errors.UsageError")

@@ -107,6 +107,7 @@ def test_eager_results_never_stand_in_for_compiled_ones():
         through_inductor(lambda x: torch._dynamo.graph_break() or -x)(torch.ones(2))
 
 
+@pytest.mark.slow
 def test_refusals_come_out_of_the_compiler_as_they_were_raised():
     with pytest.raises(optest.Unsupported, match="without a bound"):
         find_kernel(compiled, "clip", "float32")(torch.ones(2), min=None, max=None)

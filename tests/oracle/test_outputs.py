@@ -84,6 +84,7 @@ def rms_norm(x, weight, *, eps, within=None):
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.slow
 def test_seven_lines_tell_right_from_wrong(tmp_path, dtype):
     spec = spec_from(tmp_path, RMS_NORM)
     narrower = "float32" if dtype == "float64" else "float16"
@@ -119,6 +120,7 @@ def erf_gelu(x):
         ("x / np.sqrt(1 + x * x)", lambda x: x / np.sqrt(1 + x * x)),
     ],
 )
+@pytest.mark.slow
 def test_a_naive_reference_does_not_condemn_a_right_kernel(tmp_path, reference, kernel, dtype):
     assert_passes(check(spec_from(tmp_path, f"op: mine\ninputs: [x]\nreference: {reference}"), kernel, dtype=dtype))
 

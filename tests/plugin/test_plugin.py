@@ -1,5 +1,7 @@
 from xml.etree import ElementTree
 
+import pytest
+
 from optest.runner.plan import in_shard
 from tests.project import SPEC
 
@@ -51,6 +53,7 @@ def test_each_status_has_its_outcome_and_a_bad_spec_stops_nothing(project):
     assert "Traceback" not in ran.output
 
 
+@pytest.mark.slow
 def test_specs_of_which_nothing_was_checked_are_no_success(project):
     project.spec("absent")
     project.backend()
@@ -62,6 +65,7 @@ def test_specs_of_which_nothing_was_checked_are_no_success(project):
     assert (deselected.status, "NOTHING" in deselected.output) == (0, False)
 
 
+@pytest.mark.slow
 def test_a_bad_backend_or_option_is_a_message(project):
     project.spec("double")
     for option, words in (

@@ -40,6 +40,7 @@ def assert_script_follows_the_bug(complaint=""):
     assert (fixed.returncode, fixed.stderr) == (0, "")
 
 
+@pytest.mark.slow
 def test_the_command_in_a_report_leads_to_the_smallest_case(project):
     ran = project.run("softmax", "--backend", "kernels.py", "--dtype", "float32", "--check", "output", "--seed", "3")
     line = next(line for line in ran.output.splitlines() if "optest repro" in line)
@@ -71,6 +72,7 @@ def test_the_command_in_a_report_leads_to_the_smallest_case(project):
         ("cos/float32/output/size-axis1-16", "2 passes, 3 fails", "exit status 0"),
     ],
 )
+@pytest.mark.slow
 def test_each_kind_of_failure_shrinks_and_gets_a_script(project, case, smallest, complaint):
     result = repro(f"mine/{case}", "--backend", "kernels.py", "--script", "bug.py")
     assert result.exit_code == 1, result.output
@@ -86,6 +88,7 @@ def test_a_hang_is_reported_and_shrunk(project, each_start_method):
     assert_script_follows_the_bug("Timeout")
 
 
+@pytest.mark.slow
 def test_a_convention_fails_only_under_strict(project):
     words = ("mine/negative/float32/output/zeros", "--backend", "kernels.py", "--script", "bug.py")
     assert repro(*words).exit_code == 0
@@ -132,6 +135,7 @@ def test_unsupported_is_no_pass(project, op):
     assert "unsupported" in result.output
 
 
+@pytest.mark.slow
 def test_the_backend_comes_from_the_id_or_the_project(project):
     assert repro("numpy/relu/float32/output/ordinary").exit_code == 0
     assert "--backend" in repro(SOFTMAX).output

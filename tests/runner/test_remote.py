@@ -46,6 +46,7 @@ def test_a_remote_worker_needs_no_shared_disk_and_survives_a_crash(project, gate
     assert ran.results["environment"]["backends"]["mine"]["source"] == str(backend)
 
 
+@pytest.mark.slow
 def test_the_checks_of_a_lost_gateway_go_to_another_worker(project):
     for op in ("a", "b"):
         project.spec(op)

@@ -134,6 +134,7 @@ def _cross_entropy(case):
         ("SoftmaxCrossEntropyLoss", _cross_entropy, 12),
     ],
 )
+@pytest.mark.slow
 def test_reference_gives_onnx_results(op_type, translate, least):
     """`translate` gives our result, or None for a case that our signature cannot express."""
     compared = [(case, got) for case in node_cases(op_type) if (got := translate(case)) is not None]

@@ -23,6 +23,7 @@ _ROOMY, _ROOMY_ELEMENTS = 12, 4000
 # More than the arguments of one launch have room for.
 _LONG_LIST = 66
 _FEW_ROLES = 3
+_REAL_SIZE = 48
 _VARIED_RANKS = (1, 2, 3, 4)
 
 
@@ -63,6 +64,11 @@ class Form:
         """The sizes that can grow on their own. The others, such as a filter's, stay small."""
         sizes = self.survey.sizes
         return tuple(name for name in sizes if self.survey.sample({**sizes, name: max(_LONG, 2 * sizes[name])}))
+
+    @property
+    def real_sizes(self) -> Sizes:
+        """Those of its declared case that are sizes from real use, and not from a small example."""
+        return {name: size for name, size in self.template.sizes.items() if size >= _REAL_SIZE}
 
     @property
     def pointwise(self) -> bool:

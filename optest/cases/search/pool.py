@@ -13,7 +13,6 @@ from optest.cases.search.forms import Form
 from optest.cases.search.settle import OVERRUN, within_cost
 from optest.cases.search.situations import draw_situations, situations
 from optest.cases.search.sizes import draw_short, draw_sizes
-from optest.cases.template import Sizes
 from optest.dtypes import Array
 from optest.spec.requirement import Requirement
 
@@ -22,7 +21,6 @@ _CASES_FROM_A_SHARE = 25
 _SHARES_OF_SITUATIONS = 2
 # Moving a candidate inside a requirement takes far longer than drawing it.
 _FEWER_TO_FIT = 4
-_REAL_SIZE = 48
 
 
 @dataclass(frozen=True)
@@ -40,12 +38,6 @@ def size_names(forms: Sequence[Form]) -> list[str]:
     return list(dict.fromkeys(name for form in forms for name in form.survey.sizes))
 
 
-def real_sizes(form: Form) -> Sizes:
-    """The sizes of the declared case behind `form`, if they are those of real use and not of an example."""
-    sizes = form.template.sizes
-    return sizes if max(sizes.values(), default=0) >= _REAL_SIZE else {}
-
-
 @lru_cache(maxsize=4)
 def pool(forms: tuple[Form, ...], tiers: tuple[Tier, ...], seed: int, fits: tuple[Requirement, str] | None) -> Pool:
     """`fits` is a requirement, with the dtype under test."""
@@ -60,9 +52,8 @@ def pool(forms: tuple[Form, ...], tiers: tuple[Tier, ...], seed: int, fits: tupl
         counts = [count * max(1, tier.count // _CASES_FROM_A_SHARE) for tier in tiers]
         places = np.repeat(np.arange(len(tiers)), counts)
         long_axes = np.concatenate([rng.choice(tier.long_axes, each) for tier, each in zip(tiers, counts, strict=True)])
-        real = {name: size for name, size in real_sizes(form).items() if size >= _REAL_SIZE}
         own = (
-            draw_sizes(form, costs[places], long_axes, rng, real)
+            draw_sizes(form, costs[places], long_axes, rng, form.real_sizes)
             if form.model.names
             else np.zeros((len(places), 0), int)
         )

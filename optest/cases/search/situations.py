@@ -39,7 +39,16 @@ Situation = Mapping[str, Lengths]
 
 def situations(forms: Sequence[Form]) -> list[Situation]:
     fullest = max(forms, key=lambda form: len(_roles(form)))
-    return list(_situations(_roles(fullest)))
+    real = {(form.roles[name], size) for form in forms for name, size in form.real_sizes.items() if name in form.free}
+    return [*_situations(_roles(fullest)), *(each for pair in sorted(real) for each in _near(*pair, _roles(fullest)))]
+
+
+def _near(role: str, size: int, roles: Sequence[str]) -> Iterator[Situation]:
+    """A declared case's real size and its neighbours, with each other axis at each of a few lengths."""
+    for length in (size, size - 1, size + 1):
+        exactly = Lengths((length,), length, length)
+        for other in [each for each in roles if each != role]:
+            yield from ({role: exactly, other: lengths} for lengths in (_ONE, _WHOLE_VECTORS, _WITH_A_TAIL))
 
 
 def _roles(form: Form) -> list[str]:
