@@ -20,6 +20,8 @@ from optest.values import leaves
 
 # Small enough for the temporaries to stay in cache, so that a large comparison needs next to no memory.
 CHUNK = 1 << 16
+_LARGE_CASE = 1 << 19
+_GROSS_BUDGETS, _GROSS_SHARE = 100, 0.1
 COMFORTABLE = 0.25
 """A share of the budget that is good enough to report as an upper bound, without measuring the budget further."""
 
@@ -123,10 +125,15 @@ def _settle(result: Array, index: Array, target: Target, verdict: Verdict) -> No
         exact = np.asarray(expected.arrays[target.number].ravel()[index], np.float64)
         want = np.where(np.isinf(want) & np.isinf(round_to(exact, dtype)), exact, want)
     errors, budget = _errors(got, want, dtype), least_budget(tolerance, want, dtype)
+    stopped_early = False
     if derived and expected is not None and np.isfinite(errors).any():
         for measured in derived_budgets(expected, target.number, dtype):
             budget = np.fmax(budget, measured(index))
             if share(errors, budget).max(where=np.isfinite(errors), initial=0) <= 2 * COMFORTABLE:
+                break
+            if target.screen and (gross := _gross(errors, budget, target, expected)).any():
+                index, got, want, errors, budget = (each[gross] for each in (index, got, want, errors, budget))
+                stopped_early = True
                 break
     used = share(errors, budget)
     verdict.budget_used = max(verdict.budget_used, float(used.max(where=used <= 1, initial=0)))
@@ -136,9 +143,24 @@ def _settle(result: Array, index: Array, target: Target, verdict: Verdict) -> No
     if wrong.size:
         label = describe(tolerance) if is_float(dtype) or tolerance.kind == "close" else "exact"
         found = WrongElements(
-            target.name, target.values.shape, dtype, index[wrong], got[wrong], want[wrong], used[wrong], label
+            target.name,
+            target.values.shape,
+            dtype,
+            index[wrong],
+            got[wrong],
+            want[wrong],
+            used[wrong],
+            label,
+            stopped_early,
         )
         verdict.mismatch = mismatch(found, expected.case if expected else None)
+
+
+def _gross(errors: Array, budget: Array, target: Target, expected: Expected) -> Array:
+    """In a large case, the errors that no better measured budget would cover. Measuring one there takes minutes."""
+    large = max(array.size for array in (target.values, *expected.case.arrays)) > _LARGE_CASE
+    typical = _typical(target.values.reshape(-1)) if large else 0.0
+    return np.asarray((errors > _GROSS_BUDGETS * budget) & (errors > _GROSS_SHARE * typical) & (typical > 0))
 
 
 def _excused(expected: Expected, target: Target, result: Array, index: Array, budget: Array, verdict: Verdict) -> Array:
