@@ -117,6 +117,17 @@ failures:
     fails_with: [value, nan]
     versions: *recorded
     reason: The variance is taken as E[x^2] - E[x]^2, which cancels where the mean is large, and can come out negative.
+  - cases: "onnxruntime/interpolate/*/output"
+    where: |
+      for axis, new in enumerate(size, 2):
+          positions = np.arange(new, dtype=np.float32) / (np.float32(new) / np.float32(x.shape[axis]))
+          x = x.take(positions.astype(np.int64), axis, mode="clip")
+      return mode == "nearest" and (got == x) | np.isnan(got) & np.isnan(x)
+    kind: convention
+    fails_with: [value, nan, inf]
+    intermittent: true
+    versions: *recorded
+    reason: Resize divides by a float32 out / in, so an output on the very edge of a pixel can take the pixel before.
 
   # float32 constants in float64. They touch most elements, so each entry covers only errors of float32's size.
   - cases: "onnxruntime/{batch_norm,group_norm,layer_norm,rms_norm}/float64/output"

@@ -99,12 +99,12 @@ failures:
     reason: 1 / ord is held in float32.
   - cases: "paddle*/vector_norm/{float32,float64}/grad"
     where: |
-      norm = np.sqrt((x * x).sum(None if axis is None else tuple(np.ravel(axis)), keepdims=True))
-      return ord == 2 and abs(got / expected - norm / (norm + 1e-12)) < 1e-6
+      power = (abs(x) ** ord).sum(None if axis is None else tuple(np.ravel(axis)), keepdims=True) ** (1 - 1 / ord)
+      return 1 < ord < np.inf and abs(got / expected - power / (power + 1e-12)) < (1e-6 if ord == 2 else 4e-6)
     kind: bug
     fails_with: value
     versions: *tested
-    reason: The backward divides by the norm plus 1e-12, so the gradient at [1e-12] is 0.5 and not 1.
+    reason: The backward divides by norm ** (ord - 1) + 1e-12, so the gradient of the 2-norm at [1e-12] is 0.5.
   - cases: "paddle*/cross_entropy/float64/{output,grad}"
     where: label_smoothing > 0 and abs(got - expected) < 1e-7 * np.maximum(1, abs(expected))
     kind: bug
@@ -169,6 +169,15 @@ failures:
     fails_with: [value, inf]
     versions: *tested
     reason: *clamp
+  - cases: "paddle*/attention/{float32,float64}/{output,grad}"
+    where: |
+      largest = np.prod([np.abs(each).max(where=np.isfinite(each), initial=1) for each in (query, key, value)])
+      return abs(got - expected) < np.exp(-64) * largest * query.shape[2] * key.shape[2] * value.shape[3]
+    kind: bug
+    fails_with: value
+    intermittent: true
+    versions: *tested
+    reason: The softmax clamps x - max(x) at -64, so a key that is masked or far behind keeps a weight of 1.6e-28.
   - cases: "paddle*/{elu,selu}/{float32,float64}/output"
     where: (-0.1 < x) & (x < 0) & (abs(got - expected) < 4 * finfo.eps + 1e-7 * abs(expected))
     kind: bug
@@ -263,8 +272,11 @@ failures:
     reason: The backward recovers x from (y - bias) / weight, which fails for a small or zero weight.
   - cases: "paddle*/logcumsumexp/{float32,float64}/grad"
     where: |
-      size = abs(x).max()
-      return size > 15 and abs(got - expected) < np.maximum(abs(expected), 1) * np.expm1(2 * finfo.eps * size)
+      # A gradient is the difference of two sums, and has their error. `terms` is their size for a dout of 1.
+      size, result = abs(x).max(), np.logaddexp.accumulate(x, axis)
+      terms = np.exp(x + np.flip(np.logaddexp.accumulate(np.flip(-result, axis), axis), axis))
+      lost = np.expm1(max(2, x.shape[axis] ** 0.5 / 4) * finfo.eps * size)
+      return size > 15 and abs(got - expected) < np.fmax(abs(expected), terms).clip(1) * lost
     kind: bug
     fails_with: value
     versions: *tested
@@ -510,6 +522,17 @@ failures:
     fails_with: nan
     versions: *tested
     reason: A row with nothing to attend to gives NaN, where the spec has zeros.
+  - cases: "paddle*/attention/float32/{output,grad}"
+    where: |
+      if mask is None or key.shape[2] < 8:
+          return False
+      empty = ~mask.any(-1, keepdims=True)
+      return empty.any() if tensor in ("key", "value") else empty
+    kind: bug
+    fails_with: value
+    intermittent: true
+    versions: *tested
+    reason: From 8 keys on, the vectorised softmax gives every key the same weight in a row where all are masked.
   - cases: "paddle*/cross_entropy/{float32,float64}/{output,grad}"
     where: label_smoothing > 0 and (target == ignore_index).any()
     kind: bug
@@ -534,18 +557,29 @@ failures:
     fails_with: value
     versions: *tested
     reason: With a negative ignore_index, the default, the mean is divided by all targets, the ignored ones too.
-  - cases: "paddle*/{avg_pool2d,max_pool2d}/{float16,float32,float64}/{output,grad}/no_window_starts_in_the_padding*"
-    where: '"has shape" in message'
+  - cases: "paddle*/{avg_pool2d,max_pool2d}/{float16,float32,float64}/{output,grad}"
+    where: |
+      window, step, pad = (np.broadcast_to(each, 2) for each in (kernel_size, stride or kernel_size, padding))
+      size = np.array(x.shape[2:])
+      last_start = -((window - size - 2 * pad) // step) * step - pad
+      return ceil_mode and (last_start >= size).any() and "has shape" in message
     kind: convention
     fails_with: [shape, exception]
     versions: *tested
-    reason: With ceil_mode, Paddle keeps a last window that starts in the padding.
+    reason: With ceil_mode, Paddle keeps a last window that starts in the padding or past it.
   - cases: "paddle*/quantile/{float32,float64}/{output,grad}"
     where: np.shape(q) == (1,) and "has shape" in message
     kind: convention
     fails_with: [shape, exception]
     versions: *tested
     reason: A list of one q adds no leading axis.
+  - cases: "paddle*/slice/*/{output,grad}"
+    where: steps is not None and min(axes) < 0 and "The axis should be greater than or equal to 0" in message
+    kind: convention
+    fails_with: exception
+    intermittent: true
+    versions: *tested
+    reason: strided_slice refuses a negative axis, though slice takes one.
   - cases: "paddle*/interpolate/*/{output,grad}"
     where: mode == "bilinear" and 1 in size and not align_corners
     kind: bug
@@ -680,9 +714,9 @@ failures:
     versions: *tested
     reason: The time of the forward grows as the square of the length.
   - cases: "paddle*/{max,min}/*/grad"
-    where: max(x.shape, default=0) > 5000
+    where: x.size * (x.size if axis is None else np.prod([x.shape[each] for each in np.ravel(axis)])) > 1e8
     run: false
     kind: bug
     fails_with: timeout
     versions: *tested
-    reason: The time of the backward of amax and amin grows as the square of the length.
+    reason: The time of the backward of amax and amin grows as the size of x times the number of elements reduced.

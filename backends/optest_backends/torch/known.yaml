@@ -69,6 +69,13 @@ failures:
     intermittent: true
     versions: *tested
     reason: A row whose scores are all NaN gives zeros, if it has fewer keys than a vector holds.
+  - cases: "torch{,_compile}/attention/*/{output,grad}"
+    where: causal and scale is not None and scale <= 0 and np.isnan(got)
+    kind: bug
+    fails_with: nan
+    intermittent: true
+    versions: *tested
+    reason: The causal mask's -inf is multiplied by the scale, which gives NaN for a scale of 0 or less.
   - cases: "torch{,_compile}/searchsorted/*float*/output"
     where: np.isnan(x).any() & (got > expected)
     kind: bug
@@ -116,6 +123,33 @@ failures:
     intermittent: true
     versions: *tested
     reason: The weight's gradient scales x and the mean before it subtracts them, which cancels where the mean is large.
+  - cases: "torch/group_norm/*/{output,grad}/*channels-last*"
+    where: |
+      groups = x.reshape(len(x), num_groups, -1)
+      lost = min(finfo.eps, 2**-23) * groups.mean(-1, keepdims=True) ** 2 / (groups.var(-1, keepdims=True) + eps)
+      lost = np.nanmax(lost) if tensor == "weight" else np.broadcast_to(lost, groups.shape).reshape(x.shape)
+      return tensor != "bias" and (lost > 100 * finfo.eps) & (abs(got - expected) < 10 * lost * abs(expected).clip(1))
+    kind: bug
+    fails_with: value
+    intermittent: true
+    versions: *tested
+    reason: For a channels-last x the variance is E[x**2] - E[x]**2, which cancels where the mean is large.
+  - cases: "torch/batch_norm/{float32,float64}/grad/*{weight,running_mean,running_var}.{strided,broadcast}*"
+    where: (tensor == "x" or tensor == "weight" and not training) and np.prod(x.shape[2:]) == 1
+    kind: bug
+    fails_with: [value, nan, inf]
+    intermittent: true
+    versions: *tested
+    reason: &stride >-
+      Where the channels of x lie last in memory, the backward reads the weight and the running statistics as if they
+      were contiguous.
+  - cases: "torch/batch_norm/{float32,float64}/grad/*x.channels-last*{weight,running_mean,running_var}.{strided,broadcast}*"
+    where: tensor == "x" or tensor == "weight" and not training
+    kind: bug
+    fails_with: [value, nan, inf]
+    intermittent: true
+    versions: *tested
+    reason: *stride
   - cases: "torch/logsumexp/float32/grad"
     where: (x > 1e6) & (got / expected > 1) & (got / expected < x.size + 1)
     kind: bug
@@ -407,7 +441,8 @@ failures:
     fails_with: exception
     versions: *tested
     reason: segment_reduce takes the minimum of the lengths, which raises for a batch of no sequences.
-  - cases: "torch/quantize_linear/float32/output/*channels-last"
+  - cases: "torch/quantize_linear/float32/output"
+    where: axis % x.ndim > 1 and "If tensor is channels_last contig" in message
     kind: bug
     fails_with: exception
     versions: *tested
@@ -427,11 +462,19 @@ failures:
     fails_with: exception
     versions: *tested
     reason: pad_sequence refuses a batch of no sequences.
-  - cases: "torch/group_norm/*/output/*all-sizes-1"
+  - cases: "torch/group_norm/*/output"
+    where: &one_value len(x) == 1 and x.size == num_groups and "Expected more than 1 value per channel" in message
     kind: convention
     fails_with: exception
     versions: *tested
-    reason: group_norm refuses a batch of one sample whose groups hold one value each.
+    reason: &refused group_norm refuses a batch of one sample whose groups hold one value each.
+  - cases: "torch/group_norm/*/grad"
+    where: *one_value
+    kind: convention
+    fails_with: exception
+    intermittent: true
+    versions: *tested
+    reason: *refused
   - cases: "torch{,_compile}/quantile/*/error/q_empty"
     kind: convention
     fails_with: no_error
