@@ -133,3 +133,25 @@ def test_the_two_scans_in_the_backward_of_logcumsumexp_cancel():
     right, in_one_scan = terms.cumsum()[::-1], terms.astype("float32").cumsum()[::-1]
     got = gradient(lambda x: paddle.logcumsumexp(x, axis=0), np.zeros(length), signs).numpy()
     assert np.median(abs(got / right - 1)) > 100 * np.median(abs(in_one_scan / right - 1))
+
+
+def attend(values, mask):
+    value = floats(values).reshape([1, -1, 1, 1])
+    mask = paddle.to_tensor(mask).reshape([1, 1, 1, -1])
+    return functional.scaled_dot_product_attention(floats([[[[1]]]]), paddle.ones_like(value), value, mask).item()
+
+
+def test_attention_averages_a_row_of_eight_masked_keys():
+    assert np.isnan(attend([1] * 7, [False] * 7))
+    got = attend([1] * 8, [False] * 8)
+    if np.isnan(got):
+        pytest.skip("this CPU does not show the bug")
+    assert got == pytest.approx(1)
+
+
+def test_a_masked_key_keeps_a_weight():
+    assert attend([0, 1e30], [True, False]) == pytest.approx(1e30 * np.exp(-64), rel=1e-4)
+
+
+def test_the_gradient_of_a_higher_norm_is_too_small_much_sooner():
+    assert gradient(lambda x: paddle.linalg.vector_norm(x, 4), [1e-4]).item() == pytest.approx(0.5, rel=1e-4)

@@ -194,3 +194,55 @@ def test_the_two_scans_in_the_backward_of_logcumsumexp_cancel_in_bfloat16():
 
     assert hundredth(torch.float32) == pytest.approx(sum((-1) ** k / (k + 1) for k in range(100, 1000)), rel=1e-2)
     assert hundredth(torch.bfloat16) == 0
+
+
+def normalised(x, weight):
+    return functional.batch_norm(x, torch.zeros(len(weight)), torch.ones(len(weight)), weight, eps=1e-12)
+
+
+def test_the_backward_of_batch_norm_ignores_the_stride_of_the_weight():
+    weight = torch.tensor([1.0, 9, 2, 9, 3, 9])[::2]
+    assert gradient(lambda x: normalised(x, weight.contiguous()), torch.ones(1, 3)) == [[1, 2, 3]]
+    assert gradient(lambda x: normalised(x, weight), torch.ones(1, 3)) == [[1, 9, 2]]
+
+
+def test_the_backward_of_batch_norm_misreads_a_transposed_cotangent():
+    def pulled_back(cotangent):
+        x = torch.ones(1, 2, 1, 2, requires_grad=True)
+        return torch.autograd.grad(normalised(x, torch.ones(2)), x, cotangent)[0].flatten().tolist()
+
+    transposed = torch.tensor([1.0, 3, 2, 4]).reshape(2, 1, 2, 1).permute(3, 2, 1, 0)
+    assert pulled_back(transposed.contiguous()) == [1, 2, 3, 4]
+    assert pulled_back(transposed) == [1, 3, 2, 4]
+
+
+def test_the_variance_of_a_channels_last_group_cancels():
+    x = torch.tensor([1e4, 1e4 + 1] * 2).reshape(1, 2, 2, 1)
+    assert functional.group_norm(x, 1).max() == pytest.approx(1, rel=1e-2)
+    assert functional.group_norm(x.to(memory_format=torch.channels_last), 1).max() == pytest.approx(158, rel=1e-2)
+
+
+@pytest.mark.parametrize("scale", [0.0, -1.0])
+def test_causal_attention_scales_its_mask(scale):
+    ones = torch.ones(1, 1, 2, 1)
+    result = functional.scaled_dot_product_attention(ones, ones, ones, is_causal=True, scale=scale)
+    assert result.isnan().flatten().tolist() == [True, False]
+
+
+@pytest.mark.parametrize(("convolve", "rows"), [(functional.conv1d, ()), (functional.conv2d, (1,))])
+def test_a_bfloat16_weight_that_meets_only_padding_gets_stray_memory(convolve, rows):
+    def outer_taps(dtype):
+        x, weight = torch.ones(16, 32, *rows, 1, dtype=dtype), torch.ones(2, 32, *rows, 3, dtype=dtype)
+        padding = (0,) * len(rows) + (1,)
+        return torch.tensor(gradient(lambda weight: convolve(x, weight, None, 2, padding), weight))[..., ::2]
+
+    assert not outer_taps(torch.float32).any()
+    shows_on_this_cpu(any(outer_taps(torch.bfloat16).any() for _ in range(10)))
+
+
+def test_a_bfloat16_product_of_odd_inner_size_turns_inf_into_nan():
+    def product(inner):
+        return functional.linear(torch.full((64, inner), math.inf).bfloat16(), torch.ones(128, inner).bfloat16())
+
+    assert product(2).isposinf().all()
+    shows_on_this_cpu(product(1).isnan().all())

@@ -42,6 +42,13 @@ failures:
     reason: >-
       With oneDNN's bfloat16 kernels and an odd number of channels a group, a NaN or an infinity gives NaN in
       results that do not depend on it, or that are infinite.
+  - cases: "torch{,_compile}/{linear,matmul}/bfloat16/output"
+    where: x.shape[-1] % 2 == 1 and np.isnan(got) & np.isinf(expected)
+    kind: bug
+    fails_with: nan
+    intermittent: true
+    versions: *tested
+    reason: With oneDNN's bfloat16 kernels and an odd inner size, an infinite result can be NaN.
   - cases: "torch{,_compile}/hardswish/{bfloat16,float32,float64}/output"
     where: (got == np.inf) & (x > finfo.max / 6.01)
     kind: bug
@@ -150,6 +157,29 @@ failures:
     intermittent: true
     versions: *tested
     reason: *stride
+  - cases: "torch/batch_norm/*/grad/*transposed*"
+    where: len(x) == 1 and x.ndim in (4, 5) and 1 < max(x.shape[2:]) == np.prod(x.shape[2:])
+    kind: bug
+    fails_with: [value, nan, inf]
+    intermittent: true
+    versions: *tested
+    reason: >-
+      One transposed sample with one long spatial axis is also channels-last. The backward then reads x and dout in
+      the same order, though only one of them is transposed.
+  - cases: "torch/{conv1d,conv2d}/bfloat16/grad"
+    where: |
+      step, pad, gap = (np.broadcast_to(each, x.ndim - 2) for each in (stride, padding, dilation))
+      meets_x = np.array(True)
+      for at, (size, taps) in enumerate(zip(x.shape[2:], weight.shape[2:])):
+          starts = np.arange(-pad[at], size + pad[at] - gap[at] * (taps - 1), step[at])
+          places = starts[:, None] + gap[at] * np.arange(taps)
+          meets_x = meets_x[..., None] & ((places >= 0) & (places < size)).any(0)
+      return tensor == "weight" and step.max() > 1 and ~meets_x
+    kind: bug
+    fails_with: [value, nan, inf]
+    intermittent: true
+    versions: *tested
+    reason: With oneDNN's bfloat16 kernels and a stride, a weight that meets only padding gets stray memory, not 0.
   - cases: "torch/logsumexp/float32/grad"
     where: (x > 1e6) & (got / expected > 1) & (got / expected < x.size + 1)
     kind: bug
@@ -215,7 +245,7 @@ failures:
     versions: *tested
     reason: Without oneDNN's half kernels, the weight's gradient is summed over the batch in the half type.
   - cases: "torch/layer_norm/{float16,bfloat16}/grad"
-    where: tensor != "x" and x.size > 100 * x.shape[-1]
+    where: tensor != "x" and x.size > 32 * x.shape[-1]
     kind: bug
     fails_with: value
     max_error: 500
