@@ -133,9 +133,11 @@ failures:
   - cases: "torch/group_norm/*/{output,grad}/*channels-last*"
     where: |
       groups = x.reshape(len(x), num_groups, -1)
-      lost = min(finfo.eps, 2**-23) * groups.mean(-1, keepdims=True) ** 2 / (groups.var(-1, keepdims=True) + eps)
-      lost = np.nanmax(lost) if tensor == "weight" else np.broadcast_to(lost, groups.shape).reshape(x.shape)
-      return tensor != "bias" and (lost > 100 * finfo.eps) & (abs(got - expected) < 10 * lost * abs(expected).clip(1))
+      mean, var = (each.repeat(groups.shape[2]).reshape(x.shape) for each in (groups.mean(-1), groups.var(-1) + eps))
+      lost = min(finfo.eps, 2**-23) * mean**2 / var
+      lost = np.nanmax(lost) if tensor == "weight" else lost
+      size = np.maximum(abs(expected), var**-0.5 if tensor == "x" else 1)
+      return tensor != "bias" and (lost > 100 * finfo.eps) & (abs(got - expected) < 10 * lost * size)
     kind: bug
     fails_with: value
     intermittent: true
