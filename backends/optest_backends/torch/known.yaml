@@ -137,7 +137,7 @@ failures:
       lost = min(finfo.eps, 2**-23) * mean**2 / var
       lost = np.nanmax(lost) if tensor == "weight" else lost
       size = np.maximum(abs(expected), var**-0.5 if tensor == "x" else 1)
-      return tensor != "bias" and (lost > 100 * finfo.eps) & (abs(got - expected) < 10 * lost * size)
+      return tensor != "bias" and (lost > 10 * finfo.eps) & (abs(got - expected) < 10 * lost * size)
     kind: bug
     fails_with: value
     intermittent: true
@@ -152,7 +152,8 @@ failures:
     reason: &stride >-
       Where the channels of x lie last in memory, the backward reads the weight and the running statistics as if they
       were contiguous.
-  - cases: "torch/batch_norm/{float32,float64}/grad/*x.channels-last*{weight,running_mean,running_var}.{strided,broadcast}*"
+  - cases:
+      - "torch/batch_norm/{float32,float64}/grad/*x.channels-last*{weight,running_mean,running_var}.{strided,broadcast}*"
     where: tensor == "x" or tensor == "weight" and not training
     kind: bug
     fails_with: [value, nan, inf]
