@@ -42,6 +42,13 @@ failures:
     reason: >-
       With oneDNN's bfloat16 kernels and an odd number of channels a group, a NaN or an infinity gives NaN in
       results that do not depend on it, or that are infinite.
+  - cases: "torch{,_compile}/{linear,matmul}/bfloat16/output"
+    where: x.shape[-1] % 2 == 1 and np.isnan(got) & np.isinf(expected)
+    kind: bug
+    fails_with: nan
+    intermittent: true
+    versions: *tested
+    reason: With oneDNN's bfloat16 kernels and an odd inner size, an infinite result can be NaN.
   - cases: "torch{,_compile}/hardswish/{bfloat16,float32,float64}/output"
     where: (got == np.inf) & (x > finfo.max / 6.01)
     kind: bug
@@ -69,6 +76,13 @@ failures:
     intermittent: true
     versions: *tested
     reason: A row whose scores are all NaN gives zeros, if it has fewer keys than a vector holds.
+  - cases: "torch{,_compile}/attention/*/{output,grad}"
+    where: causal and scale is not None and scale <= 0 and np.isnan(got)
+    kind: bug
+    fails_with: nan
+    intermittent: true
+    versions: *tested
+    reason: The causal mask's -inf is multiplied by the scale, which gives NaN for a scale of 0 or less.
   - cases: "torch{,_compile}/searchsorted/*float*/output"
     where: np.isnan(x).any() & (got > expected)
     kind: bug
@@ -116,6 +130,59 @@ failures:
     intermittent: true
     versions: *tested
     reason: The weight's gradient scales x and the mean before it subtracts them, which cancels where the mean is large.
+  - cases: "torch/group_norm/*/{output,grad}/*channels-last*"
+    where: |
+      groups = x.reshape(len(x), num_groups, -1)
+      mean, var = (each.repeat(groups.shape[2]).reshape(x.shape) for each in (groups.mean(-1), groups.var(-1) + eps))
+      lost = min(finfo.eps, 2**-23) * mean**2 / var
+      lost = np.nanmax(lost) if tensor == "weight" else lost
+      size = np.maximum(abs(expected), var**-0.5 if tensor == "x" else 1)
+      return tensor != "bias" and (lost > 10 * finfo.eps) & (abs(got - expected) < 10 * lost * size)
+    kind: bug
+    fails_with: value
+    intermittent: true
+    versions: *tested
+    reason: For a channels-last x the variance is E[x**2] - E[x]**2, which cancels where the mean is large.
+  - cases: "torch/batch_norm/{float32,float64}/grad/*{weight,running_mean,running_var}.{strided,broadcast}*"
+    where: (tensor == "x" or tensor == "weight" and not training) and np.prod(x.shape[2:]) == 1
+    kind: bug
+    fails_with: [value, nan, inf]
+    intermittent: true
+    versions: *tested
+    reason: &stride >-
+      Where the channels of x lie last in memory, the backward reads the weight and the running statistics as if they
+      were contiguous.
+  - cases:
+      - "torch/batch_norm/{float32,float64}/grad/*x.channels-last*{weight,running_mean,running_var}.{strided,broadcast}*"
+    where: tensor == "x" or tensor == "weight" and not training
+    kind: bug
+    fails_with: [value, nan, inf]
+    intermittent: true
+    versions: *tested
+    reason: *stride
+  - cases: "torch/batch_norm/*/grad/*transposed*"
+    where: len(x) == 1 and x.ndim in (4, 5) and 1 < max(x.shape[2:]) == np.prod(x.shape[2:])
+    kind: bug
+    fails_with: [value, nan, inf]
+    intermittent: true
+    versions: *tested
+    reason: >-
+      One transposed sample with one long spatial axis is also channels-last. The backward then reads x and dout in
+      the same order, though only one of them is transposed.
+  - cases: "torch/{conv1d,conv2d}/bfloat16/grad"
+    where: |
+      step, pad, gap = (np.broadcast_to(each, x.ndim - 2) for each in (stride, padding, dilation))
+      meets_x = np.array(True)
+      for at, (size, taps) in enumerate(zip(x.shape[2:], weight.shape[2:])):
+          starts = np.arange(-pad[at], size + pad[at] - gap[at] * (taps - 1), step[at])
+          places = starts[:, None] + gap[at] * np.arange(taps)
+          meets_x = meets_x[..., None] & ((places >= 0) & (places < size)).any(0)
+      return tensor == "weight" and step.max() > 1 and ~meets_x
+    kind: bug
+    fails_with: [value, nan, inf]
+    intermittent: true
+    versions: *tested
+    reason: With oneDNN's bfloat16 kernels and a stride, a weight that meets only padding gets stray memory, not 0.
   - cases: "torch/logsumexp/float32/grad"
     where: (x > 1e6) & (got / expected > 1) & (got / expected < x.size + 1)
     kind: bug
@@ -181,7 +248,7 @@ failures:
     versions: *tested
     reason: Without oneDNN's half kernels, the weight's gradient is summed over the batch in the half type.
   - cases: "torch/layer_norm/{float16,bfloat16}/grad"
-    where: tensor != "x" and x.size > 100 * x.shape[-1]
+    where: tensor != "x" and x.size > 32 * x.shape[-1]
     kind: bug
     fails_with: value
     max_error: 500
@@ -407,7 +474,8 @@ failures:
     fails_with: exception
     versions: *tested
     reason: segment_reduce takes the minimum of the lengths, which raises for a batch of no sequences.
-  - cases: "torch/quantize_linear/float32/output/*channels-last"
+  - cases: "torch/quantize_linear/float32/output"
+    where: axis % x.ndim > 1 and "If tensor is channels_last contig" in message
     kind: bug
     fails_with: exception
     versions: *tested
@@ -427,11 +495,19 @@ failures:
     fails_with: exception
     versions: *tested
     reason: pad_sequence refuses a batch of no sequences.
-  - cases: "torch/group_norm/*/output/*all-sizes-1"
+  - cases: "torch/group_norm/*/output"
+    where: &one_value len(x) == 1 and x.size == num_groups and "Expected more than 1 value per channel" in message
     kind: convention
     fails_with: exception
     versions: *tested
-    reason: group_norm refuses a batch of one sample whose groups hold one value each.
+    reason: &refused group_norm refuses a batch of one sample whose groups hold one value each.
+  - cases: "torch/group_norm/*/grad"
+    where: *one_value
+    kind: convention
+    fails_with: exception
+    intermittent: true
+    versions: *tested
+    reason: *refused
   - cases: "torch{,_compile}/quantile/*/error/q_empty"
     kind: convention
     fails_with: no_error
