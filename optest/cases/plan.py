@@ -14,7 +14,7 @@ from optest.cases.effort import TIERS, Effort
 from optest.cases.fitting import Fitter, Point, is_contiguous
 from optest.cases.search.choose import Search
 from optest.cases.search.forms import Form, forms
-from optest.cases.search.settle import within_cost
+from optest.cases.search.settle import settle, within_cost
 from optest.cases.survey import LEADS, Survey
 from optest.cases.template import Sizes
 from optest.dtypes import is_float
@@ -27,6 +27,7 @@ from optest.spec.requirement import Requirement
 # A corner case that a requirement has widened is cut back to this cost, on its other axes.
 _FITTED_COST = 300_000
 _MOST_REAL_SHAPES = 3
+_PAST_A_WARP, _POISONED_COST = 38, 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +73,7 @@ class Plan:
         return list(distinct.values())
 
     def recipes(self) -> list[Recipe]:
-        searched = self._search.recipes if self._search else []
+        searched = [*self._after_poison(), *self._search.recipes] if self._search else []
         everything = (*self.corners(), *self._at_asked_sizes(), *searched, *self._near_real_sizes())
         return list({recipe.name: recipe for recipe in everything}.values())
 
@@ -107,6 +108,14 @@ class Plan:
             most = max(map(len, shared), default=0)
             able = [(form, sizes) for form, sizes in zip(self._forms, shared, strict=True) if len(sizes) == most > 0]
             yield from (replace(self._at(form, sizes), asked=True) for form, sizes in able[:LEADS])
+
+    def _after_poison(self) -> Iterator[Recipe]:
+        """The search draws such cases now and then. These two make sure of one inside a tile and one past it."""
+        for form in self._forms[:1]:
+            longer = {name: _PAST_A_WARP for name in form.free if form.roles[name] in form.tiled}
+            for sizes in (form.survey.sizes, {**form.survey.sizes, **longer}):
+                if settled := settle(form, Changes(sizes, earlier={}), _POISONED_COST, self.requirement, self.dtype):
+                    yield settled.applied_to(form.recipe)
 
     def _near_real_sizes(self) -> Iterator[Recipe]:
         """One step past each size of a declared case that has real sizes, and one step short of them all."""
