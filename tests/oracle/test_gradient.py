@@ -225,3 +225,11 @@ def test_a_sum_of_equal_terms_of_a_broadcast_cotangent_may_be_sequential():
 
     name = "search-defaults-outer@axis0=20000+axis1=8+cotangent-broadcast"
     assert_passes(check("add", backward=backward, only=name))
+
+
+def test_a_wrong_guess_at_groups_is_found_beside_infinite_outputs():
+    from optest_backends.numpy import backend
+
+    name = "search-matrix_of_indices,axis=-1@batch0=1540+batch1=2+batch2=3+axis0=3+axis1=1+x~masked"
+    record = check("take", backward=backend._backward["take"][-1].function, dtype="float16", only=name)
+    assert (record.cases_run, record.failures) == (1, [])

@@ -1,6 +1,6 @@
 """Judges everything that a backward kernel returns for one case."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import partial
 from typing import Any
 
@@ -135,12 +135,19 @@ class GradientJudge:
 
 def _groups_hold(grouped: Differences, alone: Differences, states: ElementStates) -> bool:
     """Whether the worst elements have the same slopes when they move alone as when they move with other groups."""
-    wrong = np.flatnonzero(states.wrong)
+    wrong, objective = np.flatnonzero(states.wrong), grouped.objective
+
+    def usable_outputs(scope: Mapping[str, Any]) -> Array:
+        """One infinite output would make every slope of the single group NaN, which confirms nothing."""
+        return np.where(objective.unusable, 0, objective.at(scope))
+
     for element in wrong[np.argsort(-states.used[wrong], kind="stable")[:_CONFIRMED_ALONE]]:
         members, group = grouped.groups.members, grouped.groups.group_of[element]
         together = members[:, np.argmax(members[group] == element)]
-        with_others = grouped.measure(together, grouped.first_steps(together)).take(np.array([group]))
-        single = alone.measure(np.array([element]), with_others.step)
+        with_others = grouped.measure(together, grouped.first_steps(together), evaluate=usable_outputs).take(
+            np.array([group])
+        )
+        single = alone.measure(np.array([element]), with_others.step, evaluate=usable_outputs)
         if np.abs(single.middle - with_others.middle)[0] > with_others.noise[0]:
             return False
     return True
