@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 REPORT_OPS ?= clip maximum cast sequence_slice quantile
+KERNEL_TESTS := tests/backends tests/corpus tests/specs
 
-.PHONY: report report-all test test-all lint gpu bench
+.PHONY: report report-all test test-kernels test-all lint gpu bench
 
 # One stamp for each set of extras, so that a target installs only what it needs.
 .venv/.with-%: pyproject.toml
@@ -17,10 +18,13 @@ report-all: .venv/.with-cuda
 	$(BIN)/optest run --backend numpy --backend numba_cuda -n auto
 
 test: .venv/.with-test
-	$(BIN)/pytest -n auto --dist worksteal -m 'not slow' tests
+	$(BIN)/pytest -n auto --dist worksteal -m 'not slow' tests $(addprefix --ignore=,$(KERNEL_TESTS))
 	$(BIN)/pytest -n auto -q specs --optest-effort quick --optest-dtype float32,bool,int64
 
-test-all: .venv/.with-test
+test-kernels: .venv/.with-test
+	$(BIN)/pytest -n auto --dist worksteal -m 'not slow' $(KERNEL_TESTS)
+
+test-all: test-kernels
 	$(BIN)/pytest -n auto --dist worksteal -m slow tests
 	$(BIN)/pytest -n auto -q specs
 
