@@ -71,6 +71,8 @@ DTYPES = {
     **{name: DType(name, "int", int(np.iinfo(name).min), int(np.iinfo(name).max)) for name in INTEGERS},
     "bool": DType("bool", "bool", 0, 1),
 }
+TF32 = DType("tf32", "float", DTYPES["float32"].min, DTYPES["float32"].max, 2.0**-10, DTYPES["float32"].tiny)
+"""Tensor cores' format for float32 operands. No array has it, so it is only ever part of a Precision."""
 _NAME_OF = {np.dtype(name): name for name in NAMES}
 _FLOATS = frozenset(key for name, each in DTYPES.items() if each.kind == "float" for key in (name, np.dtype(name)))
 
@@ -89,6 +91,10 @@ class Precision:
     def accumulator_for(self, dtype: str) -> DType:
         """The format in which sums are kept: by default float32, or float64 for what float32 cannot hold."""
         return self.accumulate or DTYPES["float32" if is_float(dtype) and dtype != "float64" else "float64"]
+
+    def __str__(self) -> str:
+        stated = {"compute": self.compute, "accumulate": self.accumulate}
+        return ", ".join(f"{role} in {form.name}" for role, form in stated.items() if form)
 
 
 def canonical(spelling: str) -> str | None:

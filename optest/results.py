@@ -20,10 +20,13 @@ REASONS = {
     "lod": "the wrong sequence lengths",
     "structure": "the wrong number or kind of results",
     "subgradient": "gradients of tied inputs that add up to no valid subgradient",
+    "bias": "errors that are small, but all go one way",
+    "precision": "errors that are larger on average than the declared precision explains",
     "exception": "the kernel raised",
     "no_error": "bad arguments were accepted",
     "wrong_error": "bad arguments raised the wrong exception",
     "input_modified": "the kernel wrote to an input",
+    "aliased": "the result shares memory with an input",
     "result_overwritten": "a later call changed an earlier result",
     "not_repeatable": "a repeated call gave a wrong result",
     "convention": "a convention that --strict does not allow",
@@ -32,6 +35,18 @@ REASONS = {
     "avoided": "not run, because it is known to crash or hang",
     "unexpected_pass": "a known failure that does not fail",
 }
+
+CLASSES = {
+    "ordinary": "ordinary values",
+    "size": "a particular size",
+    "layout": "a memory layout",
+    "attr": "an attr",
+    "magnitude": "extreme or tiny magnitudes",
+    "nonfinite": "NaN or infinity",
+    "empty": "an empty tensor",
+    "arguments": "bad arguments",
+}
+"""What it takes to provoke a failure, the most harmful first."""
 
 
 class Element(Struct, omit_defaults=True):
@@ -74,6 +89,8 @@ class Failure(Struct, omit_defaults=True):
     """The kind and reason of each known-failures entry that covers this case, a line each."""
     also: list[str] = []
     """The other reasons for which this case fails."""
+    needs: str = ""
+    """What it takes to provoke the failure: a key of CLASSES, or nothing in a file that does not say."""
 
 
 class Record(Struct):
@@ -114,6 +131,12 @@ class Record(Struct):
     """The largest input or output in a case that was decided."""
     combinations_covered: float | None = None
     """The share of the search's pairs and triples of conditions that hold in a case that was decided."""
+    precision: str = ""
+    """What the kernel declares of the formats in which it computes and sums."""
+    smallest_error_caught: float | None = None
+    """The smallest error, as a share of each value and the same in all, that the check would have failed."""
+    sizes_tried: list[tuple[dict[str, int], bool]] = []
+    """Where some failure needs a size: the named sizes of the cases, and whether each passed."""
 
     @property
     def id(self) -> str:

@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 
 from optest import dtypes as known_dtypes
 from optest.backend.arrays import Arrays, arrays_for
+from optest.backend.precision import read_precision
+from optest.dtypes import Precision
 from optest.errors import UsageError, suggestion
 from optest.spec.requirement import Requirement
 
@@ -20,6 +22,9 @@ class Kernel:
     function: Callable[..., Any]
     dtypes: frozenset[str] | None
     requirement: Requirement | None = None
+    precision: Precision | None = None
+    overwrites: tuple[str, ...] = ()
+    out: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,7 @@ class Backend:
         max_signatures: For a backend that compiles each shape: how many generated shapes a check may have.
         healthy: Called after a failure. If it returns false or raises, the next check gets a new process.
         requires: The precondition of each kernel that states none of its own. See `kernel`.
+        precision: The same for `precision`.
     """
 
     def __init__(
@@ -60,6 +66,7 @@ class Backend:
         max_signatures: int | None = None,
         healthy: Callable[[], bool] | None = None,
         requires: str | None = None,
+        precision: Mapping[str, str] | None = None,
     ) -> None:
         if not name or "/" in name:
             raise UsageError(f"A backend's name is part of each case's id, so {name!r} may not be empty or hold '/'.")
@@ -71,39 +78,64 @@ class Backend:
         self._limits = Limits(max_elements, max_signatures)
         self._healthy = healthy
         self._requirement = _requirement(requires)
+        self._precision = read_precision(precision)
         self._forward: dict[str, list[Kernel]] = {}
         self._backward: dict[str, list[Kernel]] = {}
 
     def kernel(
-        self, op: str, dtypes: Iterable[str] | None = None, *, requires: str | None = None
+        self,
+        op: str,
+        dtypes: Iterable[str] | None = None,
+        *,
+        requires: str | None = None,
+        precision: Mapping[str, str] | None = None,
+        overwrites: Iterable[str] = (),
+        out: bool = False,
     ) -> Callable[[Function], Function]:
         """Registers the forward kernel of `op`, for `dtypes` or for all of its spec's.
 
         `requires` is a Python expression over the spec's size names, the attrs, each input's `shape` and `ndim`, and
         the words `contiguous`, `finite` and `dtype`, such as `"d in (64, 128) and contiguous"`. Cases are made to fit
         it, and the kernel is never called outside it.
+
+        `precision` has the keys `compute`, the format to which operands and intermediate values may be rounded, and
+        `accumulate`, where sums are kept. Each is a float dtype or `"tf32"`.
         """
-        return self._registrar(self._forward, op, dtypes, _requirement(requires))
+        return self._registrar(self._forward, op, dtypes, _requirement(requires), precision, overwrites, out)
 
     def grad(
-        self, op: str, dtypes: Iterable[str] | None = None, *, requires: str | None = None
+        self,
+        op: str,
+        dtypes: Iterable[str] | None = None,
+        *,
+        requires: str | None = None,
+        precision: Mapping[str, str] | None = None,
+        overwrites: Iterable[str] = (),
     ) -> Callable[[Function], Function]:
         """Registers the backward kernel of `op`, for `dtypes` or for all of its forward's.
 
-        With no `requires` of its own, it has its forward's.
+        With no `requires` or `precision` of its own, it has its forward's.
         """
-        return self._registrar(self._backward, op, dtypes, _requirement(requires))
+        return self._registrar(self._backward, op, dtypes, _requirement(requires), precision, overwrites, False)
 
     def _registrar(
-        self, table: dict[str, list[Kernel]], op: str, dtypes: Iterable[str] | None, requirement: Requirement | None
+        self,
+        table: dict[str, list[Kernel]],
+        op: str,
+        dtypes: Iterable[str] | None,
+        requirement: Requirement | None,
+        precision: Mapping[str, str] | None,
+        overwrites: Iterable[str],
+        out: bool,
     ) -> Callable[[Function], Function]:
         if not isinstance(op, str):
             raise UsageError('The decorator needs the name of an op: @backend.kernel("clip").')
         listed = [dtypes] if isinstance(dtypes, str) else dtypes
         names = None if listed is None else frozenset(map(_dtype_name, listed))
+        declared = (requirement, read_precision(precision), tuple(overwrites), out)
 
         def register(function: Function) -> Function:
-            table.setdefault(op, []).append(Kernel(function, names, requirement))
+            table.setdefault(op, []).append(Kernel(function, names, *declared))
             return function
 
         return register
@@ -143,3 +175,8 @@ def find_kernel(backend: Backend, op: str, dtype: str, *, backward: bool = False
 def find_requirement(backend: Backend, op: str, dtype: str, *, backward: bool = False) -> Requirement | None:
     kernels = (_find(backend, op, dtype, backward), _find(backend, op, dtype, False))
     return next((each.requirement for each in kernels if each and each.requirement), backend._requirement)
+
+
+def find_precision(backend: Backend, op: str, dtype: str, *, backward: bool = False) -> Precision:
+    kernels = (_find(backend, op, dtype, backward), _find(backend, op, dtype, False))
+    return next((each.precision for each in kernels if each and each.precision), backend._precision or Precision())

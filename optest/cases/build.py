@@ -119,6 +119,7 @@ def build(spec: OpSpec, recipe: Recipe, dtype: str, seed: int) -> Case:
         sizes=recipe.sizes,
         searched=recipe.searched,
         earlier=_earlier_case(spec, recipe, dtype, seed, inputs),
+        updates=spec.updates,
     )
 
 

@@ -54,6 +54,8 @@ class Case:
     earlier: "Case | None" = None
     """A call to make first, whose result is not judged. It shows what a kernel keeps from one call to the next."""
     precision: Precision = field(default_factory=Precision)
+    updates: tuple[str, ...] = ()
+    """The spec's: inputs whose final values are part of the result."""
 
     @property
     def accumulator(self) -> DType:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from optest.backend import Backend
-from optest.backend.registry import Limits, find_requirement
+from optest.backend.registry import Limits, find_precision, find_requirement
 from optest.cases.build import Recipe
 from optest.cases.case import Case
 from optest.dtypes import Array
@@ -54,6 +54,7 @@ def run_check(
         return record
     requirement = find_requirement(backend, spec.op, dtype, backward=check == "grad")
     record.requires = requirement.text if requirement else ""
+    record.precision = str(find_precision(backend, spec.op, dtype, backward=check == "grad"))
     try:
         run = _Run(backend, record, settings, on_case, on_declined, cover or Cover())
         run.all(suite_for(spec, dtype, check, settings, requirement), only, skip)

@@ -20,6 +20,8 @@ def add_verdict(record: Record, case: Case, verdict: Verdict, strict: bool, cove
     record.elements_checked += verdict.checked
     record.elements_undecided += verdict.undecided
     record.elements_projected += verdict.projected
+    if (caught := verdict.smallest_error_caught) is not None:
+        record.smallest_error_caught = float(f"{min(caught, record.smallest_error_caught or caught):.2g}")
     for convention in sorted(verdict.conventions):
         record.conventions[convention] = record.conventions.get(convention, 0) + 1
     if record.check != "error":

@@ -75,6 +75,13 @@ class Verdict:
     undecided: int = 0
     projected: int = 0
     conventions: set[str] = field(default_factory=set)
+    smallest_error_caught: float | None = None
+    """Measured in a few cases of each check."""
+
+    @property
+    def decided(self) -> bool:
+        """Whether the case says something of the kernel: it failed, or at least half of its elements were checked."""
+        return self.mismatch is not None or self.checked >= self.undecided
 
     def add(self, other: "Verdict") -> None:
         """Takes in the verdict on another tensor of the same case."""
@@ -84,3 +91,5 @@ class Verdict:
         self.undecided += other.undecided
         self.projected += other.projected
         self.conventions |= other.conventions
+        measured = [each for each in (self.smallest_error_caught, other.smallest_error_caught) if each is not None]
+        self.smallest_error_caught = max(measured, default=None)

@@ -64,8 +64,11 @@ class NumpyReference:
             run(self.spec.reference, self._watching(scope, partial(_count, work), every_dtype=True))
         return work
 
-    def vjp(self, scope: Scope, cotangents: list[Array]) -> None:
+    def vjp(self, scope: Scope, cotangents: list[Array], noise: Noise | None = None) -> None:
         """NumPy has no automatic differentiation."""
+
+    def constants(self, scope: Scope) -> None:
+        """Library functions hide their steps."""
 
     def _watching(self, scope: Scope, watcher: _Watcher, every_dtype: bool = False) -> Scope:
         """The same values, in arrays that show `watcher` each NumPy call on them, or on what is computed from them."""

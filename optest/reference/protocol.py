@@ -25,7 +25,10 @@ class Evaluation:
 
 @dataclass(frozen=True)
 class Noise:
-    """Stands for rounding: each intermediate value is multiplied by about 1 ± `step`."""
+    """Stands for rounding: each intermediate value is multiplied by about 1 ± `step`.
+
+    Steps that never round get none: moving or selecting values, and scaling by a power of two.
+    """
 
     step: float
     rng: np.random.Generator
@@ -49,5 +52,15 @@ class Reference(Protocol):
     def count_work(self, scope: Scope) -> dict[object, float]:
         """The elements that each step works on, as far as they can be seen. A step has one key at any sizes."""
 
-    def vjp(self, scope: Scope, cotangents: list[Array]) -> list[Array] | None:
-        """The gradient for each array of the spec's `grad`, or None where the library cannot differentiate."""
+    def vjp(self, scope: Scope, cotangents: list[Array], noise: Noise | None = None) -> list[Array] | None:
+        """The float64 gradient for each array of the spec's `grad`, or None where it cannot be had.
+
+        There is a float64 cotangent for each float array of the result. `noise` is on the backward's steps too.
+        """
+
+    def constants(self, scope: Scope) -> list[float] | None:
+        """The numbers by which the formula multiplies or divides, the count of a mean among them.
+
+        A step such as exp, which kernels compute with constants of their own, gives a NaN. The answer is None where
+        some steps cannot be seen, and so get no noise.
+        """

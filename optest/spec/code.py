@@ -9,7 +9,6 @@ import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from importlib import import_module
 from importlib.machinery import SourceFileLoader
 from importlib.util import module_from_spec, spec_from_loader
 from inspect import isgeneratorfunction, signature
@@ -26,6 +25,7 @@ from optest.ragged import Ragged
 from optest.spec.model import Code, Formula
 from optest.spec.node import Node
 from optest.spec.scalars import split_commas
+from optest.spec.special import special
 
 _FILE_AND_FUNCTION = re.compile(r"([^\n]+\.py) *::? *(\w+)")
 _PROVIDED = ("np", "special", "Ragged")
@@ -166,8 +166,7 @@ def _compile(node: Node, tree: ast.Module, scope: Scope, line: int) -> Callable[
             known = [*scope.names, *_PROVIDED]
             hint = suggestion(name.lower(), known) or f" It sees: {', '.join(dict.fromkeys(known))}."
             raise _at(node, at).error(f"Unknown name {name!r} in the code.{hint}")
-    namespace: dict[str, Any] = {"__name__": "optest_spec", "np": np, "Ragged": Ragged}
-    namespace["special"] = _Special(namespace)
+    namespace: dict[str, Any] = {"__name__": "optest_spec", "np": np, "special": special, "Ragged": Ragged}
     exec(code, namespace)
     function: Callable[[Mapping[str, Any]], Any] = namespace.pop("spec")
     if isgeneratorfunction(function):
@@ -194,17 +193,6 @@ def _global_reads(code: CodeType, names: set[str]) -> Iterator[tuple[str, int | 
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield from _global_reads(constant, names)
-
-
-class _Special:
-    """Stands for scipy.special until its first use, because importing that takes longer than loading every spec."""
-
-    def __init__(self, namespace: dict[str, Any]) -> None:
-        self._namespace = namespace
-
-    def __getattr__(self, name: str) -> Any:
-        self._namespace["special"] = module = import_module("scipy.special")
-        return getattr(module, name)
 
 
 def _from_file(node: Node, path: Path, name: str, scope: Scope) -> Callable[[Mapping[str, Any]], Any]:

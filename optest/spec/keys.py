@@ -77,7 +77,10 @@ GRAD_TOLERANCE: Table = {
 TOLERANCE_WORDS = ("exact", "derived")
 
 _REASON = _key("Why this is needed.", _TEXT)
-FLOOR: Table = {"scale": _key("Code: 2 * eps(dtype) * scale is added to the budget.", _CODE), "reason": _REASON}
+FLOOR: Table = {
+    "scale": _key("Code: a rounding of a value of this size is added to the budget.", _CODE),
+    "reason": _REASON,
+}
 GRAD_FLOOR: Table = {**FLOOR, "inputs": _key("Those whose gradients get it. Default: all.", _one_or_many(_NAME))}
 UNDEFINED: Table = {"where": _key("Code: a mask that broadcasts to the output.", _CODE), "reason": _REASON}
 
@@ -150,6 +153,7 @@ SPEC: Table = {
     "grad_floor": _key("Like floor, on the derivative.", mapping_of(GRAD_FLOOR, tuple(FLOOR))),
     "undefined": _key("Output elements that have no right answer. They are counted as undecided.", _UNDEFINED),
     "grad_undefined": _key("Output elements whose gradients have no right answer.", _UNDEFINED),
+    "exact_nans": _key("Demand every NaN of the reference, as for an op that a standard defines.", _SWITCH),
     "conventions": _key("From a reason to code for another accepted result.", _by_name(_CODE)),
     "skip_generated": _key("From a glob over generated cases' names to the reason to leave them out.", _by_name(_TEXT)),
     "cases": _key("Declared cases, by name.", _by_name(_any_of(mapping_of(CASE), _NULL))),

@@ -60,6 +60,7 @@ def load_spec(path: Path | str, max_elements: int = MAX_ELEMENTS) -> OpSpec:
         grad_floor_inputs=_floored_inputs(field("grad_floor"), grad),
         undefined=_code_with_reason(field("undefined"), keys.UNDEFINED, "where", scope),
         grad_undefined=_code_with_reason(field("grad_undefined"), keys.UNDEFINED, "where", scope),
+        exact_nans="exact_nans" in fields and fields["exact_nans"].boolean(),
         conventions={
             reason.text("a reason"): read_code(code, with_expected)
             for reason, code in field("conventions").entries("a mapping from a reason to code")

@@ -125,6 +125,8 @@ class OpSpec:
     attr_ranges: Mapping[str, AttrRange] = field(default_factory=dict)
     outputs: tuple[OutputSpec, ...] = ()
     """Empty where the spec does not name them."""
+    updates: tuple[str, ...] = ()
+    """Inputs that the op writes in place. Their final values follow the outputs in its result, in this order."""
     dtypes: tuple[str, ...] = FLOATS
     tolerance: Mapping[str, Tolerance] = field(default_factory=dict)
     """By dtype under test. A dtype that is absent has a derived tolerance."""
@@ -136,6 +138,8 @@ class OpSpec:
     """Those whose gradients get the floor, if not all."""
     undefined: Code | None = None
     grad_undefined: Code | None = None
+    exact_nans: bool = False
+    """Each NaN of the reference's is demanded, even one that comes from an infinite input or from a rounding."""
     conventions: Mapping[str, Code] = field(default_factory=dict)
     """Other results that are accepted and noted, by their reason."""
     skip_generated: Mapping[str, str] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""Checks a solution to a problem in KernelBench's file format."""

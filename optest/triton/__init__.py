@@ -1,0 +1,1 @@
+"""Runs Triton kernels on the CPU, in Triton's interpreter."""
