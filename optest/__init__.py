@@ -4,13 +4,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from optest.api.check import check
     from optest.api.op_test import OpTest
     from optest.api.run import run
     from optest.backend import Backend
     from optest.errors import Unsupported
     from optest.ragged import Ragged
+    from optest.triton import interpret_triton
 
-__all__ = ["Backend", "OpTest", "Ragged", "Unsupported", "run"]
+__all__ = ["Backend", "OpTest", "Ragged", "Unsupported", "check", "interpret_triton", "run"]
 
 # Imported on first use: the pytest plugin loads this package in every pytest run of the environment.
 _HOMES = {
@@ -18,6 +20,8 @@ _HOMES = {
     "OpTest": "optest.api.op_test",
     "Ragged": "optest.ragged",
     "Unsupported": "optest.errors",
+    "check": "optest.api.check",
+    "interpret_triton": "optest.triton",
     "run": "optest.api.run",
 }
 

@@ -4,6 +4,7 @@ inputs: [x]
 attrs: {alpha: 1.0}
 reference: np.where(x > 0, x, alpha * np.expm1(x))
 grad: [x]
+exact_nans: true
 cases:
   scales:
     inputs: {x: {shape: [5, 7]}}

@@ -13,6 +13,7 @@ grad_floor:
   reason: The derivative holds the same 1 + erf.
 conventions:
   NaN at -inf, where the usual formula is -inf * 0: np.where(x == -np.inf, np.nan, expected)
+exact_nans: true
 cases:
   worked_example:
     inputs: {x: [0, 1, inf, -inf]}

@@ -16,6 +16,7 @@ grad_floor:
   reason: The derivative holds 1 + tanh, and 1 - tanh^2 times a cubic. Both cancel until tanh reaches 1.
 conventions:
   NaN at -inf, where the usual formula is -inf * 0: np.where(x == -np.inf, np.nan, expected)
+exact_nans: true
 cases:
   worked_example:
     inputs: {x: [0, 1, inf, -inf]}

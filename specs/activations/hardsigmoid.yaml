@@ -6,6 +6,7 @@ grad: [x]
 floor:
   scale: 0.5 * (np.abs(x) <= 3)
   reason: The usual x / 6 + 0.5 cancels near -3.
+exact_nans: true
 cases:
   worked_example:
     inputs: {x: [-4, -3, -1.5, 0, 3, 4]}

@@ -8,6 +8,7 @@ floor:
   reason: The usual x / 6 + 0.5 cancels near -3.
 conventions:
   NaN at -inf, where the usual formula is -inf * 0: np.where(x == -np.inf, np.nan, expected)
+exact_nans: true
 cases:
   worked_example:
     inputs: {x: [-4, -3, -1.5, 0, 3, 4]}

@@ -7,6 +7,7 @@ grad: [x]
 conventions:
   NaN at -inf with a slope of 0, where the usual formula is -inf * 0: |
     return np.where((x == -np.inf) & (negative_slope == 0), np.nan, expected)
+exact_nans: true
 cases:
   slopes:
     inputs: {x: {shape: [5, 7]}}

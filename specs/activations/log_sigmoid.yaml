@@ -6,6 +6,7 @@ grad: [x]
 grad_floor:
   scale: "1"
   reason: The usual 1 - sigmoid(x) cancels for large x, as y * (1 - y) does for sigmoid.
+exact_nans: true
 cases:
   worked_example:
     inputs: {x: [0, -1024, inf]}

@@ -10,6 +10,7 @@ grad_floor:
   reason: The derivative holds x * (1 - tanh^2), which cancels until tanh reaches 1.
 conventions:
   NaN at -inf, where the usual formula is -inf * 0: np.where(x == -np.inf, np.nan, expected)
+exact_nans: true
 cases:
   worked_example:
     inputs: {x: [0, 1024, inf, -inf]}

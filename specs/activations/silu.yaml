@@ -7,6 +7,7 @@ reference: |
 grad: [x]
 conventions:
   NaN at -inf, where the usual formula is -inf * 0: np.where(x == -np.inf, np.nan, expected)
+exact_nans: true
 cases:
   worked_example:
     inputs: {x: [0, 1024, inf, -inf]}

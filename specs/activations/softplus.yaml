@@ -3,6 +3,7 @@ summary: log(1 + exp(x)).
 inputs: [x]
 reference: np.logaddexp(0, x)
 grad: [x]
+exact_nans: true
 cases:
   worked_example:
     inputs: {x: [0, 1024, -inf]}

@@ -8,6 +8,7 @@ grad_floor:
   reason: The quotient rule gives 1 / (1 + |x|) - |x| / (1 + |x|)^2, which cancels for large |x|.
 conventions:
   NaN at an infinity, where the formula is inf / inf: np.where(np.isinf(x), np.nan, expected)
+exact_nans: true
 cases:
   worked_example:
     inputs: {x: [0, 1, -3, inf]}

@@ -19,6 +19,7 @@ undefined:
   reason: Whether silu(x) underflows to 0 decides between an infinity and NaN.
 conventions:
   NaN at -inf, where the usual formula is -inf * 0: np.where(x == -np.inf, np.nan, expected)
+exact_nans: true
 cases:
   worked_example:
     inputs: {x: [0, 1024, 1024], y: [5, 2, -0.5]}

@@ -3,6 +3,7 @@ summary: The angle of the point (y, x), in [-pi, pi]. x is the numerator, and th
 inputs: [x, y]
 reference: np.arctan2(x, y)
 grad: [x, y]
+exact_nans: true
 cases:
   worked_example:
     inputs: {x: [1, 0, -0.0, 0], y: [0, -1, -1, 0]}

@@ -3,6 +3,7 @@ summary: x / y.
 inputs: [x, y]
 reference: np.divide(x, y)
 grad: [x, y]
+exact_nans: true
 cases:
   worked_example:
     inputs: {x: [1, 1, -1, 0], y: [4, 0, 0, 0]}

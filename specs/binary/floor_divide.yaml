@@ -14,6 +14,7 @@ dtypes: [float16, bfloat16, float32, float64, int32, int64]
 tolerance: {ulp: 2}
 conventions:
   Python's results at infinities (inf // 2 is NaN, 1 // -inf is -1), which the array API allows: x // y
+exact_nans: true
 cases:
   worked_example:
     inputs: {x: [7, -7, 7, -7], y: [2, 2, -2, -2]}

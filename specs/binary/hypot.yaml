@@ -3,6 +3,7 @@ summary: sqrt(x^2 + y^2), with no overflow or underflow on the way. An infinity 
 inputs: [x, y]
 reference: np.hypot(x, y)
 grad: [x, y]
+exact_nans: true
 cases:
   worked_example:
     inputs: {x: [3, 0, -inf], y: [-4, 0, nan]}

@@ -12,6 +12,7 @@ grad_tolerance:
 grad_floor:
   scale: "1"
   reason: The second gradient is often taken as 1 minus the first, which cancels as y * (1 - y) does for sigmoid.
+exact_nans: true
 cases:
   worked_example:
     inputs: {x: [0, -inf, -inf, inf], y: [0, 3, -inf, inf]}

@@ -14,6 +14,7 @@ grad: [x, y]
 conventions:
   NaN for -inf to the power 0.5, where a library takes a square root: |
     return np.where((x == -np.inf) & (y == 0.5), np.nan, expected)
+exact_nans: true
 cases:
   worked_example:
     inputs: {x: [2, -2, -2, 0, 0, nan, 1, -inf], y: [-2, 3, 0.5, 0, -1, 0, nan, 1.5]}

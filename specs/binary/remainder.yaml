@@ -13,6 +13,7 @@ dtypes: [float16, bfloat16, float32, float64, int32, int64]
 # An exact fmod and one addition. The derived budget grows with |x|, and would pass a rounded quotient.
 tolerance: {ulp: 1}
 grad: [x, y]
+exact_nans: true
 cases:
   worked_example:
     inputs: {x: [7, -7, 7, -7], y: [2, 2, -2, -2]}

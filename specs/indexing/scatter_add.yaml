@@ -14,6 +14,7 @@ reference: |
   return result.reshape(x.shape)
 dtypes: [float16, bfloat16, float32, float64, int32, int64]
 grad: [x, updates]
+exact_nans: true
 cases:
   rows:
     inputs: {x: {shape: [5, 3]}, indices: {shape: [7, 3]}, updates: {shape: [7, 3]}}

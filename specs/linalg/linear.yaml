@@ -6,6 +6,7 @@ inputs:
   bias: {shape: [n], optional: true}
 reference: x @ weight.T if bias is None else x @ weight.T + bias
 grad: [x, weight, bias]
+exact_nans: true
 cases:
   rows:
     sizes: {...: [3], k: 5, n: 4}

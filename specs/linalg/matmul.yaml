@@ -6,6 +6,7 @@ inputs:
 reference: x @ y
 dtypes: [float16, bfloat16, float32, float64, int32, int64]
 grad: [x, y]
+exact_nans: true
 cases:
   matrices:
     sizes: {...: [], m: 3, k: 5, n: 4}

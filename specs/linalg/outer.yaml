@@ -6,6 +6,7 @@ inputs:
 reference: x[:, None] * y
 dtypes: [float16, bfloat16, float32, float64, int32, int64]
 grad: [x, y]
+exact_nans: true
 cases:
   oblong:
     sizes: {m: 3, n: 5}

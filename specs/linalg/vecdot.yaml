@@ -7,6 +7,7 @@ attrs: {axis: -1}
 reference: np.vecdot(x, y, axis=axis)
 dtypes: [float16, bfloat16, float32, float64, int32, int64]
 grad: [x, y]
+exact_nans: true
 cases:
   rows:
     sizes: {...: [3], d: 7}

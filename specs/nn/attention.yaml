@@ -19,6 +19,7 @@ grad_floor:
   inputs: [query, key]
   scale: attention.py:grad_floor
   reason: The backward subtracts dout . out from dout . value. They cancel where one key leads or the values are alike.
+exact_nans: true
 cases:
   plain:
     inputs: {mask: null}

@@ -7,6 +7,7 @@ inputs:
 attrs: {kernel_size: required, stride: null, padding: 0, ceil_mode: false, count_include_pad: true}
 reference: windows.py:avg_pool2d
 grad: [x]
+exact_nans: true
 cases:
   tiles:
     sizes: {n: 2, c: 3, h: 4, w: 5}

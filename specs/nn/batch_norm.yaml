@@ -27,6 +27,7 @@ grad_floor:
   inputs: [x]
   scale: norms.py:batch_floor
   reason: The gradient of x is a difference of terms that cancel where only one or two values share a mean.
+exact_nans: true
 cases:
   images:
     sizes: {n: 2, c: 3, ...: [2, 5]}

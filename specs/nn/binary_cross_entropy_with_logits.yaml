@@ -14,6 +14,7 @@ undefined:
 conventions:
   NaN for an infinite loss, where the usual forms meet inf - inf: np.where(np.isinf(x).any() & np.isinf(expected), np.nan, expected)
 grad: [x, target]
+exact_nans: true
 cases:
   soft_targets:
     sizes: {...: [3], d: 5}

@@ -10,6 +10,7 @@ undefined:
   where: windows.py:conv_undefined
   reason: A weight that is not finite gives NaN on padding that is multiplied, and nothing on padding that is skipped.
 grad: [x, weight, bias]
+exact_nans: true
 cases:
   plain:
     sizes: {n: 2, c: 3, length: 7, filters: 4, k: 2}

@@ -10,6 +10,7 @@ undefined:
   where: windows.py:conv_transpose2d_undefined
   reason: A weight that is not finite gives NaN in kernels that spread x out with zeros, and nothing in the others.
 grad: [x, weight, bias]
+exact_nans: true
 cases:
   upsample:
     sizes: {n: 2, c: 2, h: 3, w: 4, filters: 3, kh: 3, kw: 2}

@@ -14,6 +14,7 @@ undefined:
   where: losses.py:cross_entropy_undefined
   reason: A row that holds +inf has no softmax. An ignored row that is not finite may be skipped or multiplied by 0.
 grad: [x]
+exact_nans: true
 cases:
   plain:
     sizes: {n: 4, classes: 7}

@@ -23,6 +23,7 @@ grad_floor:
     single = {"float16": 2.0**-13, "bfloat16": 2.0**-16}.get(dtype, 1)
     return (mode == "bilinear") * single * sum(x.shape[2:])
   reason: The derivatives are the same weights.
+exact_nans: true
 cases:
   bilinear:
     sizes: {n: 2, c: 2, h: 3, w: 5}

@@ -13,6 +13,7 @@ grad_floor:
   inputs: [x]
   scale: norms.py:layer_floor
   reason: The gradient of x is a difference of terms that cancel where only one or two values share a mean.
+exact_nans: true
 cases:
   rows:
     sizes: {...: [3], d: 7}

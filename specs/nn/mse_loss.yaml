@@ -8,6 +8,7 @@ reference: |
   reduce = {"none": np.asarray, "sum": np.sum, "mean": np.mean}[reduction]
   return reduce((x - y) ** 2)
 grad: [x, y]
+exact_nans: true
 cases:
   rows:
     sizes: {...: [3], d: 5}

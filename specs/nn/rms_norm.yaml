@@ -6,6 +6,7 @@ inputs:
 attrs: {eps: 1e-6}
 reference: x / np.sqrt(np.mean(x * x, axis=-1, keepdims=True) + eps) * weight
 grad: [x, weight]
+exact_nans: true
 cases:
   rows:
     sizes: {...: [3], d: 7}

@@ -14,6 +14,7 @@ reference: |
   a, b = (x[..., 0::2], x[..., 1::2]) if interleaved else (x[..., :half], x[..., half:])
   return np.stack([a * cos - b * sin, a * sin + b * cos], axis=-1 if interleaved else -2).reshape(x.shape)
 grad: [x]
+exact_nans: true
 cases:
   heads:
     sizes: {...: [2, 2], length: 5, half: 3}

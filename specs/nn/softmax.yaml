@@ -11,6 +11,7 @@ undefined:
   where: x.max(axis, keepdims=True, initial=0) == np.inf
   reason: A row that holds +inf is NaN where the maximum is subtracted, and partly 0 where it is not.
 grad: [x]
+exact_nans: true
 cases:
   rows:
     inputs: {x: {shape: [3, 7]}}

@@ -10,6 +10,7 @@ reference: |
       raise ValueError("scale and zero_point need one element, or one for each index along axis")
   return np.moveaxis((np.moveaxis(x, axis, -1).astype(np.int16) - zero_point) * scale, -1, axis)
 grad: [scale]
+exact_nans: true
 cases:
   last_axis:
     inputs:

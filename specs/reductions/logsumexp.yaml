@@ -22,6 +22,7 @@ grad_floor:
 floor:
   scale: 1
   reason: A result near 0 is the logarithm of a sum near 1, and keeps that sum's absolute error.
+exact_nans: true
 cases:
   rows:
     inputs: {x: {shape: [3, 7]}}

@@ -6,6 +6,7 @@ reference: |
   total = x.sum(None if axis is None else tuple(np.ravel(axis)), keepdims=keepdims)
   return total / (x.size // max(total.size, 1))
 grad: [x]
+exact_nans: true
 cases:
   rows:
     inputs: {x: {shape: [3, 7]}}

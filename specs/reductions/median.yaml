@@ -4,6 +4,7 @@ inputs: [x]
 attrs: {axis: null, keepdims: false}
 reference: quantiles.py:median
 grad: [x]
+exact_nans: true
 cases:
   rows:
     inputs: {x: {shape: [3, 6]}}

@@ -22,6 +22,7 @@ undefined:
     highest = size.prod(where=(size > 1) & (size < np.inf), **over)
     lowest = size.prod(where=(size < 1) & (size > 0), **over)
     return ((highest > limits.max) | (lowest < limits.tiny)) & ~np.isnan(x).any(**over)
+exact_nans: true
 cases:
   rows:
     inputs: {x: {shape: [3, 7]}}

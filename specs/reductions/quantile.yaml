@@ -7,6 +7,7 @@ grad: [x]
 undefined:
   reason: The position is within rounding of an element beside an infinity, so the rounding of q decides.
   where: quantiles.py:beside_infinity
+exact_nans: true
 cases:
   rows:
     inputs: {x: {shape: [3, 7]}}

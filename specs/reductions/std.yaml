@@ -25,6 +25,7 @@ grad_undefined:
 undefined:
   reason: No degree of freedom is left, and libraries give NaN or inf as they please.
   where: (x.size if axis is None else np.take(x.shape, axis).prod()) <= correction
+exact_nans: true
 cases:
   rows:
     inputs: {x: {shape: [3, 7]}}

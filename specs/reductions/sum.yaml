@@ -5,6 +5,7 @@ attrs: {axis: null, keepdims: false}
 reference: x.sum(None if axis is None else tuple(np.ravel(axis)), keepdims=keepdims)
 dtypes: [float16, bfloat16, float32, float64, int32, int64]
 grad: [x]
+exact_nans: true
 cases:
   rows:
     inputs: {x: {shape: [3, 7]}}

@@ -23,6 +23,7 @@ undefined:
   where: |
     n = x.size if axis is None else np.take(x.shape, axis).prod()
     return n <= correction and not n == correction == 1  # one element gives 0 / 0 everywhere
+exact_nans: true
 cases:
   rows:
     inputs: {x: {shape: [3, 7]}}

@@ -9,6 +9,7 @@ reference: |
       return size.max(axes, keepdims=keepdims, initial=0)
   return (size**ord).sum(axes, keepdims=keepdims) ** (1 / ord)
 grad: [x]
+exact_nans: true
 cases:
   rows:
     inputs: {x: {shape: [3, 7]}}

@@ -20,6 +20,7 @@ undefined:
     highest = np.where((size > 1) & (size < np.inf), size, 1).cumprod(axis)
     lowest = np.where((size < 1) & (size > 0), size, 1).cumprod(axis)
     return ((highest > limits.max) | (lowest < limits.tiny)) & (np.isnan(x).cumsum(axis) == 0)
+exact_nans: true
 cases:
   rows:
     inputs: {x: {shape: [3, 7]}}

@@ -5,6 +5,7 @@ attrs: {axis: -1}
 reference: np.add.accumulate(x, axis)
 dtypes: [float16, bfloat16, float32, float64, int32, int64]
 grad: [x]
+exact_nans: true
 cases:
   rows:
     inputs: {x: {shape: [3, 7]}}

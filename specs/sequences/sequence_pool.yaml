@@ -19,6 +19,7 @@ reference: |
       out[filled] = (np.add.reduceat(x.data, ends - sizes).T / sizes**power).T
   return out
 grad: [x]
+exact_nans: true
 cases:
   vectors:
     inputs: {x: {shape: [10, 3], lod: [2, 0, 5, 3]}}

@@ -15,6 +15,7 @@ undefined:
     return np.maximum.reduceat(x.data, np.cumsum(sizes) - sizes).repeat(sizes, axis=0) == np.inf
   reason: A sequence that holds +inf is NaN where the maximum is subtracted, and partly 0 where it is not.
 grad: [x]
+exact_nans: true
 cases:
   scalars:
     inputs: {x: {shape: [12], lod: [4, 0, 1, 7]}}

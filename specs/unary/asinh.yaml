@@ -3,3 +3,4 @@ summary: The inverse hyperbolic sine.
 inputs: [x]
 reference: np.arcsinh(x)
 grad: [x]
+exact_nans: true

@@ -7,6 +7,7 @@ reference: |
 # The derived budget grows with |x|, and in half precision it would soon exceed the result itself.
 tolerance: {float16: {ulp: 4}, bfloat16: {ulp: 4}}
 grad: [x]
+exact_nans: true
 cases:
   worked_example:
     inputs: {x: [0, inf, -inf]}

@@ -5,6 +5,7 @@ reference: np.exp2(x)
 # The derived budget grows with |x|, and in half precision it would soon exceed the result itself.
 tolerance: {float16: {ulp: 4}, bfloat16: {ulp: 4}}
 grad: [x]
+exact_nans: true
 cases:
   worked_example:
     inputs: {x: [0, 10, -2, -inf]}

@@ -11,6 +11,7 @@ floor:
 grad_floor:
   scale: 2 * (np.abs(x) < 8)
   reason: The same holds for digamma, near its own zeros.
+exact_nans: true
 cases:
   worked_example:
     inputs: {x: [1, 2, 3, 0, -1, -inf]}

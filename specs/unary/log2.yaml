@@ -5,6 +5,7 @@ reference: np.log2(x)
 # Near 1 the derived budget is absolute, and would pass a result that has lost its digits.
 tolerance: {ulp: 4}
 grad: [x]
+exact_nans: true
 cases:
   where_it_is_real:
     inputs: {x: {shape: [8, 33], uniform: [0, 10]}}

@@ -3,6 +3,7 @@ summary: 1 / sqrt(x). NaN below 0.
 inputs: [x]
 reference: 1 / np.sqrt(x)
 grad: [x]
+exact_nans: true
 cases:
   where_it_is_real:
     inputs: {x: {shape: [8, 33], uniform: [0, 10]}}

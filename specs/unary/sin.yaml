@@ -5,6 +5,7 @@ reference: np.sin(x)
 # OpenCL's limit. The derived budget grows with |x|, and would pass a poor argument reduction.
 tolerance: {ulp: 4}
 grad: [x]
+exact_nans: true
 cases:
   worked_example:
     inputs: {x: [0, inf]}

@@ -5,6 +5,7 @@ reference: np.sinh(x)
 # The derived budget grows with |x|, and in half precision it would soon exceed the result itself.
 tolerance: {float16: {ulp: 4}, bfloat16: {ulp: 4}}
 grad: [x]
+exact_nans: true
 cases:
   finite_though_exp_overflows:
     inputs: {x: [89, -89.25]}

@@ -3,6 +3,7 @@ summary: The square root. NaN below 0.
 inputs: [x]
 reference: np.sqrt(x)
 grad: [x]
+exact_nans: true
 cases:
   where_it_is_real:
     inputs: {x: {shape: [8, 33], uniform: [0, 10]}}

@@ -3,6 +3,7 @@ summary: The hyperbolic tangent.
 inputs: [x]
 reference: np.tanh(x)
 grad: [x]
+exact_nans: true
 cases:
   worked_example:
     inputs: {x: [0, 1000, -inf]}
