@@ -145,6 +145,7 @@ SPEC: Table = {
     "format": _key("The version of the spec format.", {"const": FORMAT}),
     "summary": _key("A sentence about the op.", _TEXT),
     "outputs": _key("A list of names, or a mapping from name to {dtype: D}.", _names_or(OUTPUT)),
+    "updates": _key("Inputs that the op writes in place. The kernel must leave the same values.", _one_or_many(_NAME)),
     "dtypes": _key("The dtypes under test. Default: float16, bfloat16, float32, float64.", _one_or_many(_DTYPE)),
     "tolerance": _key("Left out: derived. Or exact, {ulp: N}, {rtol: R, atol: A}, or by dtype.", _tolerance(TOLERANCE)),
     "grad": _key("The differentiable inputs, in the order in which a backward returns them.", _one_or_many(_NAME)),

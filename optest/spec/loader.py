@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from optest.dtypes import FLOATS
+from optest.dtypes import FLOATS, is_float
 from optest.spec import keys, signature, yaml_reader
 from optest.spec.code import Scope, read_code
 from optest.spec.data import check_elements
@@ -31,7 +31,10 @@ def load_spec(path: Path | str, max_elements: int = MAX_ELEMENTS) -> OpSpec:
     op = read_id_part(field("op"), "an op")
     scope = signature.read_scope(field("inputs"), field("attrs"))
     inputs = signature.read_inputs(field("inputs"), scope)
-    outputs = signature.read_outputs(field("outputs"), scope)
+    updates = read_distinct(field("updates").words(), lambda item: item.choice(scope.inputs, "input"))
+    outputs = signature.read_outputs(
+        field("outputs"), scope, [each for name in updates for each in inputs if each.name == name]
+    )
     dtypes = read_dtypes(fields["dtypes"]) if "dtypes" in fields else FLOATS
     defaults = {key.text(): value for key, value in field("attrs").entries()}
     required = frozenset(name for name, value in defaults.items() if value.value == "required" and not value.style)
@@ -41,7 +44,7 @@ def load_spec(path: Path | str, max_elements: int = MAX_ELEMENTS) -> OpSpec:
     spec = OpSpec(
         op=op,
         inputs=inputs,
-        reference=read_code(field("reference"), scope),
+        reference=read_code(field("reference"), scope, needs_result=not updates),
         path=root.file,
         family=family_of(root.file),
         summary=" ".join(fields["summary"].text("a sentence").split()) if "summary" in fields else "",
@@ -51,6 +54,7 @@ def load_spec(path: Path | str, max_elements: int = MAX_ELEMENTS) -> OpSpec:
         },
         required=required,
         outputs=outputs,
+        updates=updates,
         dtypes=dtypes,
         tolerance=read_tolerances(field("tolerance"), dtypes, keys.TOLERANCE),
         grad=grad,
@@ -100,7 +104,7 @@ def _differentiable(node: Node, inputs: tuple[InputSpec, ...], dtypes: tuple[str
     if name not in described:
         raise node.unknown("input", described)
     fixed = described[name].dtype
-    if not any(dtype in FLOATS for dtype in ([fixed] if fixed else dtypes)):
+    if not any(map(is_float, [fixed] if fixed else dtypes)):
         raise node.error(f"The input {name!r} is never a float, so it has no gradient.")
     return name
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from optest.dtypes import FLOATS
+from optest.dtypes import FLOATS, is_float
 from optest.results import CHECKS, Check
 
 BATCH = "..."
@@ -124,7 +124,7 @@ class OpSpec:
     required: frozenset[str] = frozenset()
     attr_ranges: Mapping[str, AttrRange] = field(default_factory=dict)
     outputs: tuple[OutputSpec, ...] = ()
-    """Empty where the spec does not name them."""
+    """Empty where the spec does not name them. Otherwise the inputs of `updates` are the last of them."""
     updates: tuple[str, ...] = ()
     """Inputs that the op writes in place. Their final values follow the outputs in its result, in this order."""
     dtypes: tuple[str, ...] = FLOATS
@@ -150,7 +150,7 @@ class OpSpec:
         """The checks that this spec has in `dtype`."""
         has = {
             "output": True,
-            "grad": any((each.dtype or dtype) in FLOATS for each in self.inputs if each.name in self.grad),
+            "grad": any(is_float(each.dtype or dtype) for each in self.inputs if each.name in self.grad),
             "error": any(case.raises and dtype in case.dtypes for case in self.cases),
         }
         return tuple(check for check in CHECKS if has[check] and dtype in self.dtypes)

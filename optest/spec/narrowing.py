@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from optest.dtypes import FLOATS, NAMES
+from optest.dtypes import NAMES, is_float
 from optest.spec.data import Written
 from optest.spec.model import Code, OpSpec
 from optest.spec.node import Node
@@ -25,7 +25,7 @@ class Fit:
                 _require(array, named, "the output's dtype")
         if explicit or not any(map(_is_fraction, stated)):
             return self.dtypes
-        return _prefer(self.dtypes, FLOATS)
+        return _prefer(self.dtypes, list(filter(is_float, self.dtypes)))
 
 
 def fit(
@@ -52,7 +52,7 @@ def fit(
         # Other results may be wider than the dtype under test: an index, a count, the mean of integers.
         floats = [array for array in results if any(isinstance(value, float) for value, _ in array.numbers)]
         for name in listed:
-            for array in free + floats if name in FLOATS else free:
+            for array in free + floats if is_float(name) else free:
                 _require(array, name, "which the case lists")
         return Fit(listed, expected)
     misfits = {name: _misfit(free, name) for name in spec.dtypes}

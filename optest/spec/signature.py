@@ -102,14 +102,19 @@ def _bound(node: Node, scope: Scope, unbounded: float) -> float | Code:
     return read_code(node, scope) if value is None else value
 
 
-def read_outputs(node: Node, scope: Scope) -> tuple[OutputSpec, ...]:
+def read_outputs(node: Node, scope: Scope, updated: list[InputSpec]) -> tuple[OutputSpec, ...]:
+    """The named outputs and, after them, the inputs that the op writes in place."""
     pairs = described(node)
+    for key, _ in pairs:
+        if any(each.name == key.value for each in updated):
+            raise key.error(f"{key.value!r} is under `updates`, so it is part of the result already.")
     names = read_distinct((key for key, _ in pairs), lambda key: key.text("the name of an output"))
     types = [value.fields(keys.OUTPUT).get("dtype") for _, value in pairs]
-    return tuple(
+    outputs = tuple(
         OutputSpec(name, _output_dtype(dtype, scope) if dtype else None)
         for name, dtype in zip(names, types, strict=True)
     )
+    return (*outputs, *(OutputSpec(each.name, each.dtype) for each in updated)) if outputs else ()
 
 
 def _output_dtype(node: Node, scope: Scope) -> str | Code:
