@@ -1,5 +1,6 @@
 """What a run found: the contents of results.json."""
 
+import re
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -36,6 +37,10 @@ REASONS = {
     "unexpected_pass": "a known failure that does not fail",
 }
 
+RAISING = frozenset({"exception", "wrong_error"})
+"""The reasons whose message names an exception."""
+_RAISED = re.compile(r"the kernel raised (\w+):? ?(.*)")
+
 CLASSES = {
     "ordinary": "ordinary values",
     "size": "a particular size",
@@ -47,6 +52,12 @@ CLASSES = {
     "arguments": "bad arguments",
 }
 """What it takes to provoke a failure, the most harmful first."""
+
+
+def raised_in(message: str) -> tuple[str, str]:
+    """The class of the exception that a failure's message names, and its first line. Both are empty if it has none."""
+    found = _RAISED.search(message)
+    return (found[1], found[2]) if found else ("", "")
 
 
 class Element(Struct, omit_defaults=True):
@@ -74,6 +85,8 @@ class Evidence(Struct, omit_defaults=True):
     """
     by_value: list[tuple[float, float, int, int]] = []
     """Elementwise ops: (low, high, wrong, total) for ranges of the first input's finite values."""
+    sampled: bool = False
+    """Only some elements were judged one by one, so more may be wrong than `wrong` and the map say."""
 
 
 class Failure(Struct, omit_defaults=True):
@@ -91,6 +104,16 @@ class Failure(Struct, omit_defaults=True):
     """The other reasons for which this case fails."""
     needs: str = ""
     """What it takes to provoke the failure: a key of CLASSES, or nothing in a file that does not say."""
+    also_needs: list[str] = []
+    """The more harmful classes that it takes as well, such as a size beside a layout."""
+    trigger: str = ""
+    """What `needs` comes to in this case, in words that hold across ops: "transposed", "axis", "NaN", "tiny"."""
+    links: list[str] = []
+    """The `link` of each entry that covers this case."""
+    waived: bool = False
+    """It is known because its class is waived."""
+    stale: str = ""
+    """For `unexpected_pass`: the file and line of the entry. The case itself passes."""
 
 
 class Record(Struct):
@@ -137,10 +160,25 @@ class Record(Struct):
     """The smallest error, as a share of each value and the same in all, that the check would have failed."""
     sizes_tried: list[tuple[dict[str, int], bool]] = []
     """Where some failure needs a size: the named sizes of the cases, and whether each passed."""
+    cases_deselected: int = 0
+    """Cases of the classes that the run was told to leave out."""
+    cases_undecided: int = 0
+    """Cases that ran, and in which most elements could not be decided."""
+    dropped: dict[str, int] = {}
+    """The commonest reasons for `cases_dropped`, each with its number of cases, the commonest first."""
 
     @property
     def id(self) -> str:
         return f"{self.backend}/{self.op}/{self.dtype}/{self.check}"
+
+
+class Split(Struct):
+    """How a run was divided into shards."""
+
+    checks: list[list[str]]
+    """For each shard in order, its checks as op/dtype/check."""
+    held: list[int]
+    """The shards that these results hold, counted from 1."""
 
 
 class BackendInfo(Struct, omit_defaults=True):
@@ -155,6 +193,12 @@ class BackendInfo(Struct, omit_defaults=True):
     """Set by a merge, where this backend ran with other options than the environment's."""
     shards: list[tuple[int, int]] = []
     """Set by a merge: the shards held of this backend, where some are missing."""
+    splits: list[Split] = []
+    """Set by a merge: the divided runs of this backend that lack a shard."""
+    waived: dict[str, str] = {}
+    """The classes that known-failures files waive for all ops, each with the reason, if one is given."""
+    known_out_of_range: int = 0
+    """Known failures that were ignored because of their `versions`."""
 
 
 class Environment(Struct, omit_defaults=True):
@@ -169,7 +213,12 @@ class Environment(Struct, omit_defaults=True):
     shards: list[tuple[int, int]] = []
     """The shards (I, N) that these results hold. Empty for a whole run."""
     options: dict[str, Any] = {}
-    """Options that change verdicts, such as strict, where they were given."""
+    """Options that change verdicts, such as strict, where they were given.
+
+    Those that narrow a run are `case` (a glob), `classes` (the keys of CLASSES that remain) and `failed`.
+    """
+    split: Split | None = None
+    """Set where the run is one shard."""
 
 
 class Results(Struct, kw_only=True):

@@ -1,14 +1,12 @@
-"""Known failures: which entries apply to a backend, and what they make of a record."""
+"""Known failures, and what they make of a record."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from importlib.metadata import PackageNotFoundError, version
+from collections.abc import Collection, Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
-from packaging.utils import canonicalize_name
 
 from optest.known.patterns import matches
-from optest.results import Failure, Record, Status
+from optest.results import RAISING, Failure, Record, Status, raised_in
 
 FATAL = frozenset({"crash", "timeout"})
 """The failures that take the process with them."""
@@ -29,6 +27,10 @@ class Entry(Struct, frozen=True):
     where: tuple[str, int, str] | None = None
     """Its file, line and code."""
     run: bool = True
+    device: tuple[str, ...] = ()
+    cpu: tuple[str, ...] = ()
+    raises: tuple[str, ...] = ()
+    message: tuple[str, ...] = ()
 
     @property
     def words(self) -> str:
@@ -37,27 +39,27 @@ class Entry(Struct, frozen=True):
     def matches(self, *parts: str) -> bool:
         return any(matches(pattern, *parts) for pattern in self.cases)
 
-
-def applicable(entries: Iterable[Entry], versions: Mapping[str, str], strict: bool) -> list[Entry]:
-    """The entries that hold for a backend with these `versions`, beside the packages installed here."""
-    stated = {canonicalize_name(name): str(number) for name, number in versions.items()}
-    return [
-        entry
-        for entry in entries
-        if (strict or entry.fails_with != ("convention",))
-        and all(_in_range(name, stated.get(canonicalize_name(name)), wanted) for name, wanted in entry.versions)
-    ]
+    def fits_text(self, reason: str, message: str) -> bool:
+        """Whether a failure has the exception and the words that the entry names."""
+        if self.raises and reason in RAISING and raised_in(message)[0] not in self.raises:
+            return False
+        text = " ".join(message.split())
+        return not self.message or any(_holds(text, wanted.split("*")) for wanted in self.message)
 
 
-def _in_range(package: str, stated: str | None, specifier: str) -> bool:
-    # Imported on use: it costs more than all the rest of this module, and few entries need it.
-    from packaging.specifiers import SpecifierSet
-    from packaging.version import InvalidVersion, Version
+def _holds(text: str, pieces: list[str]) -> bool:
+    for piece in pieces:
+        if piece not in text:
+            return False
+        text = text[text.index(piece) + len(piece) :]
+    return True
 
-    try:
-        return SpecifierSet(specifier).contains(Version(stated or version(package)), prereleases=True)
-    except (PackageNotFoundError, InvalidVersion):
-        return False
+
+def applicable(entries: Sequence[Entry], versions: Mapping[str, str], strict: bool) -> list[Entry]:
+    """The entries that hold for a backend on the CPU."""
+    from optest.known import conditions
+
+    return conditions.applicable(entries, versions, "cpu", strict).entries
 
 
 def conclude(
@@ -90,7 +92,7 @@ def conclude(
 
 def _unexpected_pass(record: Record, entry: Entry, passed: list[str]) -> Failure:
     message = (
-        f"no case that the known failure at {entry.place} names here fails in its way\n"
-        "remove or narrow the entry, or give it `versions` or `intermittent: true`"
+        f"the known failure at {entry.place} is stale: no case that it names here fails in its way\n"
+        "remove or narrow the entry, or give it `versions`, `device`, `cpu` or `intermittent: true`"
     )
-    return Failure(f"{record.id}/{passed[0]}", "unexpected_pass", message)
+    return Failure(f"{record.id}/{passed[0]}", "unexpected_pass", message, stale=entry.place)

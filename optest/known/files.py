@@ -1,13 +1,14 @@
 """Reads known-failures files."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from optest.dtypes import NAMES, canonical
 from optest.errors import SpecError, suggestion
+from optest.known.conditions import CPU_FEATURES, NOT
 from optest.known.entries import FATAL, Entry
 from optest.known.patterns import compiled
-from optest.results import CHECKS, REASONS
+from optest.results import CHECKS, RAISING, REASONS
 from optest.spec import yaml_reader
 from optest.spec.code import check_syntax
 from optest.spec.node import Node
@@ -18,7 +19,7 @@ PLACEHOLDER = "TODO"
 """How a draft's reason starts."""
 
 _REQUIRED = ("cases", "kind", "reason", "fails_with")
-_OPTIONAL = ("link", "versions", "max_error", "intermittent", "where", "run")
+_OPTIONAL = ("link", "versions", "max_error", "intermittent", "where", "run", "device", "cpu", "raises", "message")
 _COVERABLE = tuple(reason for reason in REASONS if reason not in ("unexpected_pass", "avoided"))
 
 
@@ -62,12 +63,43 @@ def _entry(node: Node) -> Entry:
         intermittent="intermittent" in fields and fields["intermittent"].boolean(),
         where=(str(node.file), *check_syntax(fields["where"])) if "where" in fields else None,
         run="run" not in fields or fields["run"].boolean(),
+        device=tuple(" ".join(item.text("a device").lower().split()) for item in _words(fields, "device")),
+        cpu=tuple(map(_cpu_feature, _words(fields, "cpu"))),
+        raises=tuple(map(_exception, _words(fields, "raises"))),
+        message=_messages(fields["message"]) if "message" in fields else (),
     )
+    if entry.raises and not RAISING.intersection(entry.fails_with):
+        raise fields["raises"].error("`raises` is for an entry that fails with `exception` or `wrong_error`.")
     if not entry.run and not FATAL.issuperset(entry.fails_with):
         raise fields["run"].error("Only a crash or a timeout is a reason not to run a case.")
     if entry.run and entry.where and FATAL.intersection(entry.fails_with):
         raise fields["where"].error("A process that dies leaves nothing for `where` to see. Add `run: false`.")
     return entry
+
+
+def _words(fields: Mapping[str, Node], key: str) -> list[Node]:
+    return fields[key].words() if key in fields else []
+
+
+def _cpu_feature(node: Node) -> str:
+    text = " ".join(node.text("a CPU feature, such as AVX512F").lower().split())
+    feature = text.removeprefix(NOT).upper()
+    if feature not in CPU_FEATURES:
+        raise node.unknown("CPU feature", CPU_FEATURES)
+    return NOT * text.startswith(NOT) + feature
+
+
+def _exception(node: Node) -> str:
+    name = node.text("the name of an exception's class").rpartition(".")[2]
+    if not name.isidentifier():
+        raise node.expected("the name of an exception's class. Its words go under `message`")
+    return name
+
+
+def _messages(node: Node) -> tuple[str, ...]:
+    # Not `items`, which would read a bare "(1, 2)" as a list.
+    items = node.value if isinstance(node.value, list) else [node]
+    return tuple(" ".join(item.text("a part of the failure's message").split()) for item in items)
 
 
 def _pattern(node: Node) -> str:

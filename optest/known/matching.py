@@ -68,7 +68,7 @@ class KnownCover(Cover):
         measured = (reasons == "value") | np.isfinite(used)
         left, refusals = np.ones(reasons.size, bool), []
         for entry in named:
-            alike = np.isin(reasons, entry.fails_with)
+            alike = np.isin(reasons, entry.fails_with) & entry.fits_text(part.reason, part.message)
             inside = alike & self._applies(entry, case, part) if alike.any() else alike
             covered = inside & ~(measured & (used > (entry.max_error or np.inf)))
             if covered.any():
@@ -82,7 +82,7 @@ class KnownCover(Cover):
         if wrong and not left.all():
             part = mismatch(wrong.only(left), case)
             part = replace(part, message=f"{part.message}\nknown failures cover {np.count_nonzero(~left):,} more")
-        lines = [_objection(entry, alike[left], inside[left], part.reason) for entry, alike, inside in refusals]
+        lines = [_objection(entry, alike[left], inside[left], part) for entry, alike, inside in refusals]
         return replace(part, message="\n".join([part.message, *lines]))
 
     def _applies(self, entry: Entry, case: Case | None, part: Mismatch | None) -> Array:
@@ -106,13 +106,15 @@ class KnownCover(Cover):
             raise SpecError(file, line, f"`where` fails on case {case.name!r}: {describe_exception(error)}") from error
 
 
-def _objection(entry: Entry, alike: Array, inside: Array, reason: str) -> str:
+def _objection(entry: Entry, alike: Array, inside: Array, part: Mismatch) -> str:
     """Why `entry`, which names this case, does not cover the elements that are left."""
     if inside.any():
         return f"the error is over the max_error, {entry.max_error:g}, of the known failure at {entry.place}"
     if alike.any():
         return f"this is outside the `where` of the known failure at {entry.place}"
-    return f"the known failure at {entry.place} is for {' or '.join(entry.fails_with)}, not {reason}"
+    if part.reason in entry.fails_with:
+        return f"the known failure at {entry.place} is for another exception or message"
+    return f"the known failure at {entry.place} is for {' or '.join(entry.fails_with)}, not {part.reason}"
 
 
 def _elements(wrong: WrongElements | None) -> dict[str, Any]:

@@ -8,8 +8,8 @@ from optest.backend import Backend
 from optest.backend.discovery import load_backend
 from optest.errors import UsageError
 from optest.harness.check import run_check
-from optest.known import entries as known
 from optest.known import files as known_files
+from optest.known.conditions import applicable
 from optest.known.matching import KnownCover
 from optest.results import BackendInfo
 from optest.runner.messages import Checked, Died, Load, Loaded, Refused, Reply, Request, Task
@@ -73,13 +73,18 @@ class Executor:
 def describe(backend: Backend, request: Load) -> Loaded:
     own, errors = known_files.read_all([backend._known] if backend._known else [])
     versions = {str(name): str(number) for name, number in backend._versions.items()}
-    return Loaded(
-        backend.name,
-        BackendInfo(request.source, str(backend._arrays.device), versions, _limits(backend, request)),
-        sorted({*backend._forward, *backend._backward}),
-        known.applicable([*own, *request.known], versions, request.settings.strict),
-        errors,
+    device = str(backend._arrays.device)
+    # An entry for another backend is kept, to be reported if it matches nothing, but is not counted as this one's.
+    entries = [*own, *request.known]
+    known = applicable(entries, versions, device, request.settings.strict)
+    ours = applicable(
+        [each for each in entries if each.matches(backend.name)], versions, device, request.settings.strict
     )
+    info = BackendInfo(
+        request.source, device, versions, _limits(backend, request), known_out_of_range=ours.out_of_range
+    )
+    warnings = [ours.warning(backend.name)] if ours.out_of_range else []
+    return Loaded(backend.name, info, sorted({*backend._forward, *backend._backward}), known.entries, errors, warnings)
 
 
 def _limits(backend: Backend, request: Load) -> str:

@@ -1,7 +1,8 @@
 """Gathers what a run learns, and makes Results of it. `optest run` and pytest both fill one."""
 
+import math
 import platform
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
@@ -16,10 +17,10 @@ from optest.known import files as known_files
 from optest.known.matching import KnownCover
 from optest.oracle.verdict import Mismatch
 from optest.report.order import in_order
-from optest.results import Environment, Failure, Record, Results
+from optest.results import Environment, Failure, Record, Results, Split
 from optest.runner.messages import Checked, Died, Load, Loaded, Refused, Reply, Task, Worker
-from optest.runner.options import Options
-from optest.runner.plan import Group
+from optest.runner.options import TIMEOUT, Options
+from optest.runner.plan import Group, in_shard
 from optest.runner.state import State
 from optest.runner.unused import unknown_sizes, unused
 from optest.spec import catalogue
@@ -66,6 +67,19 @@ class Ledger:
             self.state.size_names.update(template_size_names(spec))
         if not catalogue.is_bundled(spec.path):
             self.state.spec_sources[spec.op] = str(spec.path).removeprefix(f"{Path.cwd()}/")
+
+    def own_share(self, checks: Iterable[str]) -> set[str]:
+        """This shard's part of the run's `checks`, which are named op/dtype/check."""
+        names = set(checks)
+        if self.options.shard:
+            self.state.checks |= names
+        return in_shard(names, self.options.shard)
+
+    def _split(self) -> Split | None:
+        if not self.options.shard or not self.state.checks:
+            return None
+        index, total = self.options.shard
+        return Split([sorted(in_shard(self.state.checks, (each, total))) for each in range(1, total + 1)], [index])
 
     def add_error(self, error: UsageError) -> None:
         self.state.errors.append(str(error))
@@ -127,6 +141,7 @@ class Ledger:
             "effort": options.effort != "normal" and options.effort,
             "sizes": [dict(sizes) for sizes in options.sizes],
             "device": options.device,
+            "timeout": options.timeout != TIMEOUT and (f"{options.timeout:g}" if options.timeout < math.inf else "0"),
         }
         return Environment(
             seed=options.seed,
@@ -138,6 +153,7 @@ class Ledger:
             spec_sources=dict(sorted(state.spec_sources.items())),
             shards=[options.shard] if options.shard else [],
             options={name: value for name, value in stated.items() if value},
+            split=self._split(),
         )
 
     def results(self) -> Results:

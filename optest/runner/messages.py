@@ -37,6 +37,7 @@ class Loaded(Struct, tag=True):
     ops: list[str] = []
     known: list[Entry] = []
     errors: list[str] = []
+    warnings: list[str] = []
 
 
 class Checked(Struct, tag=True):

@@ -17,6 +17,8 @@ class State(Struct, omit_defaults=True):
     """Every dtype and check of each op whose spec is loaded, selected or not."""
     size_names: set[str] = set()
     """Those of the loaded specs."""
+    checks: set[str] = set()
+    """Those of all shards, as op/dtype/check. Empty for a whole run."""
     spec_sources: dict[str, str] = {}
     broken: dict[str, tuple[str, str]] = {}
     """For each op whose spec cannot be loaded: its family, and why."""
@@ -26,6 +28,7 @@ class State(Struct, omit_defaults=True):
         self.errors += other.errors
         self.warnings += other.warnings
         self.used |= other.used
+        self.checks |= other.checks
         self.size_names |= other.size_names
         for name in ("backends", "records", "possible", "spec_sources", "broken"):
             for key, value in getattr(other, name).items():

@@ -69,7 +69,7 @@ def _select(ledger: Ledger) -> list[plan.Group]:
     groups = plan.selected(specs, options)
     if specs and not groups:
         ledger.state.warnings.append("No spec has the dtypes and checks that were asked for.")
-    ours = plan.in_shard((group.name for group in groups), options.shard)
+    ours = ledger.own_share(group.name for group in groups)
     return [group for group in groups if group.name in ours]
 
 

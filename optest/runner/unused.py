@@ -21,6 +21,7 @@ def unused(state: State, options: Options) -> Iterator[str]:
     files = (path for path in catalogue.PROJECT_FOLDER.rglob("*.y*ml") if not catalogue.is_bundled(path))
     ops.update(sniff(path).op for path in files if os.path.isfile(path))
     for each in state.backends.values():
+        yield from each.warnings
         yield from discovery.misspelt_ops(each.name, each.ops, sorted(ops))
     if options.case:
         if not any(record.cases_run for record in state.records.values()):

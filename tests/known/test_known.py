@@ -8,6 +8,7 @@ import optest
 from optest.cli import main
 from optest.errors import SpecError
 from optest.known import files as known_files
+from optest.known.conditions import CPU_FEATURES
 from optest.known.patterns import any_of, matches
 
 ENTRY = {"cases": "mine/double/*/output/second", "kind": "bug", "fails_with": "value", "reason": "It is off."}
@@ -72,7 +73,6 @@ def test_what_an_entry_does_not_cover_fails_the_run(run, text, backend, reason, 
         (entry(cases="mine/double/{fp32,float64}/*/{first,second}"), faulty(), {}),
         (entry(cases="mine/double"), faulty(), {"case": "first"}),
         (entry(versions={"SDK": ">=2,<3", "numpy": ">=2"}), faulty(versions={"sdk": "2.1rc1"}), {}),
-        (entry(versions={"sdk": "<2"}), faulty(sizes=(), versions={"sdk": "2"}), {}),
         (entry(fails_with="convention", kind="convention"), faulty(sizes=()), {}),
         (entry(cases="mine/double/float64/output/gone"), faulty(sizes=()), {"dtypes": "float32"}),
         (entry(cases="mine/double/*/output/gone"), faulty(sizes=()), {"shard": "1/2"}),
@@ -266,3 +266,51 @@ def test_a_declined_case_is_no_unexpected_pass(run):
         raise optest.Unsupported("not three")
 
     assert run(entry(), faulty(decline)).ok
+
+
+def test_a_run_says_how_many_entries_its_versions_put_out_of_range(run):
+    text = entry(versions={"sdk": "<2"}) + entry(versions={"sdk": "<2"}, cases="numpy").removeprefix("failures:\n")
+    outcome = run(text, faulty(sizes=(), versions={"sdk": "2"}))
+    assert outcome.ok
+    assert outcome.results.warnings == ["mine: ignored 1 known failure whose `versions` leave out sdk 2."]
+    assert outcome.results.environment.backends["mine"].known_out_of_range == 1
+
+
+HERE, ABSENT = (next(name for name, has in CPU_FEATURES.items() if has == wanted) for wanted in (True, False))
+
+
+@pytest.mark.parametrize(
+    ("condition", "holds"),
+    [
+        ({"device": "cuda"}, True),
+        ({"device": ["cpu", "CUDA:*"]}, True),
+        ({"device": "not cpu"}, True),
+        ({"device": "cpu"}, False),
+        ({"device": "cuda:0"}, False),
+        ({"device": ["cuda", "not cuda:1"]}, False),
+        ({"cpu": HERE.lower()}, True),
+        ({"cpu": [HERE, f"not {ABSENT}"]}, True),
+        ({"cpu": [HERE, ABSENT]}, False),
+        ({"cpu": f"not {HERE}"}, False),
+    ],
+)
+def test_an_entry_holds_on_its_device_and_cpu_and_is_not_stale_elsewhere(run, condition, holds):
+    assert run(entry(**condition), faulty(device="cuda:1"), dtypes="float32").ok == holds
+    assert run(entry(**condition), faulty(sizes=(), device="cuda:1"), dtypes="float32").ok != holds
+
+
+@pytest.mark.parametrize(
+    ("error", "covered"),
+    [
+        (ValueError("axis 3 is\n  too long"), True),
+        (MemoryError("axis 3 is too long"), False),
+        (ValueError("too long is axis 3"), False),
+    ],
+)
+def test_an_entry_is_tied_to_its_exception_and_message(run, error, covered):
+    def fault(x):
+        raise error
+
+    outcome = run(entry(fails_with="exception", raises="ValueError", message="axis * is too long"), faulty(fault))
+    assert outcome.ok == covered
+    assert all("for another exception or message" in failure.message for failure in outcome.failures)
