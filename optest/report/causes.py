@@ -1,41 +1,37 @@
-"""Failures, grouped by their likely cause."""
+"""Failures, grouped by their likely cause and ranked by harm."""
 
-import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import zip_longest
 
-from optest.report.order import in_order
+from optest.report.findings import Finding, findings_of
+from optest.report.order import dtype_rank, in_order
 from optest.report.origin import repro_command
-from optest.report.status import FAILING
-from optest.report.text import CHECK_LABELS, clipped, counted, first_line, listed
-from optest.results import REASONS, Environment, Failure, Record, Results
+from optest.report.signs import WRONG_VALUES, sign, symptom
+from optest.report.sizes import length_notes
+from optest.report.text import CHECK_LABELS, abridged, counted, listed, reason_label
+from optest.results import CHECKS, CLASSES, Environment, Results
 
-# Enough for an exception's own words, and not for the compiler log or the tensor that may follow them.
-MESSAGE_CHARACTERS = 1200
+__all__ = ["Cause", "Finding", "causes", "describe", "findings_of", "leading"]
 
-# Sizes, addresses and dtypes: what differs between two raisings of one exception.
-_PARTICULARS = re.compile(r"0x[0-9a-f]+|\b(?:b?float|u?int)\d+|[(\[][\d, ]*[)\]]|\d+")
+# Enough for an exception's own words and a compiler's last lines, and not for the log between them.
+MESSAGE_CHARACTERS = 1600
 
-
-@dataclass(frozen=True)
-class Finding:
-    record: Record
-    failure: Failure
-
-    @property
-    def known(self) -> bool:
-        return self.record.status == "known" or bool(self.failure.known)
+_HARMFUL = ("", "ordinary", "size", "layout", "attr")
+"""The classes that everyday inputs can provoke. A failure with no class may be any of them."""
 
 
 @dataclass(frozen=True)
 class Cause:
+    """Failures of one backend and one class, in any ops, dtypes and directions."""
+
     findings: list[Finding]
 
-    @property
+    @cached_property
     def example(self) -> Finding:
-        """One with evidence, and in float32, where rounding distracts least and every framework can follow."""
-        return min(self.findings, key=lambda each: (each.failure.evidence is None, each.record.dtype != "float32"))
+        return min(self.findings, key=plainness)
 
     @property
     def backend(self) -> str:
@@ -46,76 +42,109 @@ class Cause:
         return self.findings[0].known
 
     @property
+    def needs(self) -> str:
+        return self.findings[0].failure.needs
+
+    @property
+    def stale(self) -> bool:
+        """It is a known-failures entry whose cases pass, and no fault of a kernel."""
+        return self.findings[0].failure.reason == "unexpected_pass"
+
+    @property
+    def harmful(self) -> bool:
+        return self.needs in _HARMFUL and not self.stale
+
+    @cached_property
+    def ops(self) -> list[str]:
+        return list(dict.fromkeys(each.record.op for each in self.findings))
+
+    @property
     def title(self) -> str:
-        ops = listed((each.record.op for each in self.findings), 3)
-        checks = listed(CHECK_LABELS[each.record.check] for each in self.findings)
-        reason = self.findings[0].failure.reason
-        return f"{ops} {checks}: {REASONS.get(reason, reason)}"
+        return f"{listed(self.ops, 4)} {self.directions}: {self.symptom}"
+
+    @property
+    def directions(self) -> str:
+        checks = {each.record.check for each in self.findings}
+        return " and ".join(CHECK_LABELS[check] for check in CHECKS if check in checks)
+
+    @property
+    def symptom(self) -> str:
+        return reason_label(self.example.failure.reason)
+
+    @property
+    def trigger(self) -> str:
+        """What its class comes to, in the commonest words."""
+        triggers = Counter(each.failure.trigger for each in self.findings if each.failure.trigger)
+        return listed((trigger for trigger, _ in triggers.most_common()), 2)
 
     @property
     def extent(self) -> str:
-        return f"{counted(len(self.findings), 'case')} in {listed(each.record.dtype for each in self.findings)}"
+        dtypes = sorted({each.record.dtype for each in self.findings}, key=dtype_rank)
+        return f"{counted(len(self.findings), 'check' if self.stale else 'case')} in {listed(dtypes, 4)}"
 
 
-def findings_of(record: Record) -> list[Finding]:
-    """The record's failures. A check that failed outside any case is one too."""
-    if record.status in FAILING and not record.failures:
-        reason = "crash" if record.status == "crashed" else "failed"
-        return [Finding(record, Failure(record.id, reason, record.message or record.status))]
-    return [Finding(record, failure) for failure in record.failures]
+def plainness(finding: Finding) -> tuple[object, ...]:
+    """Lowest for the failure that explains most: of the most harmful class, with wrong numbers to look at.
+
+    In float32, rounding distracts least and every framework can follow.
+    """
+    record, failure = finding.record, finding.failure
+    return (
+        finding.known,
+        failure.reason == "unexpected_pass",
+        _class_rank(failure.needs),
+        len(failure.also_needs),
+        failure.evidence is None,
+        failure.reason in ("nan", "inf"),
+        CHECKS.index(record.check),
+        record.dtype != "float32",
+    )
 
 
 def causes(results: Results) -> list[Cause]:
-    """New causes first, and crashes first among those."""
-    groups: dict[tuple[object, ...], list[Finding]] = defaultdict(list)
+    """New causes before known ones, and the most harmful first."""
+    of_one_op: dict[tuple[Hashable, str], list[Finding]] = defaultdict(list)
     for record in in_order(results.results):
         for finding in findings_of(record):
-            groups[_key(finding)].append(finding)
-    found = [Cause(findings) for findings in groups.values()]
-    return sorted(found, key=lambda cause: (cause.known, cause.findings[0].record.status != "crashed"))
+            kind = (record.backend, finding.known, finding.failure.known, finding.failure.needs, symptom(finding))
+            of_one_op[kind, record.op].append(finding)
+    groups: dict[Hashable, list[Finding]] = defaultdict(list)
+    for (shared, _), findings in of_one_op.items():
+        # One entry's reason already says that its failures belong together.
+        groups[shared, None if findings[0].failure.known else sign(findings)] += findings
+    return sorted(map(Cause, groups.values()), key=_harm)
+
+
+def _class_rank(needs: str) -> int:
+    """A failure with no class, or with one of a newer optest, may be as harmful as any."""
+    return list(CLASSES).index(needs) if needs in CLASSES else 0
+
+
+def _harm(cause: Cause) -> tuple[object, ...]:
+    """Within a class: a dead process, then wrong numbers that nothing reports, then what reaches most ops."""
+    kind, _ = symptom(cause.findings[0])
+    loudness = {"crash": 0, "timeout": 0, WRONG_VALUES: 1}.get(kind, 2)
+    return (cause.known, cause.stale, _class_rank(cause.needs), loudness, -len(cause.ops))
 
 
 def leading(found: list[Cause], limit: int) -> list[Cause]:
-    """The first `limit` causes, taken from the backends in turn so that a bad one hides no other."""
-    backends = dict.fromkeys(cause.backend for cause in found)
-    queues = [[index for index, cause in enumerate(found) if cause.backend == backend] for backend in backends]
-    turns = [index for turn in zip_longest(*queues) for index in turn if index is not None]
-    return [found[index] for index in sorted(turns[:limit])]
-
-
-def _key(finding: Finding) -> tuple[object, ...]:
-    record, failure = finding.record, finding.failure
-    common = (record.backend, failure.reason, finding.known, failure.known)
-    if failure.reason == "exception":
-        # One exception from many ops is one fault, in what they share.
-        return (*common, _PARTICULARS.sub("#", first_line(failure.message)))
-    return (*common, record.op, record.check)
+    """The first `limit` causes. Within a class the backends take turns, so that a bad one hides no other."""
+    queues: dict[tuple[bool, int], dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for index, cause in enumerate(found):
+        queues[cause.stale, _class_rank(cause.needs)][cause.backend].append(index)
+    turns = (index for each in queues.values() for turn in zip_longest(*each.values()) for index in turn)
+    return [found[index] for index in sorted([index for index in turns if index is not None][:limit])]
 
 
 def describe(environment: Environment, finding: Finding) -> str:
     """One failure in full, as the terminal, Markdown and JUnit show it."""
     record, failure = finding.record, finding.failure
-    finding_line, *details = clipped(failure.message.strip(), MESSAGE_CHARACTERS).split("\n")
+    finding_line, *details = abridged(failure.message.strip(), MESSAGE_CHARACTERS).split("\n")
     details = [line.rstrip() for line in details]
     if failure.inputs:
-        details.append(f"inputs: {clipped(failure.inputs, MESSAGE_CHARACTERS)}")
-    details += length_notes(record)
+        details.append(f"inputs: {abridged(failure.inputs, MESSAGE_CHARACTERS)}")
+    details += length_notes(record, failure)
     if failure.known:
         details.append(f"known: {failure.known}")
     details.append(repro_command(environment, record, failure))
     return "\n  ".join([f"{failure.id}: {finding_line}", *filter(None, details)])
-
-
-def length_notes(record: Record) -> list[str]:
-    """For each axis whose length decides the verdict, where it does."""
-    notes = []
-    for axis, tried in record.lengths.items():
-        failing = sorted({length for length, passed in tried if not passed})
-        passing = sorted({length for length, _ in tried} - {*failing})
-        if not failing or not passing:
-            continue
-        if passing[-1] < failing[0]:
-            notes.append(f"lengths up to {passing[-1]:,} pass, {failing[0]:,} fails ({axis})")
-        else:
-            notes.append(f"failing lengths: {listed(map(str, failing))}; {len(passing)} others pass ({axis})")
-    return notes

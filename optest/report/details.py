@@ -7,9 +7,10 @@ from itertools import zip_longest
 
 import msgspec
 
-from optest.report.causes import Cause, Finding, findings_of, length_notes
+from optest.report.causes import Cause, Finding, findings_of
 from optest.report.matrix import MARK_LABELS, kind_of
 from optest.report.origin import case_name, repro_command
+from optest.report.sizes import sweeps
 from optest.report.tally import device_of
 from optest.report.text import CHECK_LABELS, clipped, printable
 from optest.results import REASONS, Environment, Record, Results
@@ -123,7 +124,7 @@ def _notes(record: Record) -> dict[str, object]:
         "message": _text(record.message),
         "conventions": record.conventions,
         "lengths": record.lengths,
-        "boundaries": length_notes(record),
+        "boundaries": [str(sweep) for sweep in sweeps(record)],
     }
     return {key: value for key, value in notes.items() if value}
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from optest.results import REASONS
+
 CHECK_LABELS: Mapping[str, str] = {"output": "forward", "grad": "backward", "error": "errors"}
 STATUS_LABELS: Mapping[str, str] = {
     "passed": "passed",
@@ -25,6 +27,17 @@ def printable(text: str) -> str:
 
 def clipped(text: str, limit: int) -> str:
     return text if len(text) <= limit else f"{text[:limit]}... ({len(text) - limit:,} more characters)"
+
+
+def abridged(text: str, limit: int) -> str:
+    """`text` without its middle, since a compiler's log ends with what matters."""
+    if len(text) <= limit:
+        return text
+    return f"{text[: limit // 2]}\n... ({len(text) - limit // 2 * 2:,} more characters)\n{text[-(limit // 2) :]}"
+
+
+def reason_label(reason: str) -> str:
+    return "a stale known-failures entry" if reason == "unexpected_pass" else REASONS.get(reason, reason)
 
 
 def first_line(text: str) -> str:

@@ -2,8 +2,9 @@ import shlex
 
 import pytest
 
-from optest.report.causes import causes, length_notes
+from optest.report.causes import causes
 from optest.report.origin import repro_command
+from optest.report.sizes import length_notes
 from optest.results import BackendInfo, Environment
 from tests.report.samples import failure, mixed, record, results
 
@@ -48,7 +49,7 @@ def test_a_new_failure_beside_a_known_one_stays_new():
     ],
 )
 def test_a_boundary_is_named_only_where_there_is_one(tried, expected):
-    assert length_notes(record(lengths={"n": tried})) == expected
+    assert length_notes(record(lengths={"n": tried}), failure("a", needs="size")) == expected
 
 
 def test_repro_omits_what_is_the_default():
