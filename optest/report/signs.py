@@ -51,7 +51,9 @@ def sign(findings: list[Finding]) -> Hashable:
         case "size":
             return _boundary(findings) or ("family", record.family or record.op)
         case "attr":
-            return _attr(findings) or own
+            return _trigger(findings) or own
+        case "magnitude":
+            return _trigger(findings)
         case "":
             return own
         case _:
@@ -89,6 +91,6 @@ def _boundary(findings: list[Finding]) -> Hashable:
     return ("boundary", (min(passing) - 1).bit_length()) if passing else None
 
 
-def _attr(findings: list[Finding]) -> Hashable:
-    names = Counter(name for each in findings if (name := each.failure.trigger.partition("=")[0]))
-    return ("attr", names.most_common(1)[0][0]) if names else None
+def _trigger(findings: list[Finding]) -> Hashable:
+    triggers = Counter(each.failure.trigger for each in findings if each.failure.trigger)
+    return ("trigger", triggers.most_common(1)[0][0]) if triggers else None
