@@ -11,7 +11,18 @@ Array = NDArray[Any]
 
 FLOATS = ("float16", "bfloat16", "float32", "float64")
 INTEGERS = ("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64")
-NAMES = (*FLOATS, *INTEGERS, "bool")
+NARROW_FLOATS = (
+    "float8_e4m3fn",
+    "float8_e5m2",
+    "float8_e4m3fnuz",
+    "float8_e5m2fnuz",
+    "float8_e8m0fnu",
+    "float4_e2m1fn",
+)
+NARROW_INTEGERS = ("int4", "uint4")
+NARROW = (*NARROW_FLOATS, *NARROW_INTEGERS)
+"""Formats for storage, from ml_dtypes. Each element takes one byte."""
+NAMES = (*FLOATS, *INTEGERS, "bool", *NARROW)
 
 _ALIASES = {
     **dict.fromkeys(("fp16", "f16", "half"), "float16"),
@@ -19,6 +30,7 @@ _ALIASES = {
     **dict.fromkeys(("fp32", "f32", "single"), "float32"),
     **dict.fromkeys(("fp64", "f64", "double"), "float64"),
     **{name[0] + name.lstrip("uint"): name for name in INTEGERS},
+    **{name.partition("_")[2]: name for name in NARROW_FLOATS},
     "long": "int64",
     "boolean": "bool",
 }
@@ -35,18 +47,42 @@ class DType:
     """The distance from 1 to the next value, in a float."""
     tiny: float = 0.0
     """The smallest normal number, in a float."""
+    overflow: Literal["inf", "nan", "saturate", "wrap"] = "inf"
+    """What a value past the largest becomes. Only a format that overflows to infinity has an infinity."""
+
+    @property
+    def has_nan(self) -> bool:
+        return self.overflow in ("inf", "nan")
 
     def round(self, values: Array) -> Array:
-        """`values` in this dtype. A float is rounded once, to the nearest, and overflows to infinity."""
+        """`values` in this dtype. A float is rounded once, to the nearest, and then overflows as `overflow` says."""
         if values.dtype == self.name:
             return values
         with np.errstate(all="ignore"):
+            if self.name in NARROW_FLOATS:
+                return self._round_narrow(values.astype(np.float64))
+            if self.name in NARROW_INTEGERS:
+                return values.astype(np.int64).astype(self.name)
             if self.name != "bfloat16" or values.dtype != np.float64:
                 return values.astype(self.name, copy=False)
             # ml_dtypes rounds twice, through float32. Rounding that first step to odd makes the pair exact.
             single = values.astype(np.float32)
             bits = single.view(np.uint32) - (np.abs(single) > np.abs(values)).astype(np.uint32)
             return np.asarray(bits | (single != values)).view(np.float32).astype(self.name)
+
+    def _round_narrow(self, wide: Array) -> Array:
+        """ml_dtypes goes through float32, so it is given only values that need no more rounding."""
+        step = self.ulp(wide)
+        rounded = np.rint(wide / step) * step
+        if self.min < 0:
+            return np.asarray(rounded).astype(self.name)
+        # e8m0 is an exponent alone, with no sign and no zero. ml_dtypes misrounds its smallest value.
+        exponent = np.frexp(np.maximum(rounded, self.min))[1] - np.frexp(self.min)[1]
+        return np.where((wide > 0) & (rounded <= self.max), exponent, 0xFF).astype(np.uint8).view(self.name)
+
+    def saturate(self, values: Array) -> Array:
+        """`values` in this float dtype, with those outside its range at the nearer end of it."""
+        return self.round(np.asarray(np.clip(values.astype(np.float64), self.min, self.max)))
 
     def ulp(self, values: Array) -> Array:
         """The spacing of this float dtype at each float64 value."""
@@ -63,18 +99,29 @@ class DType:
 def _float(name: str) -> DType:
     finfo: Any = ml_dtypes.finfo  # untyped in some releases
     info = finfo(np.dtype(name))
-    return DType(name, "float", float(info.min), float(info.max), float(info.eps), float(info.tiny))
+    with np.errstate(all="ignore"):
+        past = np.array(np.inf).astype(name).astype(np.float64)
+    overflow: Literal["inf", "nan", "saturate"] = "inf" if np.isinf(past) else "nan" if np.isnan(past) else "saturate"
+    return DType(name, "float", float(info.min), float(info.max), float(info.eps), float(info.tiny), overflow)
+
+
+def _integer(name: str) -> DType:
+    iinfo: Any = ml_dtypes.iinfo
+    info = iinfo(np.dtype(name))
+    return DType(name, "int", int(info.min), int(info.max), overflow="wrap")
 
 
 DTYPES = {
-    **{name: _float(name) for name in FLOATS},
-    **{name: DType(name, "int", int(np.iinfo(name).min), int(np.iinfo(name).max)) for name in INTEGERS},
-    "bool": DType("bool", "bool", 0, 1),
+    **{name: _float(name) for name in (*FLOATS, *NARROW_FLOATS)},
+    **{name: _integer(name) for name in (*INTEGERS, *NARROW_INTEGERS)},
+    "bool": DType("bool", "bool", 0, 1, overflow="saturate"),
 }
 TF32 = DType("tf32", "float", DTYPES["float32"].min, DTYPES["float32"].max, 2.0**-10, DTYPES["float32"].tiny)
 """Tensor cores' format for float32 operands. No array has it, so it is only ever part of a Precision."""
 _NAME_OF = {np.dtype(name): name for name in NAMES}
 _FLOATS = frozenset(key for name, each in DTYPES.items() if each.kind == "float" for key in (name, np.dtype(name)))
+_WIDER = {np.dtype(name): "float64" for name in (*FLOATS, *NARROW_FLOATS)}
+_WIDER |= {np.dtype("int4"): "int8", np.dtype("uint4"): "uint8"}
 
 
 @dataclass(frozen=True)
@@ -114,8 +161,14 @@ def is_float(what: Array | str) -> bool:
 
 
 def widen(array: Array) -> Array:
-    """Floats as float64; integers and bool as they are."""
-    return array.astype(np.float64, copy=False) if is_float(array) else array
+    """As a reference sees it: floats as float64, 4-bit integers as 8-bit ones, other integers and bool as they are."""
+    wider = _WIDER.get(array.dtype)
+    return array.astype(wider, copy=False) if wider else array
+
+
+def widened(dtype: str) -> str:
+    """The dtype that `widen` gives."""
+    return _WIDER.get(np.dtype(dtype), dtype)
 
 
 def floats_as(arrays: list[Array], dtype: DTypeLike) -> list[Array]:

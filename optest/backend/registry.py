@@ -1,16 +1,18 @@
 """The Backend class: a named set of kernels."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from traceback import extract_stack
 from typing import Any, TypeVar
 
 from optest import dtypes as known_dtypes
+from optest.backend.access import Access, read_access
 from optest.backend.arrays import Arrays, arrays_for
 from optest.backend.precision import read_precision
 from optest.dtypes import Precision
 from optest.errors import UsageError, suggestion
+from optest.spec.model import OpSpec
 from optest.spec.requirement import Requirement
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -23,8 +25,7 @@ class Kernel:
     dtypes: frozenset[str] | None
     requirement: Requirement | None = None
     precision: Precision | None = None
-    overwrites: tuple[str, ...] = ()
-    out: bool = False
+    access: Access = field(default_factory=Access)
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,8 @@ class Backend:
 
     Args:
         name: The first part of each case's id.
-        arrays: The library whose arrays the kernels take: "numpy", "torch", "jax", "paddle" or "cupy".
-            With a library that has autograd, a missing backward is derived from the forward kernel.
+        arrays: The library whose arrays the kernels take: "numpy", "torch", "jax", "paddle" or "cupy", or an
+            instance of `optest.Arrays` for any other. If it has autodiff, that gives each missing backward.
         device: Where those arrays are put, such as "cuda". Default: the CPU.
         versions: Package versions, for the report and for the `versions` of known failures.
         errors: For an exception that a spec expects, the others that count as it: `{ValueError: RuntimeError}`.
@@ -100,8 +101,17 @@ class Backend:
 
         `precision` has the keys `compute`, the format to which operands and intermediate values may be rounded, and
         `accumulate`, where sums are kept. Each is a float dtype or `"tf32"`.
+
+        `overwrites` names the inputs that the kernel or its backward may write to and return. `dout` is the cotangent.
+
+        With `out=True` the kernel also gets `out=`, a poisoned buffer or a tuple of them, and must fill it. What it
+        returns is ignored.
         """
-        return self._registrar(self._forward, op, dtypes, _requirement(requires), precision, overwrites, out)
+        if out and self._arrays.immutable:
+            raise UsageError(f"The arrays of backend {self.name!r} cannot be written to, so no kernel can fill `out`.")
+        return self._registrar(
+            self._forward, op, dtypes, _requirement(requires), precision, read_access(overwrites, out)
+        )
 
     def grad(
         self,
@@ -114,9 +124,9 @@ class Backend:
     ) -> Callable[[Function], Function]:
         """Registers the backward kernel of `op`, for `dtypes` or for all of its forward's.
 
-        With no `requires` or `precision` of its own, it has its forward's.
+        With no `requires` or `precision` of its own, it has its forward's. Its `overwrites` add to its forward's.
         """
-        return self._registrar(self._backward, op, dtypes, _requirement(requires), precision, overwrites, False)
+        return self._registrar(self._backward, op, dtypes, _requirement(requires), precision, read_access(overwrites))
 
     def _registrar(
         self,
@@ -125,14 +135,13 @@ class Backend:
         dtypes: Iterable[str] | None,
         requirement: Requirement | None,
         precision: Mapping[str, str] | None,
-        overwrites: Iterable[str],
-        out: bool,
+        access: Access,
     ) -> Callable[[Function], Function]:
         if not isinstance(op, str):
             raise UsageError('The decorator needs the name of an op: @backend.kernel("clip").')
         listed = [dtypes] if isinstance(dtypes, str) else dtypes
         names = None if listed is None else frozenset(map(_dtype_name, listed))
-        declared = (requirement, read_precision(precision), tuple(overwrites), out)
+        declared = (requirement, read_precision(precision), access)
 
         def register(function: Function) -> Function:
             table.setdefault(op, []).append(Kernel(function, names, *declared))
@@ -180,3 +189,17 @@ def find_requirement(backend: Backend, op: str, dtype: str, *, backward: bool = 
 def find_precision(backend: Backend, op: str, dtype: str, *, backward: bool = False) -> Precision:
     kernels = (_find(backend, op, dtype, backward), _find(backend, op, dtype, False))
     return next((each.precision for each in kernels if each and each.precision), backend._precision or Precision())
+
+
+def find_access(backend: Backend, op: str, dtype: str, *, backward: bool = False) -> Access:
+    forward, own = (
+        kernel.access if (kernel := _find(backend, op, dtype, each)) else Access() for each in (False, backward)
+    )
+    return replace(forward, writable=forward.writable | own.writable)
+
+
+def check_access(backend: Backend, spec: OpSpec, dtype: str) -> None:
+    """Raises SpecError where `overwrites` or `out` does not fit the spec."""
+    for backward in (False, True):
+        if kernel := _find(backend, spec.op, dtype, backward):
+            kernel.access.check(spec)

@@ -3,14 +3,32 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
-from optest.dtypes import Array, is_float
+from optest.dtypes import DTYPES, Array, is_float, name_of
+
+# Elements after a contiguous array that a kernel writes to. A tile that is stored without a mask lands here.
+_GUARD = 128
 
 
 def _padding(shape: tuple[int, ...], like: Array) -> Array:
     """Memory around a view, filled so that a kernel which reads it gets a wrong answer."""
-    return np.full(shape, np.nan if is_float(like) else 101, like.dtype)
+    form = DTYPES[name_of(like)]
+    return np.full(shape, np.nan if form.has_nan else min(101, form.max), like.dtype)
+
+
+def poison_for(right: Array) -> Array:
+    """An array like `right` that differs from it everywhere, so that an element which is never written is wrong."""
+    poison = _padding(right.shape, right)
+    same = (poison == right) | (right != right)
+    poison[same] = 0 if right.dtype == bool else 1
+    return poison
+
+
+def view_of(memory: Array, shape: tuple[int, ...], strides: tuple[int, ...], offset: int) -> Array:
+    """A view into flat memory. The strides and the offset count elements."""
+    return np.ndarray(
+        shape, memory.dtype, memory, offset * memory.itemsize, [each * memory.itemsize for each in strides]
+    )
 
 
 def _filled(view: Array, values: Array) -> Array:
@@ -36,7 +54,7 @@ def _broadcast(array: Array) -> Array:
     # The whole array stays allocated behind the view, so a kernel that ignores strides reads no foreign memory.
     memory = _padding(array.shape, array)
     memory[:1] = array[:1]
-    return as_strided(memory, array.shape, (0, *memory.strides[1:]))
+    return np.ndarray(array.shape, array.dtype, memory, 0, (0, *memory.strides[1:]))
 
 
 def repeat_first(array: Array) -> Array:
@@ -56,8 +74,14 @@ LAYOUTS: dict[str, tuple[int, Callable[[Array], Array]]] = {
 """Each layout, with the lowest rank at which it differs from the others."""
 
 
-def lay_out(array: Array, layout: str = "") -> Array:
-    """A private, writable copy of `array`: contiguous, or in `layout`."""
-    if layout and array.size and array.ndim >= LAYOUTS[layout][0]:
+def lay_out(array: Array, layout: str = "", *, writable: bool = False) -> Array:
+    """A private copy of `array`: contiguous, or in `layout`.
+
+    One that is `writable` is meant to be written to. It is never broadcast, since its rows would be one and the same
+    memory, and if it is contiguous there is padding after it.
+    """
+    if layout and array.size and array.ndim >= LAYOUTS[layout][0] and not (writable and layout == "broadcast"):
         return LAYOUTS[layout][1](array)
+    if writable and array.size:
+        return _filled(_padding((array.size + _GUARD,), array)[: array.size].reshape(array.shape), array)
     return array.copy()

@@ -1,13 +1,24 @@
 """The kinds of values that generated cases hold."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from math import log, prod, sqrt
 
 import numpy as np
 
-from optest.dtypes import DTYPES, Array, is_float, widen
+from optest.dtypes import (
+    DTYPES,
+    NARROW,
+    NARROW_FLOATS,
+    NARROW_INTEGERS,
+    Array,
+    DType,
+    is_float,
+    round_to,
+    widen,
+    widened,
+)
 
 # Cubes of these stay inside float32, so no sound way to combine elements overflows or underflows on them.
 LARGE = 1e10
@@ -39,6 +50,8 @@ class Draw:
     """Normal values are a run from a fixed pool. Drawing them would take longer than most references do."""
 
     def normal(self) -> Array:
+        if DTYPES[self.dtype].min > 0:
+            return np.asarray(np.abs(self.rng.standard_normal(self.shape)))
         if not self.pooled or self.dtype == "float64":
             return self.rng.standard_normal(self.shape)
         start, count = int(self.rng.integers(_POOL_LENGTH)), prod(self.shape)
@@ -185,7 +198,7 @@ def _combinations(values: Callable[[Draw], list[float]]) -> Pattern:
     """Across the inputs, every combination of `values` that the shape has room for."""
 
     def pattern(draw: Draw) -> Array:
-        choices = np.array(values(draw), dtype=np.float64 if is_float(draw.dtype) else draw.dtype)
+        choices = np.array(values(draw), dtype=widened(draw.dtype))
         number, count = draw.place
         if len(choices) ** count > min(prod(draw.shape), _MOST_COMBINATIONS):
             return np.asarray(draw.rng.choice(choices, draw.shape))
@@ -202,7 +215,7 @@ def _both_signs(*values: float) -> list[float]:
 
 def _special(draw: Draw) -> list[float]:
     if not is_float(draw.dtype):
-        info = np.iinfo(draw.dtype)
+        info = DTYPES[draw.dtype]
         near = (info.min, info.min + 1, info.max - 1, info.max, 0, *_both_signs(1, 2, 3, 7, 2**24 + 1, 2**53 + 1))
         return [value for value in near if info.min <= value <= info.max]
     form = DTYPES[draw.dtype]
@@ -227,7 +240,9 @@ def _landmarks(draw: Draw) -> list[float]:
 
 
 def _every_value(draw: Draw) -> Array:
-    """All 65,536 values of a 16-bit type. For a wider one: each 16 leading bits, and random bits after."""
+    """All values of a type of up to 16 bits. For a wider one: each 16 leading bits, and random bits after."""
+    if draw.dtype in NARROW:
+        return np.resize(widen(np.arange(256, dtype=np.uint8).view(draw.dtype)), draw.shape)
     bits = 8 * np.dtype(draw.dtype).itemsize
     unsigned = np.dtype(f"uint{bits}")
     leading = np.resize(np.arange(1 << 16, dtype=unsigned), draw.shape) << unsigned.type(bits - 16)
@@ -244,7 +259,7 @@ def _magnitudes(low: Callable[[Draw], float], high: Callable[[Draw], float]) -> 
 def _huge(draw: Draw) -> Array:
     """Values whose squares overflow."""
     largest = DTYPES[draw.dtype].max
-    return np.exp(draw.uniform(log(2 * sqrt(largest)), log(largest / 8)))
+    return np.exp(draw.uniform(*sorted([log(2 * sqrt(largest)), log(largest / 8)])))
 
 
 def _near(value: int) -> Pattern:
@@ -363,6 +378,36 @@ _INTEGERS: dict[str, Pattern] = {
     ),
 }
 
+
+def _held(pattern: Pattern) -> Pattern:
+    """For a narrow float: the nearest values that it holds, so that large ones do not all turn into NaN."""
+
+    def held(draw: Draw) -> Array:
+        form, values = DTYPES[draw.dtype], np.asarray(pattern(draw), np.float64)
+        values = np.abs(values) if form.min > 0 else values
+        values = values if form.has_nan else np.where(np.isnan(values), 0, values)
+        return np.where(np.isinf(values) & (form.overflow == "inf"), values, widen(form.saturate(values)))
+
+    return held
+
+
+def _wrapped(pattern: Pattern) -> Pattern:
+    """For a 4-bit integer: the low bits of the pattern for 8 bits."""
+    return lambda draw: widen(round_to(np.asarray(pattern(replace(draw, dtype=widened(draw.dtype)))), draw.dtype))
+
+
+_NARROW_FLOATS = {name: _held(pattern) for name, pattern in _FLOATS.items()}
+
+_NARROW_INTEGERS: dict[str, Pattern] = {
+    **{name: _wrapped(pattern) for name, pattern in _INTEGERS.items()},
+    "positive": lambda draw: draw.integers(1, int(DTYPES[draw.dtype].max)),
+    "ascending": _sorted(1, _wrapped(_ordinary)),
+    "descending": _sorted(-1, lambda draw: -_wrapped(_ordinary)(draw).astype(np.int64)),
+    "special-values": _combinations(_special),
+    "largest": lambda draw: DTYPES[draw.dtype].max - draw.integers(0, 1),
+    "lowest": lambda draw: DTYPES[draw.dtype].min + draw.integers(0, 1),
+}
+
 _BOOLEANS: dict[str, Pattern] = {
     **dict.fromkeys(("ordinary", "marked-ends"), lambda draw: draw.integers(0, 1)),
     "zeros": _all(0),
@@ -383,13 +428,24 @@ def scalars_for(dtype: str) -> dict[str, float]:
     if dtype == "bool":
         return {"0": 0, "1": 1}
     if not is_float(dtype):
-        info = np.iinfo(dtype)
+        info = DTYPES[dtype]
         signed = {"-1": -1, "-2": -2, "lowest": info.min} if info.min else {}
         return {**common, **signed, "largest": min(info.max, 2**53 + 1)}
     form = DTYPES[dtype]
     others = {str(value): value for value in (-1, -2, 0.5, -0.5, np.nan, np.inf, -np.inf)}
-    return {**common, **others, "largest": 0.9 * form.max, "subnormal": form.tiny / 6}
+    scalars = {**common, **others, "largest": 0.9 * form.max, "subnormal": form.tiny / 6}
+    return {name: value for name, value in scalars.items() if _holds(form, value)}
+
+
+def _holds(form: DType, value: float) -> bool:
+    if np.isfinite(value):
+        return form.min <= value <= form.max
+    return form.has_nan if np.isnan(value) else form.overflow == "inf"
 
 
 def patterns_for(dtype: str) -> dict[str, Pattern]:
+    if dtype in NARROW_FLOATS:
+        return _NARROW_FLOATS
+    if dtype in NARROW_INTEGERS:
+        return _NARROW_INTEGERS
     return _FLOATS if is_float(dtype) else _BOOLEANS if dtype == "bool" else _INTEGERS

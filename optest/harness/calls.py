@@ -5,17 +5,22 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from optest.backend import Backend
-from optest.backend.arrays import memory_behind
-from optest.backend.registry import find_kernel
+from optest.backend.registry import find_access, find_kernel
 from optest.cases.case import Case
-from optest.cases.layouts import lay_out
 from optest.dtypes import Array
 from optest.errors import Unsupported
-from optest.oracle.outputs import CHUNK
+from optest.harness.arguments import OUT, Arguments, same_bits
+from optest.oracle.expected import Expected
 from optest.oracle.verdict import Mismatch
 from optest.spec.model import OpSpec
-from optest.values import Raw, leaves, map_leaves, with_leaves
+from optest.values import leaves, map_leaves, with_leaves
+
+__all__ = ["ALIASED", "Call", "NotAnArray", "call_backward", "call_forward", "missing_kernel", "same_bits"]
+
+ALIASED = "the result is aliased: it shares memory with an input, and the reference's does not"
 
 
 class NotAnArray(Exception):
@@ -31,6 +36,7 @@ class Call:
     result: Any
     """As NumPy arrays, which may share memory with `native`."""
     misbehaviour: Mismatch | None
+    conventions: frozenset[str] = frozenset()
 
     def read_again(self) -> list[Array]:
         return [self.backend._arrays.to_numpy(array) for array in leaves(self.native)]
@@ -49,90 +55,112 @@ def missing_kernel(backend: Backend, op: str, dtype: str, backward: bool) -> str
     return ""
 
 
-def same_bits(first: Array, second: Array) -> bool:
-    if first.shape != second.shape or first.dtype != second.dtype:
-        return False
-    if first.size <= 4096:
-        return first.tobytes() == second.tobytes()
-    bits = f"uint{8 * first.itemsize}"
-    mine, theirs = first.reshape(-1).view(bits), second.reshape(-1).view(bits)
-    return all((mine[at : at + CHUNK] == theirs[at : at + CHUNK]).all() for at in range(0, mine.size, CHUNK))
+def call_forward(backend: Backend, op: str, case: Case, expected: Expected | None = None) -> Call:
+    """`expected` gives the form of `out=`, and says which results may share memory with an input."""
+    arguments = Arguments(backend._arrays, find_access(backend, op, case.dtype).writable | {*case.updates})
+    with backend._arrays.on_device():
+        inputs = arguments.inputs(case)
+        forward = _forward(backend, op, case, arguments, expected)
+        return _finish(backend, case, arguments, lambda: forward(inputs), expected)
 
 
-class _Arguments:
-    """The private arrays that one call is given, each kept beside what it must still hold afterwards."""
+def call_backward(backend: Backend, spec: OpSpec, case: Case, cotangent: Any, expected: Expected | None = None) -> Call:
+    writable = find_access(backend, spec.op, case.dtype, backward=True).writable | {*case.updates}
+    arguments = Arguments(backend._arrays, writable)
+    with backend._arrays.on_device():
+        inputs, dout = arguments.inputs(case), arguments.cotangent(cotangent, case.cotangent_layout)
+        if backward := find_kernel(backend, spec.op, case.dtype, backward=True):
+            return _finish(backend, case, arguments, lambda: backward(dout, *inputs.values(), **_attrs(case)))
+        forward = _forward(backend, spec.op, case, arguments, expected)
+        return _finish(backend, case, arguments, lambda: _autodiff(backend, spec, forward, inputs, dout, writable))
 
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
-        self._given: list[tuple[str, Any, Array]] = []
-        self._surroundings: list[tuple[str, Array, Array]] = []
 
-    def copy_of(self, name: str, array: Array, layout: str) -> Any:
-        copy = lay_out(array, layout)
-        if layout:
-            memory = memory_behind(copy)
-            self._surroundings.append((name, memory, memory.copy()))
-        native = self._backend._arrays.to_native(copy)
-        self._given.append((name, native, array))
-        return native
+def out_layout(case: Case) -> str:
+    """The layout of `out=`: that of the first input that has one."""
+    return case.layouts[min(case.layouts)] if case.layouts else ""
 
-    def inputs(self, case: Case) -> list[Any]:
-        layouts = (case.layouts.get(position, "") for position in range(len(case.arrays)))
-        inputs = with_leaves(list(case.inputs.values()), map(self.copy_of, case.owners, case.arrays, layouts))
-        return [deepcopy(each.value) if isinstance(each, Raw) else each for each in inputs]
 
-    def finish(self, native: Any) -> Call:
-        try:
-            result = map_leaves(self._backend._arrays.to_numpy, native)
-        except TypeError as error:
-            raise NotAnArray(str(error)) from error
-        return Call(self._backend, native, result, self._damage())
-
-    def _damage(self) -> Mismatch | None:
-        for name, native, original in self._given:
-            if not same_bits(self._backend._arrays.to_numpy(native), original):
-                return Mismatch("input_modified", f"the kernel changed its input {name}")
-        for name, memory, original in self._surroundings:
-            if not same_bits(memory, original):
-                return Mismatch("input_modified", f"the kernel wrote to the memory around its input {name}")
-        return None
+def outputs_of(expected: Expected) -> Any:
+    """The expected result in its own dtypes, without the inputs that the op updates."""
+    result = with_leaves(expected.value, expected.rounded)
+    if not expected.case.updates:
+        return result
+    outputs = result[: -len(expected.case.updates)]
+    return outputs if len(outputs) > 1 else outputs[0] if outputs else None
 
 
 def _attrs(case: Case) -> dict[str, Any]:
     return {name: deepcopy(value) if isinstance(value, list | dict) else value for name, value in case.attrs.items()}
 
 
-def _kernel(backend: Backend, op: str, dtype: str) -> Callable[..., Any]:
-    kernel = find_kernel(backend, op, dtype)
+def _forward(
+    backend: Backend, op: str, case: Case, arguments: Arguments, expected: Expected | None
+) -> Callable[[dict[str, Any]], Any]:
+    """The kernel as a function from its inputs to the op's whole result, wherever it leaves the parts of that."""
+    kernel = find_kernel(backend, op, case.dtype)
     if kernel is None:
-        raise Unsupported(missing_kernel(backend, op, dtype, backward=False))
-    return kernel
+        raise Unsupported(missing_kernel(backend, op, case.dtype, backward=False))
+    buffers = {}
+    if find_access(backend, op, case.dtype).out:
+        if expected is None:
+            raise Unsupported("the kernel takes `out`, and this case has no result to give it a shape")
+        buffers[OUT] = arguments.out(outputs_of(expected), out_layout(case))
+
+    def forward(inputs: dict[str, Any]) -> Any:
+        # The kernel gets lists of its own, so that replacing an item does not count as writing to it.
+        given, keywords = map_leaves(lambda array: array, (list(inputs.values()), list(buffers.values())))
+        result = kernel(*given, **_attrs(case), **dict(zip(buffers, keywords, strict=True)))
+        result = buffers.get(OUT, result)
+        if not case.updates or backend._arrays.immutable:
+            return result
+        outputs = () if result is None else result if isinstance(result, tuple) else (result,)
+        return (*outputs, *(inputs[name] for name in case.updates))
+
+    return forward
 
 
-def call_forward(backend: Backend, op: str, case: Case) -> Call:
-    arguments = _Arguments(backend)
-    return arguments.finish(_kernel(backend, op, case.dtype)(*arguments.inputs(case), **_attrs(case)))
-
-
-def call_backward(backend: Backend, spec: OpSpec, case: Case, cotangent: Any) -> Call:
-    arguments = _Arguments(backend)
-    inputs = arguments.inputs(case)
-    dout = map_leaves(lambda array: arguments.copy_of("dout", array, case.cotangent_layout), cotangent)
-    if backward := find_kernel(backend, spec.op, case.dtype, backward=True):
-        return arguments.finish(backward(dout, *inputs, **_attrs(case)))
-    return arguments.finish(_autodiff(backend, spec, case, inputs, dout))
-
-
-def _autodiff(backend: Backend, spec: OpSpec, case: Case, inputs: list[Any], dout: Any) -> tuple[Any, ...]:
-    forward = _kernel(backend, spec.op, case.dtype)
-    by_name = dict(zip(case.inputs, inputs, strict=True))
-    primals = [by_name[name] for name in spec.grad]
+def _autodiff(
+    backend: Backend,
+    spec: OpSpec,
+    forward: Callable[[dict[str, Any]], Any],
+    inputs: dict[str, Any],
+    dout: Any,
+    writable: frozenset[str],
+) -> tuple[Any, ...]:
+    primals = [inputs[name] for name in spec.grad]
 
     def float_outputs(arrays: Sequence[Any]) -> list[Any]:
-        traced = {**by_name, **dict(zip(spec.grad, with_leaves(primals, arrays), strict=True))}
-        result = forward(*traced.values(), **_attrs(case))
+        traced = dict(zip(spec.grad, with_leaves(primals, arrays), strict=True))
+        traced |= {name: map_leaves(backend._arrays.writable, traced[name]) for name in spec.grad if name in writable}
+        result = forward({**inputs, **traced})
         if isinstance(dout, tuple):
             result = [output for output, cotangent in zip(result, dout, strict=True) if leaves(cotangent)]
         return leaves(result)
 
     return tuple(with_leaves(primals, backend._arrays.pull_back(float_outputs, leaves(primals), leaves(dout))))
+
+
+def _finish(
+    backend: Backend, case: Case, arguments: Arguments, run: Callable[[], Any], expected: Expected | None = None
+) -> Call:
+    # A kernel may use a stream of its own, which neither waits for its inputs nor is waited for by a copy.
+    backend._arrays.synchronize()
+    native = run()
+    backend._arrays.synchronize()
+    try:
+        result = map_leaves(backend._arrays.to_numpy, native)
+    except TypeError as error:
+        raise NotAnArray(str(error)) from error
+    aliased = _aliased_inputs(case, arguments, leaves(native), expected)
+    return Call(backend, native, result, arguments.damage(), frozenset([ALIASED] if aliased else []))
+
+
+def _aliased_inputs(case: Case, arguments: Arguments, results: list[Any], expected: Expected | None) -> list[str]:
+    """The inputs with which a result shares memory, though the reference's result does not."""
+    theirs = leaves(expected.value) if expected else []
+    return [
+        case.owners[position]
+        for number, result in enumerate(results)
+        for position in arguments.aliased_by(result)
+        if number >= len(theirs) or not np.may_share_memory(theirs[number], case.wide_arrays[position])
+    ]

@@ -6,7 +6,7 @@ import pytest
 import optest
 from optest.backend.arrays import arrays_for
 from optest.cases.layouts import LAYOUTS, lay_out, repeat_first
-from optest.dtypes import NAMES
+from optest.dtypes import NAMES, NARROW
 from optest.errors import UsageError
 
 torch = pytest.importorskip("torch")
@@ -17,7 +17,7 @@ def library():
     return arrays_for("torch", None)
 
 
-@pytest.mark.parametrize("dtype", NAMES)
+@pytest.mark.parametrize("dtype", [name for name in NAMES if name not in NARROW])
 def test_every_dtype_and_layout_arrives_as_it_lies(library, dtype):
     values = repeat_first(np.arange(24).reshape(2, 3, 4)).astype(dtype)
     for layout in ["", *LAYOUTS]:

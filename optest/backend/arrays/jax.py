@@ -1,6 +1,7 @@
 """JAX arrays, for `Backend(arrays="jax")`."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from importlib.metadata import version
 from typing import Any
 
@@ -15,7 +16,7 @@ from optest.errors import UsageError
 class Library(Arrays):
     """Turns on 64-bit types for the whole process: without them JAX narrows float64 and int64 in silence."""
 
-    differentiates = True
+    immutable = True
 
     def __init__(self, device: str | None = None) -> None:
         super().__init__(device)
@@ -36,6 +37,10 @@ class Library(Arrays):
         if not isinstance(native, jax.Array):
             raise TypeError(f"a {type(native).__name__} is not a JAX array")
         return np.asarray(native)
+
+    def on_device(self) -> AbstractContextManager[object]:
+        selected: AbstractContextManager[object] = jax.default_device(self._target)
+        return selected
 
     def pull_back(
         self, function: Callable[[Sequence[Any]], Sequence[Any]], primals: Sequence[Any], cotangents: Sequence[Any]

@@ -1,20 +1,21 @@
 """Paddle's tensors, for `Backend(..., arrays="paddle")`."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import ml_dtypes
 import numpy as np
 import paddle
 
-from optest.backend.arrays import Arrays, memory_behind
-from optest.dtypes import Array, name_of
+from optest.backend.arrays.base import Arrays, is_whole, place
+from optest.dtypes import NARROW, Array, name_of
 from optest.errors import Unsupported, UsageError, describe_exception
+
+_FLOAT8 = ("float8_e4m3fn", "float8_e5m2")
 
 
 class Library(Arrays):
-    differentiates = True
-
     def __init__(self, device: str | None = None) -> None:
         super().__init__(device)
         try:
@@ -28,19 +29,33 @@ class Library(Arrays):
         return {"paddlepaddle": paddle.__version__}
 
     def to_native(self, array: Array) -> Any:
-        owner = memory_behind(array)
-        if array.size == 0 or (array.flags.c_contiguous and array.nbytes == owner.nbytes):
-            return self._copy(array)
-        # The whole allocation goes to the device: copying the view alone would close its gaps and drop its offset.
-        memory = owner.view(array.dtype)
-        strides = [stride // array.itemsize for stride in array.strides]
-        return paddle.as_strided(self._copy(memory), array.shape, strides, array.ctypes.data - memory.ctypes.data)
-
-    def _copy(self, array: Array) -> Any:
+        if not is_whole(array):
+            return place(self, array).native
+        if name_of(array) in _FLOAT8:
+            return paddle.to_tensor(array.view(np.int8), place=self.place).view(getattr(paddle, name_of(array)))
         return paddle.to_tensor(for_paddle(array), place=self.place)
 
+    def as_strided(self, memory: Any, shape: tuple[int, ...], strides: tuple[int, ...], offset: int) -> Any:
+        return paddle.as_strided(memory, shape, strides, offset * memory.element_size())
+
     def to_numpy(self, native: Any) -> Array:
-        return from_paddle(_tensor(native).numpy())
+        array, name = _tensor(native).numpy(), str(native.dtype).removeprefix("paddle.")
+        return np.asarray(array.view(name)) if name in _FLOAT8 else from_paddle(array)
+
+    def shares_memory(self, first: Any, second: Any) -> bool:
+        return bool(first.size and first._is_shared_buffer_with(second))
+
+    def on_device(self) -> AbstractContextManager[object]:
+        selected: AbstractContextManager[object] = paddle.device.device_guard(self.place)
+        return selected
+
+    def synchronize(self) -> None:
+        if not isinstance(self.place, paddle.CPUPlace):
+            paddle.device.synchronize(self.place)
+
+    def writable(self, traced: Any) -> Any:
+        # Autograd refuses a write to a leaf.
+        return traced.clone()
 
     def pull_back(
         self, function: Callable[[Sequence[Any]], Sequence[Any]], primals: Sequence[Any], cotangents: Sequence[Any]
@@ -58,7 +73,7 @@ class Library(Arrays):
             require_same_shapes(outputs, seeds)
             gradients = paddle.grad(list(outputs), inputs, list(seeds), allow_unused=True)
         return [
-            self._copy(np.zeros_like(self.to_numpy(each))) if gradient is None else gradient
+            self.to_native(np.zeros(each.shape, self.to_numpy(each).dtype)) if gradient is None else gradient
             for each, gradient in zip(inputs, gradients, strict=True)
         ]
 
@@ -72,7 +87,7 @@ def require_same_shapes(outputs: Sequence[Any], cotangents: Sequence[Any]) -> No
 
 def for_paddle(array: Array) -> Array:
     """Paddle takes and gives bfloat16 as the uint16 of the same bits, so a true uint16 cannot be passed."""
-    if name_of(array) in ("uint16", "uint32", "uint64"):
+    if name_of(array) in ("uint16", "uint32", "uint64", *NARROW):
         raise Unsupported(f"Paddle takes no {name_of(array)} arrays")
     return array.view(np.uint16) if name_of(array) == "bfloat16" else array
 
