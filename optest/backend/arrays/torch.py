@@ -1,5 +1,6 @@
 """PyTorch's tensors, for `Backend(..., arrays="torch")`."""
 
+import os
 import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -28,7 +29,8 @@ class Library(Arrays):
     negative_strides = False
 
     def __init__(self, device: str | None = None) -> None:
-        super().__init__(device)
+        # Triton's interpreter runs on the CPU, whatever device the backend names.
+        super().__init__("cpu" if os.environ.get("TRITON_INTERPRET") == "1" else device)
         try:
             torch.zeros(1, device=self.device).cpu()
         except Exception as error:
