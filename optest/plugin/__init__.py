@@ -2,7 +2,7 @@
 
 from collections.abc import Generator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
@@ -10,10 +10,13 @@ from optest.api import session as api_session
 
 if TYPE_CHECKING:
     from optest.plugin.checking import Checking
+    from optest.plugin.claiming import Claims
     from optest.plugin.reporting import Reporting
 
 ATTRIBUTE = "optest"
 """Of a test's report: one JSON string, which xdist carries as it is."""
+_PASSED_OVER = "optest_passed_over"
+"""Of an xdist worker's output."""
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -49,6 +52,8 @@ class _Hooks:
         self._config = config
         self._checking: Checking | None = None
         self._reporting: Reporting | None = None
+        self._claims: Claims | None = None
+        self._passed_over: set[str] = set()
         api_session.providers.append(self._checker)
         config.add_cleanup(lambda: api_session.providers.remove(self._checker))
 
@@ -60,7 +65,12 @@ class _Hooks:
         return self._checking
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-        if file_path.suffix.lower() not in (".yaml", ".yml") or not _is_ours(file_path, parent.session):
+        if file_path.suffix.lower() not in (".yaml", ".yml"):
+            return None
+        from optest.plugin.claiming import Claims
+
+        self._claims = self._claims or Claims(parent.session)
+        if not self._claims.is_ours(file_path):
             return None
         from optest.plugin.items import SpecFile
 
@@ -74,6 +84,10 @@ class _Hooks:
             keep_shard(items, self._checking)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
+        if self._claims:
+            self._passed_over.update(self._claims.notes())
+            if hasattr(self._config, "workeroutput"):
+                self._config.workeroutput[_PASSED_OVER] = sorted(self._passed_over)
         if self._checking:
             from optest.plugin.items import owe
 
@@ -95,13 +109,11 @@ class _Hooks:
         if self._reporting:
             self._reporting.take(report, getattr(report, ATTRIBUTE, ""))
 
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: Any) -> None:
+        self._passed_over.update(getattr(node, "workeroutput", {}).get(_PASSED_OVER, ()))
 
-def _is_ours(path: Path, session: pytest.Session) -> bool:
-    """A file too broken to tell is taken for a spec only where it was asked for, or lies among specs."""
-    from optest.spec.sniff import SUFFIXES, sniff
-
-    found = sniff(path)
-    if found.is_spec or not found.is_broken:
-        return found.is_spec
-    neighbours = (each for each in path.parent.iterdir() if each.suffix.lower() in SUFFIXES and each.is_file())
-    return session.isinitpath(path) or any(sniff(each).is_spec for each in neighbours)
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        # Not through `warnings`, which a project's `filterwarnings = error` would turn into a failure.
+        for note in sorted(self._passed_over):
+            terminalreporter.line(note, yellow=True)

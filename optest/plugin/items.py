@@ -108,7 +108,7 @@ def keep_shard(items: list[pytest.Item], checking: Checking) -> None:
     """Drops the checks of other shards, and those of a bundled spec that the project's own replaces."""
     checks = [item for item in items if isinstance(item, CheckItem)]
     wanted = {item for item in checks if checking.specs[item.group.spec.op].path == item.group.spec.path}
-    ours = plan.in_shard((item.group.name for item in wanted), checking.ledger.options.shard)
+    ours = checking.ledger.own_share(item.group.name for item in wanted)
     if dropped := {item for item in checks if item not in wanted or item.group.name not in ours}:
         items[:] = [item for item in items if item not in dropped]
         checks[0].config.hook.pytest_deselected(items=[item for item in checks if item in dropped])

@@ -1,3 +1,4 @@
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -23,6 +24,59 @@ def test_an_unrelated_project_is_unchanged(project):
     loaded, blocked = (project.pytest("-qq", *more, PYTHONDONTWRITEBYTECODE="1") for more in ([], ["-p", "no:optest"]))
     assert (loaded.status, loaded.output) == (0, blocked.output)
     assert sorted(project.folder.rglob("*")) == before
+
+
+LOOKALIKES = {
+    "tests/pipeline.yaml": "inputs: [reads.fq]\nreference: hg38.fa\n",
+    "tests/step.yml": "op: resize\ninputs: {image: cat.png}\n",
+    "tests/empty.yaml": "",
+}
+
+
+@pytest.fixture
+def stranger(project):
+    for name, text in LOOKALIKES.items():
+        project.write(name, text)
+    project.write("tests/test_other.py", "def test_other(): pass")
+    return project
+
+
+@pytest.mark.parametrize("arguments", [["tests"], pytest.param(["-n", "1"], marks=pytest.mark.slow)])
+def test_a_file_that_only_resembles_a_spec_is_a_note(stranger, arguments):
+    ran = stranger.pytest("-W", "error", *arguments)
+    assert (ran.status, "1 passed in" in ran.output) == (0, True), ran.output
+    noted = re.findall(r"no valid spec: (\S+):\d+: ", ran.output)
+    assert noted == ["tests/pipeline.yaml", "tests/step.yml"]
+
+
+@pytest.mark.parametrize(
+    ("files", "arguments", "collected"),
+    [
+        ({"tests/ours.yaml": SPEC.format(op="ours", dtypes="float32")}, [], ["ours.yaml"]),
+        ({"specs/bad.yaml": LOOKALIKES["tests/step.yml"]}, [], ["bad.yaml"]),
+        ({}, ["tests/step.yml"], ["step.yml"]),
+        ({}, ["--optest-seed=0"], ["empty.yaml", "pipeline.yaml", "step.yml"]),
+        ({"pyproject.toml": "[tool.optest]"}, [], ["empty.yaml", "pipeline.yaml", "step.yml"]),
+        (
+            {"tests/ours.yaml": SPEC.format(op="ours", dtypes="float32")},
+            ["tests"],
+            ["empty.yaml", "ours.yaml", "pipeline.yaml", "step.yml"],
+        ),
+    ],
+)
+def test_a_valid_spec_is_collected_anywhere_and_a_bad_one_where_the_user_opted_in(
+    stranger, files, arguments, collected
+):
+    for name, text in files.items():
+        stranger.write(name, text)
+    found = set()
+
+    class Spy:
+        def pytest_itemcollected(self, item):
+            found.add(item.path.name)
+
+    pytest.main(["--collect-only", "--import-mode=importlib", "-p", "no:cacheprovider", *arguments], [Spy()])
+    assert sorted(found - {"test_other.py"}) == collected
 
 
 def test_each_status_has_its_outcome_and_a_bad_spec_stops_nothing(project):
@@ -92,6 +146,8 @@ def test_a_timeout_isolates_kernels_and_a_shard_takes_its_share(project, each_st
     ran = project.pytest(*OPTIONS, "--optest-timeout=60", "--optest-shard=2/2")
     share = in_shard([f"{op}/float32/output" for op in "abcd"], (2, 2))
     assert (ran.status, ran.statuses) == (1, {f"mine/{name}": "crashed" for name in share}), ran.output
+    split = ran.results["environment"]["split"]
+    assert (split["held"], split["checks"][1], len(split["checks"][0])) == ([2], sorted(share), 4 - len(share))
 
 
 def test_records_from_python_tests_join_the_report(project):
