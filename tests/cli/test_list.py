@@ -16,9 +16,11 @@ outputs: [low, high]
 reference: xs[0], xs[0]
 dtypes: [int32, half]
 grad: xs
-cases: {a: {attrs: {q: 1}}}
+cases:
+  a: {sweep: {q: [1, [0.5], null]}}
+  bad: {inputs: {xs: [{shape: [2]}, [1, 2]]}, attrs: {q: text}, raises: TypeError}
 """
-SIGNATURE = "a|b(*xs[], r?: ragged int8; q, mode='up') -> low, high"
+SIGNATURE = "a|b(*xs[], r?: ragged int8; q: int | list[float] | None, mode: str = 'up') -> low, high"
 BACKEND = """
 from optest import Backend
 backend = Backend("mine")
@@ -44,15 +46,20 @@ def test_signatures_dtypes_and_backends(tmp_path):
     write(tmp_path / "specs/a.yaml", SPEC)
     write(tmp_path / "mine.py", BACKEND)
     result = run("a|b", "sqrt", "--backend", "mine.py", "--backend", "numpy")
-    assert (result.exit_code, rows(result)) == (0, [f"{SIGNATURE} float16, int32 mine", "sqrt(*x) floats numpy"])
+    assert result.exit_code == 0
+    assert rows(result) == [
+        f"{SIGNATURE} float16, int32 mine",
+        "raises TypeError for bad: xs[0] of shape (2,), xs[1]=[1, 2], q='text'",
+        "sqrt(*x) floats numpy",
+    ]
 
 
-def test_by_default_a_backend_that_cannot_load_is_only_a_note(monkeypatch):
-    monkeypatch.setattr(discovery, "installed", lambda: ["absent", "numpy"])
-    result = run("sqrt")
-    assert (result.exit_code, rows(result)) == (0, ["sqrt(*x) floats numpy"])
-    assert "absent" in result.stderr
+def test_no_backend_is_loaded_unless_it_is_named(monkeypatch):
     assert run("sqrt", "--backend", "absent").exit_code == 2
+    monkeypatch.delattr(discovery, "load_backend")
+    result = run()
+    assert result.exit_code == 0
+    assert "stack(*xs[]; axis: int = 0) floats, int32, int64, bool raises ValueError: " in "\n".join(rows(result))
 
 
 def test_a_bad_spec_leaves_the_others_listed(tmp_path):
@@ -65,7 +72,7 @@ def test_a_bad_spec_leaves_the_others_listed(tmp_path):
 def test_markdown_keeps_a_specs_words_as_text(tmp_path):
     result = run(str(write(tmp_path / "a.yaml", SPEC)), "--markdown")
     signature = SIGNATURE.replace("|", "\\|")
-    assert rf"| `{signature}` | float16, int32 | \<b>x\</b> \* [y\](z), as `a * b`. |" in result.stdout
+    assert rf"| `{signature}` | float16, int32 | \<b>x\</b> \* [y\](z), as `a * b`. | TypeError: bad |" in result.stdout
 
 
 def test_the_table_in_the_docs_is_current():
