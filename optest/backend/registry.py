@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from optest import dtypes as known_dtypes
 from optest.backend.access import Access, read_access
-from optest.backend.arrays import Arrays, arrays_for
+from optest.backend.arrays import Arrays
 from optest.backend.precision import read_precision
 from optest.dtypes import Precision
 from optest.errors import UsageError, suggestion
@@ -72,7 +72,9 @@ class Backend:
         if not name or "/" in name:
             raise UsageError(f"A backend's name is part of each case's id, so {name!r} may not be empty or hold '/'.")
         self.name = name
-        self._arrays = arrays if isinstance(arrays, Arrays) else arrays_for(arrays, device)
+        if isinstance(arrays, Arrays) and device not in (None, arrays.device):
+            raise UsageError(f"device={device!r} would be ignored. Give it to {type(arrays).__name__}(...) instead.")
+        self._arrays = arrays if isinstance(arrays, Arrays) else Arrays.of(arrays, device)
         self._versions = {**self._arrays.versions(), **(versions or {})}
         self._errors = dict(errors or {})
         self._known = Path(known) if known else None

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import optest
-from optest.backend.arrays import arrays_for
+from optest.backend.arrays import Arrays
 from optest.cases.layouts import LAYOUTS, lay_out, repeat_first
 from optest.dtypes import NAMES
 from optest.errors import UsageError
@@ -14,7 +14,7 @@ jax = pytest.importorskip("jax")
 
 @pytest.mark.parametrize("dtype", NAMES)
 def test_every_dtype_and_layout_arrives_with_its_values(dtype):
-    library = arrays_for("jax", None)
+    library = Arrays.of("jax", None)
     values = repeat_first(np.arange(24).reshape(2, 3, 4)).astype(dtype)
     for layout in ["", *LAYOUTS]:
         native = library.to_native(lay_out(values, layout))
@@ -25,7 +25,7 @@ def test_every_dtype_and_layout_arrives_with_its_values(dtype):
 
 def test_64_bit_types_are_real_though_jax_starts_without_them():
     jax.config.update("jax_enable_x64", False)
-    library = arrays_for("jax", None)
+    library = Arrays.of("jax", None)
     assert library.to_numpy(library.to_native(np.array(2**53)) + 1).item() == 2**53 + 1
     assert library.to_numpy(library.to_native(np.array(1.0)) + 2.0**-52).item() == 1 + 2.0**-52
 

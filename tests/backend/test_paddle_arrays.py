@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import optest
-from optest.backend.arrays import arrays_for
+from optest.backend.arrays import Arrays
 from optest.cases.layouts import LAYOUTS, lay_out, repeat_first
 from optest.dtypes import NAMES, NARROW
 from optest.errors import UsageError
@@ -16,7 +16,7 @@ WIDE_UNSIGNED = ("uint16", "uint32", "uint64")
 
 @pytest.fixture(scope="module")
 def library():
-    return arrays_for("paddle", None)
+    return Arrays.of("paddle", None)
 
 
 @pytest.mark.parametrize("dtype", [name for name in NAMES if name not in (*WIDE_UNSIGNED, *NARROW)])

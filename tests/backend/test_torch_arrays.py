@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import optest
-from optest.backend.arrays import arrays_for
+from optest.backend.arrays import Arrays
 from optest.cases.layouts import LAYOUTS, lay_out, repeat_first
 from optest.dtypes import NAMES, NARROW
 from optest.errors import UsageError
@@ -14,7 +14,7 @@ torch = pytest.importorskip("torch")
 
 @pytest.fixture(scope="module")
 def library():
-    return arrays_for("torch", None)
+    return Arrays.of("torch", None)
 
 
 @pytest.mark.parametrize("dtype", [name for name in NAMES if name not in NARROW])

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 
 from optest.dtypes import Array
-from optest.errors import Unsupported
+from optest.errors import Unsupported, UsageError, suggestion
+
+LIBRARIES = ("numpy", "torch", "jax", "paddle", "cupy")
 
 
 class Arrays:
@@ -25,6 +28,19 @@ class Arrays:
 
     def __init__(self, device: str | None = None) -> None:
         self.device = device or "cpu"
+
+    @staticmethod
+    def of(library: str, device: str | None = None) -> "Arrays":
+        """One of the libraries that optest knows: "numpy", "torch", "jax", "paddle" or "cupy"."""
+        if library not in LIBRARIES:
+            raise UsageError(
+                f"arrays={library!r} is not one of {', '.join(LIBRARIES)}, nor an instance of optest.Arrays."
+                + suggestion(str(library), LIBRARIES)
+            )
+        if library == "numpy":
+            return Arrays(device)
+        arrays: Arrays = import_module(f"{__package__}.{library}").Library(device)
+        return arrays
 
     @property
     def differentiates(self) -> bool:

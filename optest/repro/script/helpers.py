@@ -8,13 +8,14 @@ IMPORTS = {
     r"\bml_dtypes\.": "import ml_dtypes",
     r"\bnp\.": "import numpy as np",
     r"\b(inf|nan)\b": "from numpy import inf, nan",
+    r"\bplace\(": "from optest.backend.arrays.base import place",
     r"\bRagged\(": "from optest import Ragged",
 }
 """By the pattern that shows that a script needs each."""
 
 HELPERS = {
     "autodiff": """
-def autodiff(forward, names):
+def autodiff(forward, names, written=()):
     def traced(value, remaining):
         if isinstance(value, list):
             return [traced(item, remaining) for item in value]
@@ -23,11 +24,32 @@ def autodiff(forward, names):
         return None if value is None else next(remaining)
 
     def float_outputs(given):
-        result = forward(*{**inputs, **dict(zip(names, traced(primals, iter(given))))}.values(), **attrs)
+        own = dict(zip(names, traced(primals, iter(given))))
+        own.update({name: traced(own[name], map(backend._arrays.writable, arrays(own[name]))) for name in written})
+        result = forward(*{**inputs, **own}.values(), **attrs)
         return arrays([each for each, seed in zip(result, dout) if arrays(seed)] if isinstance(dout, tuple) else result)
 
     primals = [inputs[name] for name in names]
     return tuple(traced(primals, iter(backend._arrays.pull_back(float_outputs, arrays(primals), arrays(dout)))))
+""",
+    "updating": '''
+def updating(kernel, positions):
+    """The final values of the inputs at `positions` follow the kernel's outputs."""
+
+    def call(*given, **attrs):
+        result = kernel(*given, **attrs)
+        outputs = () if result is None else result if isinstance(result, tuple) else (result,)
+        return (*outputs, *(given[position] for position in positions))
+
+    return call
+''',
+    "filling": """
+def filling(kernel, out):
+    def call(*given, **attrs):
+        kernel(*given, **attrs, out=out)
+        return out
+
+    return call
 """,
     "run_in_child": '''
 def run_in_child():
@@ -49,6 +71,15 @@ def compare(name, got, expected, budget, *also_accepted):
         at = tuple(np.argwhere(wrong)[0].tolist())
         sys.exit(f"{name}: {wrong.sum()} wrong; at {list(at)} got {got[at]!s}, expected {expected[at]!s}")
 ''',
+    "finished": '''
+def finished(call):
+    """Runs `call` on the backend's device, and waits for every stream."""
+    with backend._arrays.on_device():
+        backend._arrays.synchronize()
+        result = call()
+        backend._arrays.synchronize()
+    return result
+''',
     "same": """
 def same(name, got, expected):
     if got != expected:
@@ -66,11 +97,23 @@ def arrays(value):
         return [array for item in value for array in arrays(item)]
     return [] if value is None else [value.data if type(value).__name__ == "Ragged" else value]
 """,
+    "watched": '''
+def watched(view):
+    """`view` as the kernel gets it. `surroundings` gains a function that reads the memory around it."""
+    memory = view.base
+    around = np.ones(memory.size, bool)
+    offset = (view.ctypes.data - memory.ctypes.data) // view.itemsize
+    np.ndarray(view.shape, bool, around, offset, [each // view.itemsize for each in view.strides])[...] = False
+    placed = place(backend._arrays, view)
+    surroundings.append(lambda: placed.read_memory()[around].tobytes())
+    return placed.native
+''',
     "strided": '''
 def strided(values, strides, offset, size):
     """`values` as a view into `size` elements of other memory."""
-    memory = np.full(size, 101 if values.dtype.kind in "biu" else np.nan, values.dtype)
-    view = np.lib.stride_tricks.as_strided(memory[offset:], values.shape, [each * values.itemsize for each in strides])
+    dtype = values.dtype
+    memory = np.full(size, 101 if dtype.name.startswith(("bool", "int", "uint", "float4")) else np.nan).astype(dtype)
+    view = np.ndarray(values.shape, dtype, memory, offset * dtype.itemsize, [each * dtype.itemsize for each in strides])
     view[...] = values
     return view
 ''',

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from optest.backend.arrays import memory_behind
+from optest.backend.arrays.base import geometry, is_whole, memory_behind
 from optest.cases.layouts import lay_out
-from optest.dtypes import Array, is_float, name_of
+from optest.dtypes import NARROW, Array, is_float, name_of
 from optest.oracle.evidence import show
 
 _MOST_LISTED = 48
@@ -29,17 +29,15 @@ def background(array: Array) -> tuple[Any, list[tuple[int, ...]]] | None:
 
 
 def dtype_source(dtype: str) -> str:
-    return "ml_dtypes.bfloat16" if dtype == "bfloat16" else f"np.{dtype}"
+    return f"ml_dtypes.{dtype}" if dtype in ("bfloat16", *NARROW) else f"np.{dtype}"
 
 
-def array_source(array: Array, layout: str = "") -> str:
-    view = lay_out(array, layout)
-    memory = memory_behind(view)
-    if view.flags.c_contiguous and memory.size == view.size:
+def array_source(array: Array, layout: str = "", *, writable: bool = False) -> str:
+    view = lay_out(array, layout, writable=writable)
+    if is_whole(view):
         return _contiguous(array)
-    offset = (view.ctypes.data - memory.ctypes.data) // view.itemsize
-    strides = tuple(stride // view.itemsize for stride in view.strides)
-    return f"strided({_contiguous(array)}, {strides=}, {offset=}, size={memory.size})"
+    strides, offset = geometry(view)
+    return f"strided({_contiguous(array)}, {strides=}, {offset=}, size={memory_behind(view).size})"
 
 
 def _contiguous(array: Array) -> str:

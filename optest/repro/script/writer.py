@@ -5,7 +5,6 @@ Whatever comes from a spec, a backend or the command line goes in as a Python li
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
@@ -14,23 +13,19 @@ import numpy as np
 
 from optest.backend.discovery import GROUP, is_file, split_source
 from optest.cases.evaluation import quietly
+from optest.harness.calls import ALIASED
 from optest.harness.trial import Trial
 from optest.oracle.verdict import Mismatch
 from optest.ragged import Ragged
 from optest.repro.rerun import CALLS_WATCHED, Question, Rerun
+from optest.repro.script.call import Kernel, argument_lines, call_source, read_only_inputs
 from optest.repro.script.expected import Expectation, for_gradients, for_outputs, gradient_positions, tied_sum
 from optest.repro.script.helpers import HELPERS, IMPORTS
 from optest.repro.script.values import array_source, dtype_source
 from optest.spec.model import OpSpec
-from optest.values import Raw, leaves
+from optest.values import leaves
 
-
-@dataclass(frozen=True)
-class Kernel:
-    source: str
-    """As --backend takes it."""
-    native: bool
-    device: str | None
+__all__ = ["Kernel", "render"]
 
 
 def render(identity: str, spec: OpSpec, kernel: Kernel, question: Question, outcome: Rerun, timeout: float) -> str:
@@ -44,10 +39,10 @@ def render(identity: str, spec: OpSpec, kernel: Kernel, question: Question, outc
                 *_loading(kernel, trial),
                 *["run_in_child()"] * _dies(outcome.mismatch),
             ],
-            list(_earlier_call(trial.earlier, kernel.native)) if trial.earlier else [],
-            list(_arguments(trial, kernel.native)),
+            list(_earlier_call(trial.earlier, kernel)) if trial.earlier else [],
+            list(argument_lines(trial, kernel, watched=_wrote_around(outcome.mismatch))),
             [f"faulthandler.dump_traceback_later({timeout:g}, exit=True)"] * (outcome.mismatch.reason == "timeout"),
-            list(_refusal(trial) if trial.raises else _checks(trial, kernel.native, outcome)),
+            list(_refusal(trial) if trial.raises else _checks(trial, kernel, outcome)),
             ['print("The kernel is right on this case.")'],
         ]
     body = "\n\n".join("\n".join(lines) for lines in parts if lines)
@@ -59,6 +54,10 @@ def render(identity: str, spec: OpSpec, kernel: Kernel, question: Question, outc
 def _dies(mismatch: Mismatch) -> bool:
     """By an exit, which may have the status of a success."""
     return mismatch.reason == "crash" and "exited" in mismatch.message
+
+
+def _wrote_around(mismatch: Mismatch) -> bool:
+    return mismatch.reason == "input_modified" and "memory around" in mismatch.message
 
 
 def _helpers_for(body: str) -> list[str]:
@@ -86,34 +85,10 @@ def _loading(kernel: Kernel, trial: Trial) -> Iterator[str]:
     yield f"kernel = registered(backend.{table}, {trial.spec.op!r}, {trial.case.dtype!r})"
 
 
-def _value(value: Any, layouts: Iterator[str], native: bool) -> str:
-    if value is None or isinstance(value, Raw):
-        return repr(value and value.value)
-    if isinstance(value, list | tuple):
-        items = ", ".join(_value(item, layouts, native) for item in value)
-        return f"[{items}]" if isinstance(value, list) else f"({items},)"
-    if isinstance(value, Ragged):
-        return f"Ragged({_value(value.data, layouts, native)}, {value.lod})"
-    source = array_source(value, next(layouts))
-    return f"backend._arrays.to_native({source})" if native else source
-
-
-def _arguments(trial: Trial, native: bool) -> Iterator[str]:
-    case = trial.case
-    layouts = (case.layouts.get(position, "") for position in range(len(case.arrays)))
-    yield "inputs = {"
-    yield from (f"    {name!r}: {_value(value, layouts, native)}," for name, value in case.inputs.items())
-    yield "}"
-    yield f"attrs = {dict(case.attrs)!r}"
-    if trial.check == "grad":
-        cotangent = trial.gradient.objective.cotangent
-        yield f"dout = {_value(cotangent, iter(lambda: case.cotangent_layout, None), native)}"
-
-
-def _earlier_call(earlier: Trial, native: bool) -> Iterator[str]:
+def _earlier_call(earlier: Trial, kernel: Kernel) -> Iterator[str]:
     yield "# What the kernel keeps from this call spoils the next."
-    yield from _arguments(earlier, native)
-    yield _call(earlier, native)
+    yield from argument_lines(earlier, kernel)
+    yield call_source(earlier, kernel)
 
 
 def _refusal(trial: Trial) -> Iterator[str]:
@@ -125,23 +100,23 @@ def _refusal(trial: Trial) -> Iterator[str]:
     yield f'else:\n    sys.exit("expected {name}, but the kernel returned a result")'
 
 
-def _call(trial: Trial, native: bool) -> str:
-    if trial.check != "grad":
-        return "kernel(*inputs.values(), **attrs)"
-    backward = "kernel(dout, *inputs.values(), **attrs)"
-    forward = f"registered(backend._forward, {trial.spec.op!r}, {trial.case.dtype!r})"
-    return f"{backward} if kernel else autodiff({forward}, {list(trial.spec.grad)!r})" if native else backward
-
-
-def _checks(trial: Trial, native: bool, outcome: Rerun) -> Iterator[str]:
-    mismatch, call = outcome.mismatch, _call(trial, native)
+def _checks(trial: Trial, kernel: Kernel, outcome: Rerun) -> Iterator[str]:
+    mismatch, call = outcome.mismatch, call_source(trial, kernel)
     assert mismatch
 
     def read(value: str) -> str:
-        return f"[backend._arrays.to_numpy(each) for each in arrays({value})]" if native else f"arrays({value})"
+        return f"[backend._arrays.to_numpy(each) for each in arrays({value})]" if kernel.native else f"arrays({value})"
 
-    given = read("[*inputs.values(), dout]" if trial.check == "grad" else "[*inputs.values()]")
-    if mismatch.reason == "input_modified":
+    if _wrote_around(mismatch):
+        yield f"before = [read() for read in surroundings]\n{call}"
+        yield "if before != [read() for read in surroundings]:"
+        yield '    sys.exit("the kernel wrote to the memory around an array")'
+    elif mismatch.reason == "aliased" or ALIASED in mismatch.message:
+        yield f"pairs = itertools.product(arrays({call}), arrays({read_only_inputs(trial, kernel, cotangent=False)}))"
+        yield "if any(itertools.starmap(backend._arrays.shares_memory, pairs)):"
+        yield '    sys.exit("the result shares memory with an input")'
+    elif mismatch.reason == "input_modified":
+        given = read(read_only_inputs(trial, kernel, cotangent=trial.check == "grad"))
         yield f"before = [each.tobytes() for each in {given}]\n{call}"
         yield f'if before != [each.tobytes() for each in {given}]:\n    sys.exit("the kernel changed an input")'
     elif mismatch.reason == "result_overwritten":
