@@ -48,7 +48,8 @@ def install() -> None:
     # What was decorated before the interpreter was asked for is a JITFunction, as Triton's own `tl.sum` may be.
     for kind in (interpreter.InterpretedFunction, JITFunction):
         kind.run, kind.__call__ = _launch, _call_helper
-    JITFunction.__get__ = _as_method
+    # Its own hash is of the source of all that it calls, and refuses the interpreter's functions.
+    JITFunction.__get__, JITFunction.__hash__ = _as_method, object.__hash__
     Autotuner.run = _launch_tuned
     triton.runtime.driver.set_active(_Driver())
 
