@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import cycle, islice, permutations, product
 from typing import Any
 
@@ -24,7 +25,11 @@ _MOST_AXES = 8
 def declared_recipes(spec: OpSpec, dtype: str, check: Check) -> list[Recipe]:
     cases = [case for case in spec.cases if dtype in case.dtypes and check in case.checks]
     templates = [make_template(spec, case) for case in cases]
-    return [Recipe(template.source.name, template, template.sizes, declared=True) for template in templates]
+    return [Recipe(each.source.name, each, each.sizes, declared=True, layouts=_layouts(each)) for each in templates]
+
+
+def _layouts(template: Template) -> dict[int, str]:
+    return {position: slot.data.layout for position, slot in enumerate(template.slots) if slot.data.layout}
 
 
 def is_elementwise(spec: OpSpec, dtype: str, check: Check) -> bool:
@@ -58,10 +63,11 @@ def named_recipes(spec: OpSpec, dtype: str, check: Check) -> list[Recipe]:
     ]
     recipes = {recipe.name: replace(recipe, elementwise=elementwise) for recipe in declared}
     generated: dict[str, Recipe] = {}
-    for recipe in (recipe for stage, planner in order for recipe in stage(planner)):
-        if recipe.template.elements(recipe.sizes) <= _MOST_ELEMENTS:
-            name = recipe.name if recipe.name not in recipes else f"generated-{recipe.name}"
-            generated.setdefault(name, recipe if name == recipe.name else replace(recipe, name=name))
+    for stage, planner in order:
+        for recipe in stage(planner):
+            if recipe.template.elements(recipe.sizes) <= planner.most_elements:
+                name = recipe.name if recipe.name not in recipes else f"generated-{recipe.name}"
+                generated.setdefault(name, recipe if name == recipe.name else replace(recipe, name=name))
     return [*recipes.values(), *by_urgency(generated.values())]
 
 
@@ -86,6 +92,12 @@ class _Planner:
     @property
     def template(self) -> Template:
         return self.survey.template
+
+    @cached_property
+    def most_elements(self) -> int:
+        """Sizes that cannot change, such as those of a module's parameters, may be past the limit by themselves."""
+        least = self.template.elements(self.survey.sizes)
+        return _MOST_ELEMENTS if least <= _MOST_ELEMENTS // 2 else least + _MOST_ELEMENTS // 2
 
     @property
     def leading(self) -> bool:

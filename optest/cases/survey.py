@@ -13,7 +13,8 @@ from optest.cases.case import Case, broadcasts_to
 from optest.cases.evaluation import evaluate, quietly, scope_with, try_arrays
 from optest.cases.template import LONGEST_SEQUENCE, Sizes, Template, make_template
 from optest.dtypes import DTYPES, Array, is_float
-from optest.reference import Rejected
+from optest.reference import Rejected, reference_of
+from optest.reference.numpy import NumpyReference
 from optest.spec.model import CaseSpec, Formula, OpSpec
 from optest.values import leaves
 
@@ -155,6 +156,10 @@ class Survey:
     def grows_quadratically(self, name: str) -> bool:
         """Whether the reference's memory grows with the square of a size, which rules out the longest cases."""
         sizes = {**self.narrowed(name, 1), name: _PROBE_LENGTH}
+        if not isinstance(reference_of(self.spec), NumpyReference):
+            # tracemalloc sees no other library's memory. Half the length is a quarter of a quadratic step's work.
+            short, long = (self._work({**sizes, name: length}) for length in (_PROBE_LENGTH // 2, _PROBE_LENGTH))
+            return any(work >= _PROBE_LENGTH**2 / 4 and work > 3 * short.get(step, 0) for step, work in long.items())
         already = tracemalloc.is_tracing()
         tracemalloc.start()
         tracemalloc.reset_peak()
@@ -164,6 +169,11 @@ class Survey:
         if not already:
             tracemalloc.stop()
         return peak > 8 * _PROBE_LENGTH**2
+
+    def _work(self, sizes: Sizes) -> dict[object, float]:
+        sample = self.sample(sizes)
+        with quietly():
+            return reference_of(self.spec).count_work(sample[0].scope) if sample else {}
 
 
 def _close(first: Array, second: Array) -> bool:

@@ -23,6 +23,7 @@ from optest.ragged import Ragged
 from optest.reference import Rejected
 from optest.results import Check
 from optest.spec.model import CaseSpec, Data, OpSpec, Tolerance
+from optest.triton.configs import with_each_config
 from optest.values import leaves, with_leaves
 
 _LONGEST_MESSAGE = 600
@@ -55,6 +56,9 @@ class Trial:
 
     def attempt(self, backend: Backend) -> tuple[Verdict, Call | None]:
         """Calls the kernel and judges the result. Unsupported passes through."""
+        return with_each_config(partial(self._attempt, backend))
+
+    def _attempt(self, backend: Backend) -> tuple[Verdict, Call | None]:
         if self.check == "error":
             return Verdict(self._judge_error(backend), checked=1), None
         if self.earlier:

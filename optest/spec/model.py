@@ -86,6 +86,8 @@ class Data:
     lod: tuple[tuple[int, ...], ...] | None = None
     put: tuple[tuple[tuple[int, ...], float], ...] = ()
     """Elements to overwrite once drawn: (index, value)."""
+    layout: str = ""
+    """How it lies in memory in the declared case itself, if it is not contiguous."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from optest.cases.corners import is_elementwise, named_recipes
 from optest.cases.layouts import LAYOUTS, lay_out, repeat_first
 from optest.reference import Rejected
 from optest.spec import catalogue
+from optest.spec.model import CaseSpec, Data
 from tests.harness.support import assert_passes, check, spec_from
 
 
@@ -109,3 +111,16 @@ def test_a_kind_of_case_can_be_turned_off(tmp_path):
 def test_an_op_that_only_selects_gets_the_whole_range(tmp_path, reference, whole_range):
     spec = spec_from(tmp_path, f"op: pick\ninputs: {{x: {{shape: [rows, d]}}}}\nreference: {reference}")
     assert ("lowest-and-masked" in [recipe.name for recipe in named_recipes(spec, "float32", "output")]) == whole_range
+
+
+def test_fixed_sizes_past_the_element_limit_still_get_corner_cases(tmp_path):
+    spec = spec_from(tmp_path, "{op: f, inputs: {x: {shape: [n, 600]}, w: {shape: [600, 600]}}, reference: x @ w}")
+    sizes = {recipe.sizes["n"] for recipe in named_recipes(spec, "float32", "output")}
+    assert 33 in sizes
+    assert max(sizes) < 1000
+
+
+def test_a_declared_case_keeps_the_layout_of_its_data(tmp_path):
+    spec = spec_from(tmp_path, "{op: f, inputs: [x], reference: x + 1}")
+    example = CaseSpec("example", inputs={"x": Data(shape=(3, 4), layout="transposed")})
+    assert next(cases(replace(spec, cases=(example,)))).layouts == {0: "transposed"}
