@@ -1,26 +1,31 @@
 """Failures, grouped by their likely cause and ranked by harm."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
+from textwrap import shorten
 
 from optest.report.findings import Finding, findings_of
 from optest.report.order import dtype_rank, in_order
 from optest.report.origin import repro_command
 from optest.report.signs import WRONG_VALUES, sign, symptom
 from optest.report.sizes import length_notes
-from optest.report.text import CHECK_LABELS, abridged, counted, listed, reason_label
-from optest.results import CHECKS, CLASSES, Environment, Results
+from optest.report.text import CHECK_LABELS, CLASS_LABELS, abridged, counted, listed, reason_label
+from optest.results import CHECKS, CLASSES, Environment, Failure, Results, raised_in
 
-__all__ = ["Cause", "Finding", "causes", "describe", "findings_of", "leading"]
+__all__ = ["Cause", "Finding", "causes", "describe", "findings_of", "leading", "plainness", "provocation", "ranking"]
 
 # Enough for an exception's own words and a compiler's last lines, and not for the log between them.
 MESSAGE_CHARACTERS = 1600
+# A list of causes that still fits one screen with the totals.
+MAX_RANKED = 20
+_OPS_NAMED = 5
+_WORDS_CHARACTERS = 60
 
-_HARMFUL = ("", "ordinary", "size", "layout", "attr")
-"""The classes that everyday inputs can provoke. A failure with no class may be any of them."""
+_LAST_HARMFUL = "attr"
+"""Everyday inputs can provoke the classes up to this one."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,7 @@ class Cause:
 
     @property
     def harmful(self) -> bool:
-        return self.needs in _HARMFUL and not self.stale
+        return _class_rank(self.needs) <= _class_rank(_LAST_HARMFUL) and not self.stale
 
     @cached_property
     def ops(self) -> list[str]:
@@ -60,22 +65,27 @@ class Cause:
 
     @property
     def title(self) -> str:
-        return f"{listed(self.ops, 4)} {self.directions}: {self.symptom}"
+        return f"{self.subject}: {self.symptom}"
 
     @property
-    def directions(self) -> str:
+    def label(self) -> str:
+        """Its class, in a word or two."""
+        return "stale entry" if self.stale else CLASS_LABELS.get(self.needs, self.needs or "no class")
+
+    @property
+    def subject(self) -> str:
+        # A wrong answer on ordinary values is too harmful to hide behind "and 3 more".
+        ops = listed(self.ops, _OPS_NAMED * (3 if self.needs == "ordinary" else 1))
         checks = {each.record.check for each in self.findings}
-        return " and ".join(CHECK_LABELS[check] for check in CHECKS if check in checks)
+        return f"{ops} {' and '.join(CHECK_LABELS[check] for check in CHECKS if check in checks)}"
 
     @property
     def symptom(self) -> str:
-        return reason_label(self.example.failure.reason)
-
-    @property
-    def trigger(self) -> str:
-        """What its class comes to, in the commonest words."""
-        triggers = Counter(each.failure.trigger for each in self.findings if each.failure.trigger)
-        return listed((trigger for trigger, _ in triggers.most_common()), 2)
+        failure = self.example.failure
+        exception, words = raised_in(failure.message)
+        if failure.reason == "exception" and exception:
+            return f"raises {exception}: {shorten(words, _WORDS_CHARACTERS, placeholder=' ...')}".removesuffix(": ")
+        return reason_label(failure.reason)
 
     @property
     def extent(self) -> str:
@@ -136,6 +146,18 @@ def leading(found: list[Cause], limit: int) -> list[Cause]:
     return [found[index] for index in sorted([index for index in turns if index is not None][:limit])]
 
 
+def ranking(new: list[Cause]) -> list[Cause]:
+    """The causes that a summary lists: every harmful one, and the others while there is room."""
+    return leading(new, max(MAX_RANKED, sum(cause.harmful for cause in new)))
+
+
+def provocation(failure: Failure) -> str:
+    """What it takes to provoke a failure, in words."""
+    trigger = f" ({failure.trigger})" if failure.trigger else ""
+    others = "".join(f" and {CLASSES.get(name, name)}" for name in failure.also_needs)
+    return CLASSES.get(failure.needs, failure.needs) + trigger + others
+
+
 def describe(environment: Environment, finding: Finding) -> str:
     """One failure in full, as the terminal, Markdown and JUnit show it."""
     record, failure = finding.record, finding.failure
@@ -143,6 +165,8 @@ def describe(environment: Environment, finding: Finding) -> str:
     details = [line.rstrip() for line in details]
     if failure.inputs:
         details.append(f"inputs: {abridged(failure.inputs, MESSAGE_CHARACTERS)}")
+    if failure.needs:
+        details.append(f"provoked by {provocation(failure)}")
     details += length_notes(record, failure)
     if failure.known:
         details.append(f"known: {failure.known}")

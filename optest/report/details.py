@@ -1,35 +1,37 @@
 """What the page's script shows on demand, cut to a size that opens at once."""
 
-from collections import defaultdict
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
 
 import msgspec
 
-from optest.report.causes import Cause, Finding, findings_of
-from optest.report.matrix import MARK_LABELS, kind_of
+from optest.report.causes import Cause, Finding, findings_of, plainness, provocation
+from optest.report.matrix import MARK_LABELS, MEANINGS, error_caught, kind_of
 from optest.report.origin import case_name, repro_command
-from optest.report.sizes import sweeps
-from optest.report.tally import device_of
-from optest.report.text import CHECK_LABELS, clipped, printable
-from optest.results import REASONS, Environment, Record, Results
+from optest.report.sizes import depends_on_size, length_notes, size_plot
+from optest.report.tally import device_of, tallies
+from optest.report.text import CHECK_LABELS, abridged, printable, reason_label
+from optest.results import Environment, Record, Results
 
 # The page is to stay under 10 MB. This leaves room for its lists, style and script.
 PAGE_BYTES = 8_500_000
 # What a check costs whatever its verdict: a mark in the matrix, and its counts here.
-RECORD_BYTES = 300
+RECORD_BYTES = 340
 # However many checks there are, the first failures keep their details.
 MIN_DETAIL_BYTES = 1_000_000
-# More cases of one check than anyone reads, and more of one message.
-MAX_CASES = 50
+# More of one message than anyone reads.
 MESSAGE_CHARACTERS = 4000
 
 _FIELDS = (
     *("backend", "op", "dtype", "check", "budget_used", "cases_run", "cases_dropped", "cases_left_out"),
     *("cases_unsupported", "elements_checked", "elements_undecided", "elements_projected"),
-    *("cases_outside", "most_elements", "largest_sizes", "combinations_covered", "requires"),
+    *("cases_outside", "most_elements", "largest_sizes", "combinations_covered", "requires", "precision"),
+    *("cases_deselected", "cases_undecided"),
 )
+# Files from before `Failure.links` have an entry's link at the end of its line.
+_LINK = re.compile(r" \((https?://\S+)\)$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -64,20 +66,21 @@ def embed(results: Results, causes: list[Cause]) -> Details:
         if _place(finding) not in cases:
             cases[_place(finding)] = space.take(_case(environment, finding))
 
-    kept = defaultdict(list)
-    for (record_id, _), case in cases.items():
-        if case is not None:
-            kept[record_id].append(case)
+    kept = {
+        record.id: [case for each in _plainest_first(record) if (case := cases[_place(each)])] for record in records
+    }
     numbers = {record.id: number for number, record in enumerate(records)}
     devices = list(dict.fromkeys(device_of(environment, record) for record in records))
     data = {
-        "labels": {"kinds": MARK_LABELS, "checks": CHECK_LABELS, "reasons": REASONS},
+        "labels": {"kinds": MARK_LABELS, "meanings": MEANINGS, "checks": CHECK_LABELS},
         "devices": devices,
-        "fields": [*_FIELDS, "kind", "device", "failing", "notes", "cases"],
+        "narrowings": {tally.backend: tally.narrowing for tally in tallies(results)},
+        "fields": [*_FIELDS, "kind", "caught", "device", "failing", "notes", "cases"],
         "records": [
             [
                 *(getattr(record, field) for field in _FIELDS),
                 kind_of(record),
+                error_caught(record),
                 devices.index(device_of(environment, record)),
                 len(findings_of(record)),
                 notes.get(record.id, {}),
@@ -107,38 +110,45 @@ def _place(finding: Finding) -> tuple[str, tuple[str, str]]:
     return finding.record.id, (finding.failure.id, finding.failure.reason)
 
 
+def _plainest_first(record: Record) -> list[Finding]:
+    return sorted(findings_of(record), key=plainness)
+
+
 def _in_turn(records: list[Record]) -> Iterator[Finding]:
-    queues = [
-        sorted(findings_of(record), key=lambda each: (each.known, each.failure.evidence is None))[:MAX_CASES]
-        for record in sorted(records, key=lambda record: record.status == "known")
-    ]
+    queues = map(_plainest_first, sorted(records, key=lambda record: record.status == "known"))
     return (finding for turn in zip_longest(*filter(None, queues)) for finding in turn if finding)
 
 
 def _text(text: str) -> str:
-    return printable(clipped(text.strip(), MESSAGE_CHARACTERS))
+    return printable(abridged(text.strip(), MESSAGE_CHARACTERS))
 
 
 def _notes(record: Record) -> dict[str, object]:
     notes = {
         "message": _text(record.message),
         "conventions": record.conventions,
-        "lengths": record.lengths,
-        "boundaries": [str(sweep) for sweep in sweeps(record)],
+        "dropped": {_text(why): cases for why, cases in record.dropped.items()},
+        "sizes": size_plot(record),
     }
     return {key: value for key, value in notes.items() if value}
 
 
 def _case(environment: Environment, finding: Finding) -> dict[str, object]:
-    failure = finding.failure
+    record, failure = finding.record, finding.failure
+    links = [link for link in failure.links or _LINK.findall(failure.known) if link.startswith(("https://", "http://"))]
     case = {
         "id": failure.id,
         "name": case_name(failure),
-        "reason": failure.reason,
+        "reason": reason_label(failure.reason),
+        "needs": provocation(failure),
+        "stale": failure.reason == "unexpected_pass",
+        "sized": depends_on_size(record, failure),
+        "lengths": length_notes(record, failure),
         "message": _text(failure.message),
         "inputs": _text(failure.inputs),
-        "known": _text(failure.known),
+        "known": _text(_LINK.sub("", failure.known)),
+        "links": links,
         "evidence": failure.evidence,
-        "repro": repro_command(environment, finding.record, failure),
+        "repro": repro_command(environment, record, failure),
     }
     return {key: value for key, value in case.items() if value}

@@ -1,15 +1,14 @@
 """JUnit XML: one suite for each backend, one test for each check."""
 
 from collections.abc import Iterable
-from itertools import groupby
 from pathlib import Path
 from xml.etree import ElementTree
 
-from optest.report.causes import describe, findings_of
+from optest.report.causes import describe, findings_of, plainness
 from optest.report.files import export
 from optest.report.order import in_order
 from optest.report.status import NOTHING_CHECKED, exit_status, missing_shards
-from optest.report.tally import caveats, device_of
+from optest.report.tally import caveats, device_of, tallies
 from optest.report.text import STATUS_LABELS, clipped, counted, first_line, printable
 from optest.results import Environment, Record, Results
 
@@ -29,8 +28,10 @@ _OUTCOMES = {
 
 def write(results: Results, path: Path | str) -> None:
     root = ElementTree.Element("testsuites", name="optest")
-    for backend, records in groupby(in_order(results.results), key=lambda record: record.backend):
-        _suite(root, backend, (_test(results.environment, record) for record in records))
+    for tally in sorted(tallies(results), key=lambda tally: tally.backend):
+        if tally.records:
+            tests = (_test(results.environment, record, tally.narrowing) for record in in_order(tally.records))
+            _suite(root, tally.backend, tests)
     problems = [*results.errors, *missing_shards(results)]
     if exit_status(results) == NOTHING_CHECKED:
         problems.append("Nothing was checked.")
@@ -66,10 +67,10 @@ def _problem(message: str) -> ElementTree.Element:
     return test
 
 
-def _test(environment: Environment, record: Record) -> ElementTree.Element:
+def _test(environment: Environment, record: Record, narrowing: str) -> ElementTree.Element:
     test = _element("testcase", classname=f"{record.backend}.{record.op}", name=record.id)
     if record.status in _OUTCOMES:
-        findings = sorted(findings_of(record), key=lambda finding: finding.known)
+        findings = sorted(findings_of(record), key=plainness)
         texts = [describe(environment, finding) for finding in findings[:MAX_FAILURES]]
         if len(findings) > MAX_FAILURES:
             texts.append(f"results.json has {counted(len(findings) - MAX_FAILURES, 'more failing case')}.")
@@ -78,6 +79,6 @@ def _test(environment: Environment, record: Record) -> ElementTree.Element:
         body = "\n\n".join(texts) or record.message
         test.append(_element(_OUTCOMES[record.status], body, type=record.status, message=summary))
     device = device_of(environment, record)
-    if notes := [*([f"device: {device}"] if device else []), *caveats([record])]:
+    if notes := list(filter(None, [device and f"device: {device}", narrowing, *caveats([record])])):
         test.append(_element("system-out", "\n".join(notes)))
     return test

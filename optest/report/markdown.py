@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from textwrap import indent
 
 from optest.report import notices
-from optest.report.causes import causes, describe, leading
+from optest.report.causes import causes, describe, leading, ranking
 from optest.report.status import headline
 from optest.report.tally import Tally, tallies
 from optest.report.text import STATUS_LABELS, clipped, counted, printable
@@ -22,7 +22,7 @@ _MARKUP = re.compile(r"[\\`*\[\]<>|~&#!$@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=
 
 def render(results: Results) -> str:
     totals = tallies(results)
-    blocks = [f"## optest {headline(results)}", _table(totals)]
+    blocks = [f"## optest {_text(headline(results))}", _table(totals)]
     blocks += _list("Errors", notices.errors(results))
     blocks += _failures(results)
     blocks += _list("Warnings", notices.warnings(results))
@@ -43,7 +43,8 @@ def _table(totals: list[Tally]) -> str:
     ]
     for tally in totals:
         partial = f", {tally.partial:,} in part" if tally.partial else ""
-        passed = f"{tally.statuses['passed']:,} of {tally.checks:,} ({tally.percent}){partial}"
+        share = f" ({tally.percent})" if tally.percent else ""
+        passed = f"{tally.statuses['passed']:,} of {tally.checks:,}{share}{partial}"
         rows.append([_text(tally.backend), _text(tally.device), passed, *(f"{tally.statuses[s]:,}" for s in others)])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
@@ -61,13 +62,16 @@ def _failures(results: Results) -> Iterator[str]:
     new = [cause for cause in causes(results) if not cause.known]
     if new:
         yield "### New failures"
+    if len(new) > 1:
+        lines = (f"**{_text(each.label)}** {_text(f'{each.backend}: {each.title}')}" for each in ranking(new))
+        yield "\n".join(f"{number}. {line}" for number, line in enumerate(lines, 1))
     for cause in leading(new, MAX_CAUSES):
         yield f"#### {_text(f'{cause.backend}: {cause.title}')}"
         yield _text(cause.extent)
         # An indented block has no fence for a message to close.
         yield indent(printable(describe(results.environment, cause.example)), "    ")
     if len(new) > MAX_CAUSES:
-        yield f"The report has {counted(len(new) - MAX_CAUSES, 'more cause')} of failure."
+        yield f"The report has examples of {counted(len(new) - MAX_CAUSES, 'more cause')}."
 
 
 def _environment(results: Results) -> str:

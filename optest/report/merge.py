@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from optest.report.order import in_order
 from optest.report.origin import Origin, backend_info, origin_of
-from optest.report.status import absent
-from optest.report.text import STATUS_LABELS, counted, listed
+from optest.report.shards import absent, unfinished
+from optest.report.text import STATUS_LABELS, counted, listed, option_text
 from optest.results import BackendInfo, Environment, Record, Results
 
 Item = TypeVar("Item")
@@ -33,7 +33,7 @@ class _Piece:
     def traits(self) -> tuple[str, str, str, str]:
         """Seed and options, which change the verdicts; then device and source, which may."""
         pairs = sorted(pair for pair in self.origin.options.items() if pair[0] != "device")
-        options = ",".join(key if value is True else f"{key}={value}" for key, value in pairs)
+        options = ",".join(key if value is True else f"{key}={option_text(value)}" for key, value in pairs)
         return f"seed={self.origin.seed}", options or "defaults", self.info.device, self.info.source
 
 
@@ -61,7 +61,7 @@ def merge(parts: Sequence[Results]) -> Results:
         versions=_versions(each.versions for each in environments),
         backends=backends,
         spec_sources={op: file for each in reversed(environments) for op, file in each.spec_sources.items()},
-        shards=sorted({shard for info in backends.values() for shard in info.shards}),
+        shards=sorted({shard for info in backends.values() for shard in _shards_held(info)}),
         options=first.options,
     )
     return Results(
@@ -123,16 +123,33 @@ def _columns(pieces: list[_Piece]) -> dict[str, list[_Piece]]:
 
 def _backend_info(pieces: list[_Piece], environment: Environment) -> BackendInfo:
     first = pieces[0]
+    # Where a file does not say what its other shards hold, only a whole run can show that it lacks none.
+    whole = {each.id for piece in pieces if not piece.origin.shards for each in piece.records}
+    adding = [piece for piece in pieces if not whole or any(each.id not in whole for each in piece.records)]
     held = {shard for piece in pieces for shard in piece.origin.shards}
+    totals = {total for piece in adding for _, total in piece.origin.shards}
+    lacking = {total for total in totals if absent(shard for shard in held if shard[1] == total)}
+    timeout = {} if first.origin.timeout is None else {"timeout": first.origin.timeout}
+    options = first.origin.options | timeout
     return BackendInfo(
         source=first.info.source or first.backend,
         device=_joined(piece.info.device for piece in pieces),
         versions=_versions(piece.info.versions for piece in pieces),
         limits=_joined(piece.info.limits for piece in pieces),
         seed=None if first.origin.seed == environment.seed else first.origin.seed,
-        options=None if first.origin.options == environment.options else first.origin.options,
-        shards=sorted(shard for shard in held if absent(other for other in held if other[1] == shard[1])),
+        options=None if options == environment.options else options,
+        shards=sorted(shard for shard in held if shard[1] in lacking),
+        splits=unfinished(
+            (split for piece in pieces for split in piece.origin.splits),
+            (record for piece in pieces for record in piece.records),
+        ),
+        waived={name: why for piece in pieces for name, why in piece.info.waived.items()},
+        known_out_of_range=max(piece.info.known_out_of_range for piece in pieces),
     )
+
+
+def _shards_held(info: BackendInfo) -> list[tuple[int, int]]:
+    return [*info.shards, *((index, len(split.checks)) for split in info.splits for index in split.held)]
 
 
 def _relabelled(record: Record, name: str, piece: _Piece) -> Record:

@@ -1,14 +1,16 @@
 """The report as one HTML file that needs no network."""
 
+from collections import Counter
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from optest.report import matrix, notices, status, text
-from optest.report.causes import causes, leading
+from optest.report.causes import causes, leading, ranking
 from optest.report.details import embed
 from optest.report.order import dtype_rank
 from optest.report.origin import backend_info, origin_of
 from optest.report.tally import tallies
-from optest.results import Results
+from optest.results import CLASSES, Results
 
 # Past these, a list is no way to find anything, and the matrix is.
 MAX_CAUSES = 400
@@ -32,10 +34,9 @@ def render(results: Results) -> str:
     templates.filters.update(
         clipped=text.clipped,
         counted=text.counted,
-        link=matrix.link_to,
         number="{:,}".format,
+        option=text.option_text,
         printable=text.printable,
-        short_dtype=matrix.short_dtype,
     )
     return templates.get_template("index.html").render(
         headline=status.headline(results),
@@ -47,13 +48,18 @@ def render(results: Results) -> str:
         new=new,
         known=known,
         listed_new=listed_new,
+        unfolded=len(ranking(new)),
         listed_known=listed_known,
         environment=results.environment,
         infos={name: backend_info(results.environment, name) for name in backends},
         origins={name: origin_of(results.environment, name) for name in backends},
-        families=matrix.families(results.results, backends),
+        families=matrix.families(totals),
         dtypes=sorted({record.dtype for record in results.results}, key=dtype_rank),
         kinds=matrix.MARK_LABELS,
+        meanings=matrix.MEANINGS,
+        counts=Counter(map(matrix.kind_of, results.results)),
+        classes=CLASSES,
+        has_caught=any(map(matrix.error_caught, results.results)),
         checks=text.CHECK_LABELS,
         details=embed(results, listed_new + listed_known),
     )

@@ -1,5 +1,6 @@
 """How the verdict on a check's cases depends on their sizes."""
 
+from bisect import bisect
 from dataclasses import dataclass
 
 from optest.report.text import listed
@@ -45,3 +46,32 @@ def depends_on_size(record: Record, failure: Failure) -> bool:
 def length_notes(record: Record, failure: Failure) -> list[str]:
     """For each axis whose length decides this failure, where it does."""
     return [str(sweep) for sweep in sweeps(record)] if depends_on_size(record, failure) else []
+
+
+@dataclass(frozen=True)
+class SizePlot:
+    """Where the search went."""
+
+    names: list[str]
+    """The sizes that vary, those first that best tell the failing cases from the others."""
+    points: list[tuple[dict[str, int], bool]]
+    """Each case's sizes, and whether it passed."""
+
+
+def size_plot(record: Record) -> SizePlot | None:
+    if not any(depends_on_size(record, failure) for failure in record.failures):
+        return None
+    # An older file has only the sweeps along single axes.
+    tried = record.sizes_tried or [({axis: n}, passed) for axis, sweep in record.lengths.items() for n, passed in sweep]
+    points = list({(tuple(sizes.items()), passed): (sizes, passed) for sizes, passed in tried}.values())
+    names = dict.fromkeys(name for sizes, _ in points for name in sizes)
+    varying = [name for name in names if len({sizes.get(name) for sizes, _ in points}) > 1]
+    return SizePlot(sorted(varying, key=lambda name: -_separation(points, name)), points) if varying else None
+
+
+def _separation(points: list[tuple[dict[str, int], bool]], name: str) -> float:
+    """The Kolmogorov-Smirnov distance between the passing and the failing cases' values of one size."""
+    passing, failing = (sorted(sizes.get(name, 0) for sizes, ok in points if ok == wanted) for wanted in (True, False))
+    if not passing or not failing:
+        return 0.0
+    return max(abs(bisect(passing, n) / len(passing) - bisect(failing, n) / len(failing)) for n in {*passing, *failing})

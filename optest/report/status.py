@@ -1,9 +1,10 @@
 """The verdict on a whole run."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterator
 
-from optest.report.text import STATUS_LABELS, counted
+from optest.report.tally import Tally, tallies
+from optest.report.text import STATUS_LABELS, counted, listed
 from optest.results import Results
 
 SUCCESS, FAILURE, BAD_INPUT, NOTHING_CHECKED = 0, 1, 2, 5
@@ -21,26 +22,28 @@ def exit_status(results: Results) -> int:
     return SUCCESS if statuses & {*CHECKED} else NOTHING_CHECKED
 
 
-def absent(shards: Iterable[tuple[int, int]]) -> list[str]:
-    """The shards, as I/N, that `shards` need to be a whole run."""
-    held = set(shards)
-    totals = sorted({total for _, total in held})
-    return [f"{index}/{total}" for total in totals for index in range(1, total + 1) if (index, total) not in held]
-
-
 def missing_shards(results: Results) -> list[str]:
-    """A sentence for each gap in a merge. The run of one shard is all that it was asked to be, and has none."""
-    gaps = {name: absent(info.shards) for name, info in results.environment.backends.items()}
-    return [f"Missing shard {', '.join(shards)} of {name}." for name, shards in gaps.items() if shards]
+    """A sentence for each gap in a merge."""
+    return [gap.sentence(tally.backend) for tally in tallies(results) for gap in tally.gaps]
 
 
 def headline(results: Results) -> str:
     """The verdict in one line."""
+    totals = tallies(results)
     counts: Counter[str] = Counter(record.status for record in results.results)
     parts = [f"{counts[status]:,} {label}" for status, label in STATUS_LABELS.items() if counts[status]]
     if results.errors:
         parts.append(counted(len(results.errors), "error"))
-    if missing_shards(results):
-        parts.append("shards missing")
+    if shards := listed(gap.shards for tally in totals for gap in tally.gaps):
+        missing = sum(tally.missing for tally in totals)
+        parts.append(f"shard {shards} missing" + (f" ({counted(missing, 'check')})" if missing else ""))
     word = {SUCCESS: "OK", FAILURE: "FAILED", BAD_INPUT: "ERROR", NOTHING_CHECKED: "NOTHING WAS CHECKED"}
-    return f"{word[exit_status(results)]}: {', '.join(parts)}".removesuffix(": ")
+    verdict = f"{word[exit_status(results)]}: {', '.join(parts)}".removesuffix(": ")
+    return "; ".join([verdict, *_scopes(totals)])
+
+
+def _scopes(totals: list[Tally]) -> Iterator[str]:
+    """Each limit on the verdict once, with the backends' names unless it holds for all."""
+    for scope in dict.fromkeys(tally.scope for tally in totals if tally.scope):
+        names = [tally.backend for tally in totals if tally.scope == scope]
+        yield scope if len(names) == len(totals) else f"{listed(names)}: {scope}"

@@ -15,6 +15,18 @@ STATUS_LABELS: Mapping[str, str] = {
     "not_run": "not run",
     "spec_error": "spec error",
 }
+CLASS_LABELS: Mapping[str, str] = {
+    "ordinary": "ordinary values",
+    "size": "size",
+    "layout": "layout",
+    "attr": "attr",
+    "magnitude": "magnitude",
+    "nonfinite": "NaN or inf",
+    "empty": "empty tensor",
+    "arguments": "bad arguments",
+}
+
+_SMALLEST_PERCENTAGE = 1e-4
 
 # What drives a terminal, reorders the text around it, or has no place in XML. Tab and newline are harmless.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -38,6 +50,17 @@ def abridged(text: str, limit: int) -> str:
 
 def reason_label(reason: str) -> str:
     return "a stale known-failures entry" if reason == "unexpected_pass" else REASONS.get(reason, reason)
+
+
+def relative_error(share: float) -> str:
+    """A percentage, unless that would be mostly zeros."""
+    return f"{float(f'{100 * share:.2g}'):g}%" if share >= _SMALLEST_PERCENTAGE else f"{share:.1e}".replace("e-0", "e-")
+
+
+def option_text(value: object) -> str:
+    if isinstance(value, dict):
+        return ",".join(f"{name}={each}" for name, each in value.items())
+    return "+".join(map(option_text, value)) if isinstance(value, list) else str(value)
 
 
 def first_line(text: str) -> str:

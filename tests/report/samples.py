@@ -1,6 +1,7 @@
 """Made-up results for the report's tests."""
 
 import random
+from itertools import product
 
 from optest.results import BackendInfo, Element, Environment, Evidence, Failure, Record, Results
 
@@ -83,4 +84,31 @@ def catalogue(cases_each=5):
                     ]
                     counts = {"cases_run": 141, "elements_checked": 1234567, "budget_used": chance.random()}
                     records.append(record(id, status, failures=failures, family=f"family_{op % 11}", **counts))
+    return results(*records)
+
+
+def ten_causes():
+    """Ten causes over 30 ops, each in two dtypes and both directions. The alphabet puts the harmful ones last."""
+    past = {length: {"n": [(1, True), (length, True), (length + 1, False)]} for length in (128, 1024)}
+    planted = [
+        ("abs acos add asin", "exception", "empty", "", {}),
+        ("atan ceil clip", "no_error", "arguments", "", {}),
+        ("cos cosh elu erf", "nan", "nonfinite", "NaN", {}),
+        ("exp expm1 hypot", "inf", "magnitude", "huge", {}),
+        ("flip gather roll", "value", "attr", "axis", {}),
+        ("log max mean min mish", "value", "layout", "transposed", {}),
+        ("matmul outer", "value", "size", "", past[128]),
+        ("prod std sum var", "value", "size", "", past[1024]),
+        ("silu", "value", "ordinary", "", {}),
+        ("softmax", "value", "ordinary", "", {}),
+    ]
+    records = []
+    for ops, reason, needs, trigger, lengths in planted:
+        for op, dtype, check in product(ops.split(), ("float16", "float32"), ("output", "grad")):
+            id = f"mine/{op}/{dtype}/{check}"
+            words = (
+                {"message": f"the kernel raised ValueError: {op} of (0, {len(id)})"} if reason == "exception" else {}
+            )
+            failures = [failure(f"{id}/a", reason, needs=needs, trigger=trigger, **words)]
+            records.append(record(id, "failed", failures=failures, lengths=lengths, cases_dropped=1))
     return results(*records)

@@ -2,11 +2,11 @@ import shlex
 
 import pytest
 
-from optest.report.causes import causes
+from optest.report.causes import causes, describe, leading, ranking
 from optest.report.origin import repro_command
 from optest.report.sizes import length_notes
-from optest.results import BackendInfo, Environment
-from tests.report.samples import failure, mixed, record, results
+from optest.results import BackendInfo, Element, Environment, Evidence
+from tests.report.samples import failure, mixed, record, results, ten_causes
 
 
 def raising(id, message):
@@ -52,10 +52,10 @@ def test_a_boundary_is_named_only_where_there_is_one(tried, expected):
     assert length_notes(record(lengths={"n": tried}), failure("a", needs="size")) == expected
 
 
-def test_repro_omits_what_is_the_default():
+def test_repro_names_the_seed_but_no_other_default():
     failed = record(status="failed", failing=["a"])
     environment = Environment(backends={"mine": BackendInfo("mine")}, spec_sources={"other": "other.yaml"})
-    assert repro_command(environment, failed, failed.failures[0]) == "optest repro mine/clip/float32/output/a"
+    assert repro_command(environment, failed, failed.failures[0]) == "optest repro mine/clip/float32/output/a --seed 0"
 
 
 def test_repro_survives_a_shell():
@@ -65,3 +65,65 @@ def test_repro_survives_a_shell():
     )
     words = shlex.split(repro_command(environment, failed, failed.failures[0]))
     assert words[2:] == [failed.failures[0].id, "--backend", "a b.py", "--spec", "c d.yaml", "--seed", "7", "--strict"]
+
+
+def test_repro_keeps_the_limits_of_the_run():
+    failed = record(status="failed", failing=["a"])
+    environment = Environment(options={"timeout": "0", "max_elements": 99, "interpret_triton": True})
+    command = repro_command(environment, failed, failed.failures[0])
+    assert command.endswith("--seed 0 --interpret-triton --max-elements 99 --timeout 0")
+
+
+def wrong(op, needs, backend="mine", **fields):
+    id = f"{backend}/{op}/float32/output"
+    return record(id, "failed", failures=[failure(f"{id}/a", needs=needs, **fields)])
+
+
+def scaled(op, factor):
+    worst = [Element([place], str(value * factor), str(value)) for place, value in enumerate((0.3, -2.0, 7.5))]
+    return wrong(op, "ordinary", evidence=Evidence("output", [3], 3, worst))
+
+
+def test_ten_causes_over_thirty_ops_are_ten_with_the_harmful_first():
+    found = causes(ten_causes())
+    assert [cause.ops[0] for cause in found] == [
+        *("silu", "softmax", "prod", "matmul", "log", "flip", "exp", "cos", "abs", "atan")
+    ]
+    assert sum(len(cause.ops) for cause in found) == 30
+    assert found[2].title == "prod, std, sum, var forward and backward: values outside the budget"
+
+
+@pytest.mark.parametrize(
+    ("records", "expected"),
+    [
+        ([scaled("a", 1.01), scaled("b", 2), scaled("c", 1.01)], [["a", "c"], ["b"]]),
+        ([wrong("a", "ordinary", reason="bias"), wrong("b", "ordinary", reason="precision")], [["a", "b"]]),
+        ([wrong("a", "attr", trigger="axis"), wrong("b", "attr", trigger="eps")], [["a"], ["b"]]),
+        ([wrong("a", "magnitude", trigger="tiny"), wrong("b", "magnitude", trigger="huge")], [["a"], ["b"]]),
+        ([wrong("a", "layout"), wrong("b", "layout", reason="input_modified")], [["a"], ["b"]]),
+        ([wrong("a", ""), wrong("b", "")], [["a"], ["b"]]),
+    ],
+)
+def test_ops_share_a_cause_only_with_a_sign_of_it(records, expected):
+    assert [cause.ops for cause in causes(results(*records))] == expected
+
+
+def test_no_backend_s_pedantic_causes_displace_another_s_harmful_ones():
+    harmful = [wrong(f"op{number}", "ordinary", "z") for number in range(30)]
+    found = causes(results(wrong("abs", "empty", "a"), *harmful))
+    assert {cause.backend for cause in leading(found, 12)} == {"z"}
+    assert ranking(found) == found[:30]
+
+
+@pytest.mark.parametrize(("needs", "hinted"), [("size", True), ("layout", False), ("ordinary", False)])
+def test_lengths_are_named_only_for_a_failure_that_needs_one(needs, hinted):
+    lengths = {"n": [(0, False), (8, True), (9, False)]}
+    notes = length_notes(record(lengths=lengths), failure("a", needs=needs))
+    assert notes == ["lengths up to 8 pass, 9 fails (n)"] * hinted
+
+
+def test_a_long_message_keeps_its_last_line():
+    found = results(raising("mine/a/float32/output", "the kernel raised CompileError: " + "log\n" * 2000 + "the end"))
+    text = describe(found.environment, causes(found)[0].example)
+    assert "the end" in text
+    assert text.count("log") < 500

@@ -57,7 +57,7 @@ def test_a_run_does_not_differ_from_itself():
 def test_a_regression_names_only_the_new_case():
     (change,) = compare(FAILED, FAILED_TWICE)
     assert change.text.startswith("still failed; 1 case newly failing: b\n")
-    assert change.text.endswith("optest repro mine/clip/float32/output/b")
+    assert change.text.endswith("optest repro mine/clip/float32/output/b --seed 0")
 
 
 def test_runs_that_are_not_alike_say_so():

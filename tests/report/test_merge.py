@@ -6,9 +6,9 @@ from msgspec.structs import replace
 from optest.report.causes import causes, describe
 from optest.report.merge import merge
 from optest.report.notices import errors
-from optest.report.status import exit_status
+from optest.report.status import exit_status, headline
 from optest.report.tally import tallies
-from optest.results import BackendInfo
+from optest.results import BackendInfo, Split
 from tests.report.samples import mixed, record, results
 
 
@@ -79,7 +79,7 @@ def test_each_backend_keeps_its_seed_and_options():
     other = results(record("other/clip/float32/output", "failed", ["a"]), seed=5, options={"strict": True})
     merged = merge([other, results(record(status="failed", failing=["a"]))])
     assert repro_lines(merged) == [
-        "optest repro mine/clip/float32/output/a",
+        "optest repro mine/clip/float32/output/a --seed 0",
         "optest repro other/clip/float32/output/a --seed 5 --strict",
     ]
 
@@ -95,9 +95,9 @@ def test_two_seeds_of_one_backend_stay_apart():
 
 def test_one_check_on_two_devices_stays_apart():
     merged = merge([on("simulator", record()), on("H100", record(status="unsupported"))])
-    assert [(each.backend, each.simulated, each.percent) for each in tallies(merged)] == [
-        ("mine@simulator", True, "100%"),
-        ("mine@H100", False, "0%"),
+    assert [(each.backend, each.stand_in, each.percent) for each in tallies(merged)] == [
+        ("mine@simulator", "simulator", "100%"),
+        ("mine@H100", "", "0%"),
     ]
 
 
@@ -105,7 +105,7 @@ def test_a_chosen_device_is_part_of_the_repro():
     failed = record(status="failed", failing=["a"])
     merged = merge([on("cpu", failed), on("H100", failed, options={"device": "cuda"})])
     assert list(merged.environment.backends) == ["mine@cpu", "mine@H100"]
-    command = "optest repro mine/clip/float32/output/a --backend mine.py"
+    command = "optest repro mine/clip/float32/output/a --backend mine.py --seed 0"
     assert repro_lines(merged) == [f"OPTEST_DEVICE=cuda {command}", command]
 
 
@@ -115,3 +115,38 @@ def test_shards_on_two_devices_make_one_run_that_names_both():
     assert [(each.id, each.device) for each in merged.results] == [(second.id, "H100"), (record().id, "simulator")]
     assert merged.warnings == ["mine ran on several devices: simulator, H100."]
     assert exit_status(merged) == 0
+
+
+def part(op, index):
+    """One of two shards of a run of `op`, which has three checks."""
+    checks = [[f"{op}/float32/output"], [f"{op}/float32/grad", f"{op}/float64/grad"]]
+    records = (record(f"mine/{name}") for name in checks[index - 1])
+    return results(*records, shards=[(index, 2)], split=Split(checks, [index]))
+
+
+@pytest.mark.parametrize("parts", list(permutations([part("clip", 1), part("clip", 2), part("relu", 1)])))
+def test_another_run_s_shard_fills_no_gap(parts):
+    for merged in (merge(parts), merge([merge(parts[:2]), parts[2]])):
+        assert errors(merged) == ["Missing shard 2/2 of mine: 2 checks (relu/float32/grad, relu/float64/grad)."]
+        assert headline(merged) == "FAILED: 4 passed, shard 2/2 missing (2 checks)"
+        assert exit_status(merge([merged, part("relu", 2)])) == 0
+
+
+@pytest.mark.parametrize("has_split", [True, False])
+def test_a_whole_run_and_a_rerun_shard_are_complete(has_split):
+    whole, rerun = results(*part("clip", 1).results, *part("clip", 2).results), part("clip", 1)
+    if not has_split:
+        rerun.environment.split = None
+    assert exit_status(merge([rerun])) == 1
+    assert exit_status(merge([whole, rerun])) == exit_status(merge([rerun, whole])) == 0
+
+
+def test_a_shard_with_no_check_is_not_missed():
+    assert exit_status(merge([results(record(), split=Split([["clip/float32/output"], []], [1]))])) == 0
+
+
+def test_a_time_limit_does_not_part_shards_and_a_waiver_outlasts_a_merge():
+    first, second = part("clip", 1), part("clip", 2)
+    first.environment.options = {"timeout": "5"}
+    second.environment.backends = {"mine": BackendInfo(waived={"empty": ""})}
+    assert headline(merge([first, second])) == "OK: 3 passed; conforms on non-empty inputs"

@@ -1,7 +1,5 @@
 """The HTML report, in a real browser."""
 
-import shutil
-
 import pytest
 
 from optest.report import files
@@ -14,18 +12,8 @@ SOFTMAX = "mine/softmax/float32/output"
 
 
 @pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    executable = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if executable is None:
-        pytest.skip("Chromium is not on PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=executable)
-
-
-@pytest.fixture(scope="module")
-def tab(browser):
-    return browser.new_context(permissions=["clipboard-read", "clipboard-write"]).new_page()
+def tab(chromium):
+    return chromium.new_context(permissions=["clipboard-read", "clipboard-write"]).new_page()
 
 
 @pytest.fixture
@@ -69,7 +57,7 @@ def test_what_matters_comes_first(show):
     assert page.locator("section").evaluate_all("all => all.map(each => each.id)") == [
         *("summary", "failures", "environment", "matrix")
     ]
-    mine, sim = page.locator(".card").all_inner_texts()
+    mine, sim = page.locator(".card").all_text_contents()
     assert all(text in mine for text in ("1 of 7 checks passed", "1 unsupported", "1 not run", "flushed subnormals"))
     assert all(text in sim for text in ("1 passed in part", "11 cases left out", "7 elements undecided"))
     assert page.locator("#failures > .cause").count() == 2
@@ -129,7 +117,7 @@ def test_search_and_filters(show):
     page.keyboard.type("NN soft")
     assert {id.split("/")[1] for id in visible_checks(page)} == {"softmax"}
     page.fill("[name=search]", "")
-    page.select_option("[name=kind]", label="needs attention")
+    page.select_option("[name=kind]", label="needs attention (4)")
     assert page.inner_text("#shown") == "4 of 9 checks"
     page.select_option("[name=dtype]", label="float32")
     page.select_option("[name=check]", label="forward")
@@ -141,7 +129,7 @@ def test_search_and_filters(show):
 
 def test_the_keyboard_is_enough(show):
     page = show(mixed())
-    page.focus("[name=check]")
+    page.focus(".legend summary")
     for key in ("Tab", "ArrowDown", "ArrowDown", "ArrowRight"):
         page.keyboard.press(key)
     assert focused(page) == "#mine/clip/float64/output"

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from optest.report import junit, markdown, terminal
 from optest.results import BackendInfo
-from tests.report.samples import AWKWARD, failure, mixed, record, results
+from tests.report.samples import AWKWARD, failure, mixed, record, results, ten_causes
 
 
 class Terminal(io.StringIO):
@@ -65,7 +65,7 @@ def test_the_terminal_caps_failures_and_shows_each_backend():
     text = summary(results(*many, record("z/op/float32/output", "failed", ["c"])))
     assert text.count("optest repro") == terminal.MAX_CAUSES
     assert "optest repro z/op" in text
-    assert f"{41 - terminal.MAX_CAUSES} more causes" in text
+    assert text.partition("41 causes, the most harmful first")[2].count("values outside") == 41
 
 
 def test_a_spec_error_is_said_once():
@@ -113,3 +113,32 @@ def test_junit_holds_control_characters_and_errors(tmp_path):
 
 def test_junit_of_an_empty_run_is_not_green(tmp_path):
     assert junit_tree(results(), tmp_path).get("errors") == "1"
+
+
+def test_the_last_screen_lists_the_causes_by_harm():
+    screen = summary(ten_causes()).splitlines()[-24:]
+    listed = screen[screen.index("10 causes, the most harmful first:") + 1 :][:10]
+    assert listed[0] == "  ordinary values  silu forward and backward: values outside the budget"
+    assert listed[8].startswith("  empty tensor     abs, acos, add, asin forward and backward: raises ValueError: abs")
+    assert "\n1. **ordinary values** mine: silu forward" in markdown.render(ten_causes())
+
+
+def test_every_format_gives_a_pass_its_terms(tmp_path):
+    terms = {"requires": "d == 64", "precision": "compute in bfloat16", "device": "Triton interpreter"}
+    found = results(
+        record(smallest_error_caught=0.004, **terms),
+        record("mine/relu/float32/output", smallest_error_caught=2e-7, **terms),
+        options={"case": "square"},
+    )
+    for text in (summary(found), markdown.render(found), "".join(junit_tree(found, tmp_path).itertext())):
+        for expected in ("caught an error of 0.4% in float32", "narrowed to the cases that match", *terms.values()):
+            assert expected in text
+        assert "100%" not in text
+
+
+def test_the_reason_for_many_dropped_cases_is_shown():
+    def dropping(cases):
+        return summary(results(record(cases_run=90, cases_dropped=cases, dropped={"ValueError: odd": cases})))
+
+    assert "clip: 43 dropped for ValueError: odd" in dropping(43)
+    assert "ValueError" not in dropping(2)

@@ -1,4 +1,4 @@
-// The views of one check and of one failing case. Text reaches the page through `element` alone, as text nodes.
+// The views of one check and of one failing case.
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const records = data.records.map((row) => {
@@ -11,38 +11,9 @@ const records = data.records.map((row) => {
 const BUDGET_BOUND = 0.25;
 // One exception can fail every check of a backend.
 const MAX_LINKS = 40;
+// The failing cases of a check that are listed at first.
+const FIRST_CASES = 50;
 const OMITTED = "omitted to keep this page small; see results.json";
-
-function fill(node, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children.flat().filter(Boolean));
-  return node;
-}
-const element = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
-const shape = (tag, attributes, ...children) =>
-  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-
-const number = (value) => value.toLocaleString("en-US");
-const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
-const linkTo = (id) => "#" + id.split("/").map(encodeURIComponent).join("/");
-const muted = (text) => element("span", { class: "muted" }, text);
-const figure = (caption, ...children) => element("figure", {}, element("figcaption", {}, caption), ...children);
-
-function brief(value) {
-  const size = Math.abs(value);
-  if (size !== 0 && (size >= 1e6 || size < 1e-3)) return value.toExponential(2);
-  return value.toLocaleString("en-US", { maximumSignificantDigits: 3 });
-}
-
-function meter(share, kind) {
-  const filled = element("span", { style: `width: ${100 * Math.min(share, 1)}%` });
-  return element("span", { class: `meter ${kind}`, "aria-hidden": "true" }, filled);
-}
-
-function table(headings, rows) {
-  const row = (tag, cells) => element("tr", {}, cells.map((cell) => element(tag, {}, cell)));
-  return element("table", { class: "values" }, row("th", headings), rows.map((cells) => row("td", cells)));
-}
 
 // A NaN or an exception has no size, so the share that the other cases used would read as a pass.
 const budgetUsed = ({ budget_used: used, failing }) => (failing && used <= 1 ? null : used);
@@ -51,64 +22,6 @@ function budgetText(used) {
   if (used === 0) return "none";
   if (used > 1) return `${brief(used)} times the budget`;
   return `${used <= BUDGET_BOUND ? "at most " : ""}${Math.ceil(100 * used)}% of the budget`;
-}
-
-function worstElements({ tensor, worst }) {
-  if (!worst.length) return null;
-  const columns = [
-    ["index", (each) => `[${each.index.join(", ")}]`],
-    ["inputs", (each) => each.inputs],
-    ["got", (each) => each.got],
-    ["expected", (each) => each.expected],
-    ["× budget", (each) => each.budget_used && brief(each.budget_used)],
-  ].filter(([, text]) => worst.some(text));
-  const rows = worst.map((each) => columns.map(([, text]) => text(each)));
-  return figure(`Worst elements of ${tensor}`, table(columns.map(([heading]) => heading), rows));
-}
-
-function errorMap({ tensor, shape: sizes, wrong, error_map: lines }) {
-  if (!lines?.length) return null;
-  const cells = lines.flatMap((line, y) =>
-    [...line].map((digit, x) => digit > 0 && shape("rect", { x, y, width: 1, height: 1, opacity: 0.4 + digit / 15 })),
-  );
-  const extent = `${number(wrong)} wrong in ${tensor} (${sizes.join(", ")})`;
-  const attributes = {
-    class: "map",
-    viewBox: `0 0 ${lines[0].length} ${lines.length}`,
-    preserveAspectRatio: "none",
-    height: Math.min(28 * lines.length, 112),
-    role: "img",
-    "aria-label": extent,
-  };
-  const rows = sizes.slice(0, -1).reduce((product, size) => product * size, 1);
-  const axis = ["0", `last axis across, ${counted(rows, "row")} down`, number((sizes.at(-1) ?? 1) - 1)];
-  return figure(
-    `Where the errors lie: ${extent}`,
-    shape("svg", attributes, cells),
-    element("p", { class: "axis" }, axis.map(muted)),
-  );
-}
-
-function errorsByValue({ by_value: ranges }) {
-  if (!ranges?.length) return null;
-  const rows = ranges.map(([low, high, wrong, total]) => [
-    low === high ? brief(low) : `${brief(low)} to ${brief(high)}`,
-    [meter(wrong && Math.max(wrong / total, 0.03), "failed"), `${number(wrong)} of ${number(total)}`],
-  ]);
-  return figure("Errors by the first input's value", table(["value", "wrong"], rows));
-}
-
-function errorsByLength({ notes }) {
-  if (!notes?.lengths) return null;
-  const mark = ([length, passed]) => {
-    const kind = passed ? "passed" : "failed";
-    return element("span", { class: `mark ${kind}`, title: kind }, number(length));
-  };
-  const axes = Object.entries(notes.lengths).map(([axis, tried]) =>
-    element("p", { class: "links" }, muted(axis), tried.toSorted((a, b) => a[0] - b[0]).map(mark)),
-  );
-  const boundaries = (notes.boundaries ?? []).map((text) => element("p", { class: "muted" }, text));
-  return figure("This check's cases by length", axes, boundaries);
 }
 
 function reproCommand(command) {
@@ -124,16 +37,27 @@ function reproCommand(command) {
   return element("div", { class: "repro" }, code, button);
 }
 
-function caseView(failure, moreFigures = null) {
+function knownNote({ known, links = [] }) {
+  const anchors = links.flatMap((href) => [" ", element("a", { href, rel: "noreferrer" }, href)]);
+  return element("p", { class: "entry" }, element("span", { class: "mark known" }, "known"), " ", known, anchors);
+}
+
+function caseView(failure, record) {
   if (!failure) return element("div", { class: "case" }, muted(`The details are ${OMITTED}.`));
-  const lines = [failure.message, failure.inputs && `inputs: ${failure.inputs}`];
-  const figures = failure.evidence ? [worstElements, errorMap, errorsByValue].map((draw) => draw(failure.evidence)) : [];
+  const lines = [
+    failure.message,
+    failure.inputs && `inputs: ${failure.inputs}`,
+    failure.needs && `provoked by ${failure.needs}`,
+    ...(failure.lengths ?? []),
+  ];
+  const sizes = failure.sized && record.notes?.sizes && sizeFigure(record.notes.sizes);
   return element(
     "div",
     { class: "case" },
-    failure.known && element("p", {}, element("span", { class: "mark known" }, "known"), " ", failure.known),
+    failure.known && knownNote(failure),
+    failure.stale && element("p", {}, "This entry is stale: the failure that it expects does not happen."),
     element("pre", {}, lines.filter(Boolean).join("\n")),
-    element("div", { class: "figures" }, figures, moreFigures),
+    element("div", { class: "figures" }, failure.evidence && evidenceFigures(failure.evidence), sizes),
     failure.repro && reproCommand(failure.repro),
   );
 }
@@ -145,7 +69,7 @@ function recordLink(record, text) {
 
 function causeView(cause) {
   const example = records[cause.record];
-  const view = caseView(example.cases.find((each) => each.id === cause.case), errorsByLength(example));
+  const view = caseView(example.cases.find((each) => each.id === cause.case), example);
   const links = cause.records.slice(0, MAX_LINKS).map((index) => records[index]).map((record) =>
     recordLink(record, `${record.op} ${record.dtype} ${data.labels.checks[record.check]}`),
   );
@@ -154,28 +78,38 @@ function causeView(cause) {
   return view;
 }
 
+const caughtText = (record) => `would have caught an error of ${record.caught}`;
+const withCases = (counts = {}) =>
+  Object.entries(counts).map(([name, cases]) => `${name} (${counted(cases, "case")})`).join("\n");
+
 function facts(record) {
   const used = budgetUsed(record);
   const some = (count, text) => count > 0 && `${number(count)}${text}`;
-  const conventions = Object.entries(record.notes?.conventions ?? {});
   const sizes = Object.entries(record.largest_sizes).map(([name, size]) => `${name} ${number(size)}`);
+  const failing = record.failing - record.cases.filter((each) => each.stale).length;
   const covered = record.combinations_covered;
   const rows = [
     ["Device", data.devices[record.device]],
     ["Note", record.notes ? record.notes.message : OMITTED],
+    ["Run", data.narrowings[record.backend]],
     ["Requires", record.requires],
-    ["Cases", some(record.cases_run, " run" + (record.failing ? `, ${number(record.failing)} failing` : ""))],
+    ["Precision", record.precision],
+    ["Cases", some(record.cases_run, " run" + (failing ? `, ${number(failing)} failing` : ""))],
     ["Budget used", used !== null && [meter(used, used > 1 ? "failed" : "passed"), budgetText(used)]],
+    ["Sensitivity", record.caught && caughtText(record)],
     ["Largest", [some(record.most_elements, " elements in one array"), sizes.join(", ")].filter(Boolean).join("\n")],
     ["Search", covered !== null && `${Math.floor(100 * covered)}% of its combinations of conditions tried`],
     ["Outside", some(record.cases_outside, ", which could not be moved inside what the kernel requires")],
     ["Left out", some(record.cases_left_out, ", past the backend's stated limits")],
+    ["Deselected", some(record.cases_deselected, ", of the classes that the run left out")],
     ["Declined", some(record.cases_unsupported, ", which the kernel does not support")],
     ["Dropped", some(record.cases_dropped, ", outside the op's domain or turned off by the spec")],
+    ["Dropped for", withCases(record.notes?.dropped)],
     ["Elements", some(record.elements_checked, " checked")],
     ["Projected", some(record.elements_projected, " of them, checked along random directions")],
     ["Undecided", some(record.elements_undecided, " elements, neither passed nor failed")],
-    ["Conventions", conventions.map(([name, cases]) => `${name} (${counted(cases, "case")})`).join("\n")],
+    ["Mostly undecided", record.cases_undecided > 0 && counted(record.cases_undecided, "case")],
+    ["Conventions", withCases(record.notes?.conventions)],
   ].filter(([, value]) => value);
   const pairs = rows.flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]);
   return rows.length > 0 && element("dl", { class: "facts panel" }, pairs);
@@ -194,21 +128,45 @@ function neighbours(record) {
   return element("dl", { class: "facts" }, rows);
 }
 
+// A `details` element whose content is made when it first opens.
+function fillOnOpening(item, content) {
+  const fillNow = () => item.childElementCount === 1 && item.append(content());
+  item.addEventListener("toggle", fillNow);
+  if (item.open) fillNow();
+  return item;
+}
+
+function caseItem(record, failure, open) {
+  const summary = element(
+    "summary",
+    {},
+    element("strong", {}, failure.stale ? "stale entry" : (failure.name ?? "the whole check")),
+    failure.known && element("span", { class: "mark known" }, "known"),
+    element("span", { class: "extent" }, failure.reason),
+  );
+  const item = element("details", { class: "cause", ...(open && { open: "" }) }, summary);
+  return fillOnOpening(item, () => caseView(failure, record));
+}
+
+function absentCase(name, omitted) {
+  const why = omitted ? `It did not fail, or it is ${OMITTED}.` : "It is not among this check's failing cases.";
+  return element("p", { class: "notice warning", id: "absent" }, `This page does not hold the case ${name}. ${why}`);
+}
+
 function caseList(record, chosen) {
-  const open = record.cases.find((each) => each.name === chosen) ?? record.cases[0];
-  const items = record.cases.map((failure) => {
-    const reason = data.labels.reasons[failure.reason] ?? failure.reason;
-    const summary = element(
-      "summary",
-      {},
-      element("strong", {}, failure.name ?? "the whole check"),
-      failure.known && element("span", { class: "mark known" }, "known"),
-      element("span", { class: "extent" }, reason),
-    );
-    return element("details", { class: "cause", ...(failure === open && { open: "" }) }, summary, caseView(failure));
-  });
+  const open = chosen ? record.cases.find((each) => each.name === chosen) : record.cases[0];
+  const listed = record.cases.filter((each, place) => place < FIRST_CASES || each === open);
+  const others = record.cases.filter((each) => !listed.includes(each));
+  const more = element("details", { class: "more" }, element("summary", {}, counted(others.length, "more case")));
   const omitted = record.failing - record.cases.length;
-  return element("div", {}, items, omitted > 0 && muted(`${counted(omitted, "failing case")} ${OMITTED}.`));
+  return element(
+    "div",
+    {},
+    chosen && !open && absentCase(chosen, omitted),
+    listed.map((each) => caseItem(record, each, each === open)),
+    others.length > 0 && fillOnOpening(more, () => element("div", {}, others.map((each) => caseItem(record, each)))),
+    omitted > 0 && muted(`${counted(omitted, "failing case")} ${OMITTED}.`),
+  );
 }
 
 function recordView(record, chosenCase) {
@@ -219,6 +177,6 @@ function recordView(record, chosenCase) {
     element("span", { class: `mark ${record.kind}` }, data.labels.kinds[record.kind]),
     element("button", { type: "button", "data-close": "" }, "Close"),
   );
-  const parts = [neighbours(record), facts(record), errorsByLength(record), caseList(record, chosenCase)];
-  return element("div", { class: "sheet" }, header, parts);
+  const parts = [muted(data.labels.meanings[record.kind]), neighbours(record), facts(record)];
+  return element("div", { class: "sheet" }, header, parts, caseList(record, chosenCase));
 }

@@ -1,9 +1,7 @@
-// Links, filters, keys and the theme.
+// Links, the panel of one check, and keys.
 
-const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const dialog = document.getElementById("detail");
 const matrix = document.getElementById("matrix");
-const filters = document.getElementById("filters");
 const recordsById = new Map(records.map((record) => [record.id, record]));
 const VISIBLE_ROWS = "tbody tr:not([hidden])";
 const VISIBLE_MARKS = "td:not([hidden]) a:not([hidden])";
@@ -13,27 +11,35 @@ function percentDecoded(text) {
   return new URLSearchParams("text=" + text.replace(/[+&]/g, encodeURIComponent)).get("text");
 }
 
-// The address holds a check's id, or a case's.
+// The record that a check's id or a case's names, and the case's name.
+function parseId(id) {
+  const parts = id.split("/");
+  return [recordsById.get(parts.slice(0, 4).join("/")), parts.slice(4).join("/")];
+}
+const recordOf = (mark) => recordsById.get(percentDecoded(mark.getAttribute("href").slice(1)));
+
 function followAddress() {
-  const parts = percentDecoded(location.hash.slice(1)).split("/");
-  const record = recordsById.get(parts.slice(0, 4).join("/"));
+  const [record, chosenCase] = parseId(percentDecoded(location.hash.slice(1)));
   if (!record) return dialog.close();
-  dialog.replaceChildren(recordView(record, parts.slice(4).join("/")));
+  dialog.replaceChildren(recordView(record, chosenCase));
   if (!dialog.open) dialog.showModal();
   dialog.querySelector("[data-close]").focus();
+  dialog.scrollTop = 0;
+  if (chosenCase) dialog.querySelector("#absent, .cause[open]").scrollIntoView();
 }
 addEventListener("hashchange", followAddress);
+
+// A drag that ends on the backdrop is a click on it too, so the press must have been there as well.
+let pressedOn = null;
+dialog.addEventListener("pointerdown", ({ target }) => (pressedOn = target));
 dialog.addEventListener("click", ({ target }) => {
-  if (target === dialog || target.matches("[data-close]")) dialog.close();
+  if ((target === dialog && pressedOn === dialog) || target.matches("[data-close]")) dialog.close();
 });
 dialog.addEventListener("close", () => {
   if (!dialog.open && location.hash.includes("/")) history.pushState(null, "", location.href.split("#")[0]);
 });
 
-for (const item of all("[data-cause]")) {
-  item.addEventListener("toggle", () => item.append(causeView(data.causes[item.dataset.cause])), { once: true });
-}
-document.querySelector("#failures > [data-cause]")?.setAttribute("open", "");
+for (const item of all("[data-cause]")) fillOnOpening(item, () => causeView(data.causes[item.dataset.cause]));
 
 // The matrix is one tab stop, and the arrow keys move within it.
 let tabStop = null;
@@ -52,7 +58,7 @@ function markInColumn(mark, step) {
   const rows = all(VISIBLE_ROWS, matrix);
   for (let index = rows.indexOf(mark.closest("tr")) + step; rows[index]; index += step) {
     const marks = all("a:not([hidden])", rows[index].cells[mark.parentElement.cellIndex]);
-    if (marks.length) return marks.find((each) => each.textContent === mark.textContent) ?? marks[0];
+    if (marks.length) return marks.find((each) => recordOf(each).dtype === recordOf(mark).dtype) ?? marks[0];
   }
 }
 
@@ -70,60 +76,25 @@ addEventListener("keydown", (event) => {
     MOVES[event.key](event.target)?.focus();
   } else if (event.key === "/" && !event.target.matches("input, select")) {
     event.preventDefault();
-    filters.elements.search.focus();
+    matrix.querySelector("[name=search]").focus();
   }
 });
 matrix.addEventListener("focusin", ({ target }) => {
   if (target.matches(".family a")) setTabStop(target);
 });
 matrix.addEventListener("mouseover", ({ target }) => {
-  if (!target.matches(".family a")) return;
-  const record = recordsById.get(percentDecoded(target.hash.slice(1)));
-  const budget = budgetUsed(record) === null ? "" : `; budget used: ${budgetText(record.budget_used)}`;
-  target.title = `${record.id}: ${data.labels.kinds[record.kind]}${budget}`;
+  const mark = target.closest(".family a");
+  if (!mark) return;
+  const record = recordOf(mark);
+  const lines = [
+    `${record.id}: ${data.labels.kinds[record.kind]}`,
+    data.devices[record.device] && `on ${data.devices[record.device]}`,
+    budgetUsed(record) !== null && `budget used: ${budgetText(record.budget_used)}`,
+    record.caught && caughtText(record),
+    record.requires && `requires ${record.requires}`,
+    record.precision,
+  ];
+  mark.title = lines.filter(Boolean).join("\n");
 });
 
-function applyFilters() {
-  const { search, kind, backend, dtype, check } = Object.fromEntries(new FormData(filters));
-  const words = search.toLowerCase().split(/\s+/);
-  const kinds = kind.split(" ");
-  const wanted = (mark) => (!kind || kinds.includes(mark.classList[1])) && (!dtype || mark.textContent === dtype);
-  let shown = 0;
-  for (const family of all(".family table")) {
-    const before = shown;
-    for (const row of family.rows) {
-      const cells = [...row.cells].slice(2);
-      cells.forEach((cell, column) => (cell.hidden = backend !== "" && column !== Number(backend)));
-      if (!row.dataset.check) continue;
-      const name = `${family.dataset.family} ${row.parentElement.dataset.op}`.toLowerCase();
-      const matches = words.every((word) => name.includes(word)) && (!check || row.dataset.check === check);
-      const marks = matches ? cells.flatMap((cell) => (cell.hidden ? [] : [...cell.children])) : [];
-      for (const mark of marks) mark.hidden = !wanted(mark);
-      const count = marks.filter((mark) => !mark.hidden).length;
-      row.hidden = count === 0;
-      shown += count;
-    }
-    family.parentElement.hidden = shown === before;
-  }
-  showCount(shown);
-}
-
-function showCount(shown) {
-  const total = counted(records.length, "check");
-  document.getElementById("shown").textContent = shown === records.length ? total : `${number(shown)} of ${total}`;
-  setTabStop(matrix.querySelector(`${VISIBLE_ROWS} ${VISIBLE_MARKS}`));
-}
-filters.addEventListener("input", applyFilters);
-filters.addEventListener("submit", (event) => {
-  event.preventDefault();
-  tabStop?.focus();
-});
-
-document.getElementById("theme").addEventListener("click", () => {
-  const { dataset } = document.documentElement;
-  const dark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  dataset.theme = dark ? "light" : "dark";
-});
-
-showCount(records.length);
 followAddress();
