@@ -37,6 +37,8 @@ REASONS = {
     "unexpected_pass": "a known failure that does not fail",
 }
 
+NUMERICAL = frozenset({"value", "nan", "inf", "subgradient", "bias", "precision"})
+"""The reasons that one wrong formula may give, by the values that it meets."""
 RAISING = frozenset({"exception", "wrong_error"})
 """The reasons whose message names an exception."""
 _RAISED = re.compile(r"the kernel raised (\w+):? ?(.*)")
@@ -89,6 +91,17 @@ class Evidence(Struct, omit_defaults=True):
     """Only some elements were judged one by one, so more may be wrong than `wrong` and the map say."""
 
 
+class Fault(Struct, omit_defaults=True):
+    """How the plainest form of a failing case fails. A known failure that names a class is held against this."""
+
+    needs: str
+    reasons: list[str]
+    message: str = ""
+    budget_used: float | None = None
+    deviation: float | None = None
+    """The largest error, as a share of the largest expected value among the wrong elements, or of 1 if that is more."""
+
+
 class Failure(Struct, omit_defaults=True):
     id: str
     reason: str
@@ -108,6 +121,12 @@ class Failure(Struct, omit_defaults=True):
     """The more harmful classes that it takes as well, such as a size beside a layout."""
     trigger: str = ""
     """What `needs` comes to in this case, in words that hold across ops: "transposed", "axis", "NaN", "tiny"."""
+    needless: list[str] = []
+    """The other classes of which the case has something, such as a NaN that plays no part."""
+    faults: list[Fault] = []
+    """The failure's own, and then any other that plainer forms of the case show."""
+    entries: list[str] = []
+    """The file and line of each entry that covers this case."""
     links: list[str] = []
     """The `link` of each entry that covers this case."""
     waived: bool = False

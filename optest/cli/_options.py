@@ -27,3 +27,6 @@ all_cases = click.option("--all-cases", is_flag=True, default=None, help="Ignore
 max_elements = click.option("--max-elements", metavar="N", help="Raise the limit on the elements of one case.")
 device = click.option("--device", metavar="NAME", help="The device of the built-in backends, such as cuda.")
 workers = click.option("-n", "--workers", metavar="N|auto", help="Worker processes. Default: 1.")
+interpret_triton = click.option(
+    "--interpret-triton", is_flag=True, default=None, help="Run Triton kernels on the CPU, in Triton's interpreter."
+)

@@ -17,6 +17,7 @@ from optest.cli import _options
 @_options.strict
 @_options.max_elements
 @_options.device
+@_options.interpret_triton
 @click.option("--timeout", metavar="SECONDS", help="The time that one call may take. Default: 300; 0 for no limit.")
 @click.option("--shrink/--no-shrink", default=True, help="Look for a smaller case. Default: yes.")
 @click.option(

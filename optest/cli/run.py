@@ -15,6 +15,7 @@ from typing import Any
 import click
 
 from optest.cli import _options
+from optest.results import CLASSES
 from optest.runner import machine
 
 _REPORT = "reports"
@@ -28,6 +29,9 @@ _INSISTENCE_SECONDS = 2.0
 @_options.dtypes
 @_options.checks
 @click.option("--case", metavar="GLOB", help="Only the cases whose names match.")
+@click.option("--class", "classes", metavar="K", multiple=True, help=f"Only cases of this class: {', '.join(CLASSES)}.")
+@click.option("--skip-class", "skip_classes", metavar="K", multiple=True, help="No cases of this class. Repeatable.")
+@click.option("--failed", is_flag=True, default=None, help="Only the checks that failed in the last report.")
 @_options.seed
 @_options.effort
 @_options.sizes
@@ -35,6 +39,7 @@ _INSISTENCE_SECONDS = 2.0
 @_options.all_cases
 @_options.max_elements
 @_options.device
+@_options.interpret_triton
 @click.option("--known", metavar="FILE", multiple=True, help="Known failures, beside the backends' own. Repeatable.")
 @_options.workers
 @click.option("--tx", metavar="GATEWAY", multiple=True, help="A remote worker, as for xdist: ssh=host. Repeatable.")

@@ -1,33 +1,44 @@
 """Runs one check: every case of one spec, in one dtype, on one backend."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import partial
 
+from optest import triton
 from optest.backend import Backend
 from optest.backend.registry import Limits, find_precision, find_requirement
 from optest.cases.build import Recipe
 from optest.cases.case import Case
-from optest.dtypes import Array
 from optest.errors import SpecError, Unsupported
-from optest.harness.calls import Call, missing_kernel, same_bits
+from optest.harness import tally
+from optest.harness.attempts import Attempts
+from optest.harness.calls import missing_kernel
 from optest.harness.cover import Cover
+from optest.harness.diagnosis import Diagnosis, diagnose
+from optest.harness.earned import why_undecided
+from optest.harness.progress import FATAL, Death, Loss, Paused, Progress, Tried, plainer_step
+from optest.harness.quota import Quota
 from optest.harness.settings import Settings
-from optest.harness.suite import Suite, spec_errors, suite_for
-from optest.harness.tally import add_avoided, add_failure, add_sizes, add_verdict, conclude
+from optest.harness.simplify import Simplifier
+from optest.harness.suite import Dropped, Suite, spec_errors, suite_for
+from optest.harness.traits import Traits, is_ordinary, is_selected, traits_of
 from optest.harness.trial import Trial
 from optest.oracle.verdict import Mismatch, Verdict
+from optest.reference import Rejected
 from optest.results import Check, Record
 from optest.spec.model import OpSpec
-from optest.values import leaves
+from optest.triton.work import Meter, TooManySteps
 
 # The first few cases are called twice, and so are those with a long axis, where a race has the most room.
 _REPEATED_CASES = 2
 _REPEATED_SIZES = range(4096, 20_000)
-# The latest results are looked at after each call; the small ones also at the end, for a kernel with a pool of buffers.
-_RESULTS_WATCHED = 2
-_LARGEST_ARCHIVED = 4096
-_LARGEST_WATCHED = 1 << 22
+# Each death costs a new process. After these many of one class, the cases that are likely to add more are not run.
+_DEATHS_OF_A_CLASS, _MOST_DEATHS = 3, 12
+# A known failure that has had one class this often has it in its other cases too, which saves their reruns.
+_ENOUGH_ALIKE = 6
 
 
 def run_check(
@@ -40,28 +51,48 @@ def run_check(
     only: str | None = None,
     skip: Collection[str] = (),
     on_case: Callable[[str], None] | None = None,
-    on_declined: Callable[[str], None] | None = None,
     cover: Cover | None = None,
 ) -> Record:
-    """`only` is a glob over case names, and `skip` lists names.
+    """The whole check, in this process. `only` is a glob over case names, and `skip` lists names."""
+    return advance(spec, backend, dtype, check, settings, only=only, skip=skip, on_case=on_case, cover=cover).record
 
-    `on_case` hears of each case just before it runs, and `on_declined` of each that the kernel calls unsupported.
+
+def advance(
+    spec: OpSpec,
+    backend: Backend,
+    dtype: str,
+    check: Check,
+    settings: Settings,
+    *,
+    only: str | None = None,
+    skip: Collection[str] = (),
+    on_case: Callable[[str], None] | None = None,
+    cover: Cover | None = None,
+    start: Progress | None = None,
+    losses: Sequence[Loss] = (),
+    replaceable: bool = False,
+) -> Progress:
+    """Takes a check from `start` to its end. `on_case` hears of each call just before it is made.
+
+    It raises Paused once it is past one of the `losses`, so that a later death does not undo what has been found. If
+    the process is `replaceable`, it also does so when a case has spoilt it. Otherwise the check ends there.
     """
     record = Record(backend.name, spec.op, dtype, check, "unsupported", family=spec.family)
     record.device = backend._arrays.device
     record.message = missing_kernel(backend, spec.op, dtype, backward=check == "grad")
     if record.message:
-        return record
+        return Progress(record)
     requirement = find_requirement(backend, spec.op, dtype, backward=check == "grad")
     record.requires = requirement.text if requirement else ""
     record.precision = str(find_precision(backend, spec.op, dtype, backward=check == "grad"))
+    progress = deepcopy(start) if start else Progress(record)
+    attempts = Attempts(backend, {loss.step: loss for loss in losses}, on_case or (lambda name: None))
     try:
-        run = _Run(backend, record, settings, on_case, on_declined, cover or Cover())
-        run.all(suite_for(spec, dtype, check, settings, requirement), only, skip)
+        suite = suite_for(spec, dtype, check, settings, requirement)
+        _Run(suite, progress, attempts, cover or Cover(), only, replaceable).all(skip)
     except SpecError as error:
-        record.status, record.message = "spec_error", str(error)
-        return record
-    return conclude(record)
+        progress.record.status, progress.record.message = "spec_error", str(error)
+    return progress
 
 
 def lint(spec: OpSpec, settings: Settings) -> list[SpecError]:
@@ -80,136 +111,167 @@ def _selected(suite: Suite, only: str | None) -> list[Recipe]:
 
 
 @dataclass
-class _Quota:
-    """Holds a run to a backend's stated limits. Declared and generated cases each have their own count."""
-
-    limits: Limits
-    seen: dict[bool, set[object]] = field(default_factory=lambda: {True: set(), False: set()})
-
-    def too_large(self, recipe: Recipe, elements: int) -> bool:
-        most = self.limits.max_elements
-        return not recipe.declared and not recipe.asked and most is not None and elements > most
-
-    def used_up(self, recipe: Recipe) -> bool:
-        """A searched case nearly always has a shape of its own, so it need not be built to find that it is one more."""
-        most = self.limits.max_signatures
-        return recipe.searched and not recipe.asked and most is not None and len(self.seen[False]) >= most
-
-    def admits(self, recipe: Recipe, trial: Trial) -> bool:
-        if self.too_large(recipe, trial.elements):
-            return False
-        if self.limits.max_signatures is None or trial.check == "error" or recipe.asked:
-            return True
-        case, dtypes = trial.case, recipe.template.source.dtypes
-        signature = (repr((case.attrs, case.layouts)), *((array.shape, array.dtype) for array in case.arrays))
-        own = self.seen[recipe.declared]
-        # A compiler's faults with an attr or a shape seldom depend on the dtype, so each declared case runs in one.
-        owed = recipe.declared and case.dtype == ("float32" if "float32" in dtypes else dtypes[0])
-        if signature not in self.seen[True] and (owed or len(own) < self.limits.max_signatures):
-            own.add(signature)
-        return signature in own or signature in self.seen[True]
-
-
-@dataclass(frozen=True, eq=False)
-class _Kept:
-    """A kernel's result, with a copy of what it held when it was returned."""
-
-    case: Case
-    call: Call
-    copies: list[Array]
-
-    @property
-    def size(self) -> int:
-        return sum(array.size for array in self.copies)
-
-    def changed(self) -> bool:
-        return not all(map(same_bits, self.call.read_again(), self.copies))
-
-
-@dataclass
 class _Run:
-    backend: Backend
-    record: Record
-    settings: Settings
-    on_case: Callable[[str], None] | None
-    on_declined: Callable[[str], None] | None
+    suite: Suite
+    progress: Progress
+    attempts: Attempts
     cover: Cover
-    watched: list[_Kept] = field(default_factory=list)
-    decided: set[str] = field(default_factory=set)
-    """The cases that got a verdict on at least one element."""
+    only: str | None
+    replaceable: bool
 
-    def all(self, suite: Suite, only: str | None, skip: Collection[str]) -> None:
-        record = self.record
-        quota = _Quota(Limits() if self.settings.all_cases else self.backend._limits)
-        lengths: dict[str, list[tuple[int, bool]]] = {}
-        for recipe in _selected(suite, only):
-            if recipe.name in skip:
-                continue
-            if quota.too_large(recipe, recipe.template.elements(recipe.sizes) // 2) or quota.used_up(recipe):
-                record.cases_left_out += 1
-            elif (trial := suite.trial(recipe)) is None:
-                record.cases_dropped += 1
-            elif record.check == "grad" and not trial.gradient.differentiable:
-                continue
-            elif not suite.admits(trial):
-                record.cases_outside += 1
-            elif not quota.admits(recipe, trial):
-                record.cases_left_out += 1
-            elif avoided := self.cover.avoiding(trial.case):
-                add_avoided(record, trial.case, *avoided)
-            else:
-                verdict = self._one(trial, recipe.measures_length)
-                if verdict and recipe.measures_length and "+" not in recipe.name:
-                    lengths.setdefault(recipe.along, []).append((recipe.sizes[recipe.along], not verdict.mismatch))
-        inside = record.cases_run + record.cases_left_out + record.cases_unsupported + len(record.failures)
-        if record.cases_outside and not inside and record.check != "error" and only is None and not skip:
-            raise suite.unmet_requirement()
-        if only is None and (covered := suite.plan.share_covered(self.decided)) is not None:
+    def __post_init__(self) -> None:
+        suite, progress = self.suite, self.progress
+        self.record, self.settings = progress.record, suite.settings
+        limits = Limits() if self.settings.all_cases else self.attempts.backend._limits
+        self.quota = Quota(limits, progress.declared_signatures, progress.generated_signatures)
+        self.simplifier = Simplifier(suite.spec, suite.dtype, suite.requirement)
+        self.meter = Meter(self.settings.effort)
+
+    def all(self, skip: Collection[str]) -> None:
+        record, progress, attempts = self.record, self.progress, self.attempts
+        recipes = _selected(self.suite, self.only)
+        for recipe in recipes[progress.position :]:
+            if recipe.name not in skip:
+                self._consider(recipe)
+            progress.position += 1
+            if progress.position < len(recipes) and not attempts.healthy and not self.replaceable:
+                progress.stopped = f"the case {recipe.name} left the device unusable, so the later cases did not run"
+                break
+            if progress.position < len(recipes) and (attempts.replayed or not attempts.healthy):
+                self._settle()
+                raise Paused(progress, attempts.healthy)
+        self._settle()
+        inside = record.cases_run + record.cases_left_out + record.cases_unsupported + record.cases_deselected
+        whole = self.only is None and not skip
+        if record.cases_outside and not inside and not record.failures and record.check != "error" and whole:
+            raise self.suite.unmet_requirement()
+        if self.only is None and (covered := self.suite.plan.share_covered(progress.decided)) is not None:
             record.combinations_covered = round(covered, 3)
-        for kept in filter(_Kept.changed, self.watched):
-            self._overwritten(kept.case, "a later call changed this result")
-        record.lengths = {name: sorted(tried) for name, tried in lengths.items() if not all(ok for _, ok in tried)}
+        tally.finish(progress)
 
-    def _one(self, trial: Trial, long: bool) -> Verdict | None:
-        record, case = self.record, trial.case
-        if self.on_case:
-            self.on_case(case.name)
+    def _settle(self) -> None:
+        """Enters what only this process knows."""
+        self.progress.healthy = self.attempts.healthy
+        if self.attempts.healthy:
+            self.attempts.watch.finish()
+        for case, message in self.attempts.watch.overwritten:
+            found = Mismatch("result_overwritten", message)
+            faults = [Diagnosis("ordinary", "", case, found, (found.reason,))]
+            tally.add_failure(self.record, case, *self.cover.judge(case.name, case, found), self.cover, faults)
+        if self.meter.used:
+            self.record.device = triton.DEVICE
+
+    def _consider(self, recipe: Recipe) -> None:
+        record, suite, quota = self.record, self.suite, self.quota
+        if self._has_given_up():
+            self.progress.cases_spared += 1
+        elif quota.too_large(recipe, recipe.template.elements(recipe.sizes) // 2) or quota.used_up(recipe):
+            record.cases_left_out += 1
+        elif isinstance(trial := suite.outcome(recipe), Dropped):
+            tally.add_dropped(record, trial.why)
+        elif record.check == "grad" and not trial.gradient.differentiable:
+            return
+        elif not suite.admits(trial):
+            record.cases_outside += 1
+        elif not is_selected(trial.case, traits := traits_of(suite.spec, trial.case, suite.check), self.settings):
+            record.cases_deselected += 1
+        elif not quota.admits(recipe, trial):
+            record.cases_left_out += 1
+        elif avoided := self.cover.avoiding(trial.case):
+            tally.add_avoided(record, trial.case, *avoided)
+        elif self._is_likely_fatal(trial, traits):
+            self.progress.cases_spared += 1
+        else:
+            self._one(recipe, trial, traits)
+
+    def _has_given_up(self) -> bool:
+        deaths = self.progress.deaths
+        # A hang takes too long to wait for again, and an ordinary crash would end every case.
+        return len(deaths) >= _MOST_DEATHS or any(each.hung or each.needs == "ordinary" for each in deaths)
+
+    def _is_likely_fatal(self, trial: Trial, traits: Traits) -> bool:
+        deaths = self.progress.deaths
+        alike = [
+            each
+            for each in deaths
+            if each.needs in traits or (each.needs == "size" and trial.elements >= each.elements)
+        ]
+        return len(alike) >= _DEATHS_OF_A_CLASS
+
+    def _one(self, recipe: Recipe, trial: Trial, traits: Traits) -> None:
+        record, progress, case = self.record, self.progress, trial.case
+        counts = progress.ordinary if is_ordinary(traits) else progress.others
         try:
-            verdict, call = trial.attempt(self.backend)
-            self._watch(case, call)
-            repeated = record.cases_run < _REPEATED_CASES or (long and trial.elements in _REPEATED_SIZES)
-            if call and repeated and not verdict.mismatch:
-                verdict.mismatch = self._repeat(trial)
+            verdict = self._verdict(recipe, trial)
+        except TooManySteps:
+            record.cases_left_out += 1
+            return
         except Unsupported as refusal:
+            counts.offered, counts.declined = counts.offered + 1, counts.declined + 1
             record.cases_unsupported += 1
-            if self.on_declined:
-                self.on_declined(case.name)
             record.message = record.message or str(refusal) or "the kernel declined"
+            return
+        needs = ""
+        if found := tally.failure_of(verdict, self.settings.strict):
+            needs = self._failed(recipe, trial, traits, found)
+        tally.add_counts(record, verdict)
+        progress.ran.append(case.name)
+        counts.offered += 1
+        if why := why_undecided(trial, verdict):
+            counts.undecided, counts.why_undecided = counts.undecided + 1, counts.why_undecided or why
+            record.cases_undecided += 1
+        elif verdict.checked or found:
+            progress.decided.add(case.name)
+            tally.add_sizes(record, trial)
+            if is_ordinary(traits):
+                along = recipe.along if recipe.measures_length and "+" not in recipe.name else ""
+                progress.tried.append(Tried(dict(recipe.sizes), along, needs))
+
+    def _verdict(self, recipe: Recipe, trial: Trial) -> Verdict:
+        long = recipe.measures_length and trial.elements in _REPEATED_SIZES
+        repeated = trial.check != "error" and (self.record.cases_run < _REPEATED_CASES or long)
+        wanted = (recipe.declared and not recipe.changed) or recipe.asked or recipe.name == self.only
+        with self.meter.case(bounded=not (wanted or self.settings.all_cases)):
+            return self.attempts.verdict(recipe.name, trial, watched=True, repeated=repeated)
+
+    def _failed(self, recipe: Recipe, trial: Trial, traits: Traits, found: Mismatch) -> str:
+        """Enters the failure, and gives its class. Until then it changes nothing, since it may have to pause."""
+        case = trial.case
+        left, entries = self.cover.judge(case.name, case, found)
+        if needs := self._usual_class(entries.words, left, traits):
+            faults = [Diagnosis(needs, traits.get(needs, ""), case, left, tuple(left.reasons))]
+        else:
+            faults = diagnose(case, traits, left, partial(self._retry, recipe, case, left, not entries))
+        failure = tally.add_failure(self.record, case, left, entries, self.cover, faults, traits)
+        if failure.reason in FATAL and not failure.known:
+            self.progress.deaths.append(Death(failure.needs, trial.elements, failure.reason == "timeout"))
+        return failure.needs
+
+    def _usual_class(self, known: str, found: Mismatch, traits: Traits) -> str:
+        alike = (each for each in self.record.failures if known and (each.known, each.reason) == (known, found.reason))
+        possible = Counter(each.needs for each in alike if each.needs in ("ordinary", "size", *traits))
+        return next((needs for needs, count in possible.most_common(1) if count >= _ENOUGH_ALIKE), "")
+
+    def _retry(
+        self, recipe: Recipe, case: Case, found: Mismatch, is_new: bool, removed: Collection[str]
+    ) -> tuple[Case, Mismatch | None] | None:
+        """If the failure `is_new`, a known one in the plainer case does not count."""
+        suite, attempts = self.suite, self.attempts
+        if not attempts.healthy:
+            if self.replaceable:
+                raise Paused(self.progress, False, attempts.loss)
             return None
-        add_verdict(record, case, verdict, self.settings.strict, self.cover)
-        if verdict.checked or verdict.mismatch:
-            self.decided.add(case.name)
-            add_sizes(record, trial)
-        return verdict
-
-    def _repeat(self, trial: Trial) -> Mismatch | None:
-        again, call = trial.attempt(self.backend)
-        self._watch(trial.case, call)
-        if again.mismatch is None:
+        try:
+            trial = Trial(suite.spec, self.simplifier.without(recipe, case, removed, found.wrong), suite.check)
+            if suite.check == "grad" and not trial.gradient.differentiable:
+                return None
+            if not suite.admits(trial) or self.cover.avoiding(trial.case):
+                return None
+            with self.meter.case(bounded=False):
+                verdict = attempts.verdict(plainer_step(case.name, ", ".join(removed)), trial)
+            again = tally.failure_of(verdict, self.settings.strict)
+            if again and is_new and self.cover.judge(case.name, trial.case, again)[1]:
+                again = None
+        except (Rejected, Unsupported, SpecError):
             return None
-        message = f"the first call was right, but not a second: {again.mismatch.message}"
-        return Mismatch("not_repeatable", message, again.mismatch.budget_used, again.mismatch.evidence)
-
-    def _overwritten(self, case: Case, message: str) -> None:
-        add_failure(self.record, case, Mismatch("result_overwritten", message), self.cover)
-
-    def _watch(self, case: Case, call: Call | None) -> None:
-        """Checks that this call left the latest results alone, and keeps a copy of its own."""
-        for earlier in self.watched[-_RESULTS_WATCHED:]:
-            if earlier.changed():
-                self.watched.remove(earlier)
-                self._overwritten(case, f"this call changed the result of an earlier one, case {earlier.case.name}")
-        if len(self.watched) >= _RESULTS_WATCHED and self.watched[-_RESULTS_WATCHED].size > _LARGEST_ARCHIVED:
-            del self.watched[-_RESULTS_WATCHED]
-        if call and sum(array.size for array in leaves(call.result)) <= _LARGEST_WATCHED:
-            self.watched.append(_Kept(case, call, [array.copy() for array in leaves(call.result)]))
+        return (trial.case, again) if verdict.decided else None

@@ -1,7 +1,33 @@
 """What a check asks about failures that are expected."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 from optest.cases.case import Case
+from optest.harness.diagnosis import Diagnosis
 from optest.oracle.verdict import Mismatch
+
+
+@dataclass(frozen=True)
+class Known:
+    """The known failures that cover a case. It is false if the case is not covered."""
+
+    words: str = ""
+    """The kind and reason of each, a line each."""
+    places: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()
+    waived: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.words)
+
+
+@dataclass(frozen=True)
+class Uncovered:
+    number: int = 0
+    """The first fault that no entry covers."""
+    objections: tuple[str, ...] = ()
+    """Why each entry that comes close does not."""
 
 
 class Cover:
@@ -11,6 +37,10 @@ class Cover:
         """Where `case` must not be run: a message, and the words of the known failure that says so."""
         return None
 
-    def judge(self, name: str, case: Case | None, found: Mismatch) -> tuple[Mismatch, str]:
-        """`found` and the words of the known failures that cover it; or else what is left of it, and no words."""
-        return found, ""
+    def judge(self, name: str, case: Case | None, found: Mismatch) -> tuple[Mismatch, Known]:
+        """`found` and the entries that cover it, whatever its class; or else what is left of it, and none."""
+        return found, Known()
+
+    def judge_classes(self, name: str, faults: Sequence[Diagnosis]) -> Known | Uncovered:
+        """What the entries that name a class make of a case's faults."""
+        return Uncovered()

@@ -17,3 +17,7 @@ class Settings:
     effort: Effort = "normal"
     sizes: tuple[tuple[tuple[str, int], ...], ...] = ()
     """Each is a set of named sizes at which to add cases."""
+    classes: tuple[str, ...] = ()
+    """Only the cases of these classes are run, if any are named."""
+    skip_classes: tuple[str, ...] = ()
+    interpret_triton: bool = False

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 
@@ -13,6 +14,7 @@ from optest.cases.fitting import Fitter, Point, admits
 from optest.cases.plan import Plan
 from optest.cases.template import make_template
 from optest.errors import SpecError, UsageError, describe_exception
+from optest.harness.earned import breakage
 from optest.harness.settings import Settings
 from optest.harness.trial import Trial, literal_mismatch
 from optest.reference import Rejected
@@ -24,6 +26,13 @@ from optest.spec.requirement import Requirement
 _LARGEST_KEPT, _MOST_KEPT = 1_500_000, 8_000_000
 
 
+@dataclass(frozen=True)
+class Dropped:
+    """A generated case that is outside the op's domain, or that the spec turns off."""
+
+    why: str
+
+
 class Suite:
     def __init__(
         self, spec: OpSpec, dtype: str, check: Check, settings: Settings, requirement: Requirement | None = None
@@ -31,7 +40,7 @@ class Suite:
         """Raises SpecError."""
         self.spec, self.dtype, self.check, self.settings = spec, dtype, check, settings
         self.requirement = requirement
-        self._trials: dict[str, Trial | None] = {}
+        self._trials: dict[str, Trial | Dropped] = {}
         self._kept = 0
         if requirement:
             requirement.check_names(spec)
@@ -57,11 +66,15 @@ class Suite:
             return self.plan.recipes()
 
     def trial(self, recipe: Recipe) -> Trial | None:
-        """None for a generated case that is outside the op's domain, or that the spec turns off."""
+        outcome = self.outcome(recipe)
+        return None if isinstance(outcome, Dropped) else outcome
+
+    def outcome(self, recipe: Recipe) -> Trial | Dropped:
+        """Raises SpecError."""
         if recipe.name in self._trials:
             return self._trials[recipe.name]
-        trial = prepare(self.spec, recipe, self.dtype, self.check, self.settings)
-        elements = trial.elements if trial else 0
+        trial = _prepared(self.spec, recipe, self.dtype, self.check, self.settings)
+        elements = 0 if isinstance(trial, Dropped) else trial.elements
         if elements <= min(_LARGEST_KEPT, _MOST_KEPT - self._kept):
             self._trials[recipe.name] = trial
             self._kept += elements
@@ -103,22 +116,30 @@ def turned_off(spec: OpSpec, recipe: Recipe) -> str:
 
 
 def prepare(spec: OpSpec, recipe: Recipe, dtype: str, check: Check, settings: Settings) -> Trial | None:
+    """None for a case that is dropped."""
+    outcome = _prepared(spec, recipe, dtype, check, settings)
+    return None if isinstance(outcome, Dropped) else outcome
+
+
+def _prepared(spec: OpSpec, recipe: Recipe, dtype: str, check: Check, settings: Settings) -> Trial | Dropped:
     source = recipe.template.source
-    if not recipe.declared and turned_off(spec, recipe):
-        return None
+    if not recipe.declared and (why := turned_off(spec, recipe)):
+        return Dropped(f"the spec turns it off: {why}")
     if recipe.searched and (elements := recipe.template.elements(recipe.sizes)) > settings.max_elements:
         if recipe.asked:
             raise UsageError(f"--size gives {spec.op} a case of {elements:,} elements. Raise --max-elements for it.")
-        return None
+        return Dropped("it is larger than --max-elements")
     try:
         trial = Trial(spec, build(spec, recipe, dtype, settings.seed), check, source.raises)
     except Rejected as error:
         if recipe.asked or (recipe.declared and not recipe.changed):
             cause = f"the reference (line {spec.reference.line}) fails on case {recipe.name!r} in {dtype}: {error}"
             raise SpecError(spec.path, source.line, cause) from error
-        return None
+        if broken := breakage(spec, recipe.name, error):
+            raise broken from error
+        return Dropped(f"the reference refuses it: {error}")
     if recipe.needs_range and overflows(spec, trial.case):
-        return None
+        return Dropped("the op's own formula overflows on it")
     if recipe.declared and source.expect is not None and (found := literal_mismatch(source, trial.expected)):
         cause = f"the reference does not reproduce `expect` of case {source.name!r} in {dtype}: {found.message}"
         raise SpecError(spec.path, source.line, cause.replace("\n", "; "))

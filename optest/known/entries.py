@@ -1,15 +1,17 @@
 """Known failures, and what they make of a record."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from optest.harness.cover import Known
+from optest.harness.progress import FATAL as FATAL
 from optest.known.patterns import matches
-from optest.results import RAISING, Failure, Record, Status, raised_in
+from optest.results import RAISING, Failure, Fault, Record, Status, raised_in
 
-FATAL = frozenset({"crash", "timeout"})
-"""The failures that take the process with them."""
+WAIVED = "waived"
+"""The kind of the entry that a file's `waive` stands for."""
 
 
 class Entry(Struct, frozen=True):
@@ -31,6 +33,8 @@ class Entry(Struct, frozen=True):
     cpu: tuple[str, ...] = ()
     raises: tuple[str, ...] = ()
     message: tuple[str, ...] = ()
+    needs: tuple[str, ...] = ()
+    max_deviation: float | None = None
 
     @property
     def words(self) -> str:
@@ -45,6 +49,31 @@ class Entry(Struct, frozen=True):
             return False
         text = " ".join(message.split())
         return not self.message or any(_holds(text, wanted.split("*")) for wanted in self.message)
+
+    def objection(self, fault: Fault, reason: str) -> str:
+        """Why this entry, which names classes, does not cover one reason of `fault`. Nothing if it does."""
+        entry = f"the known failure at {self.place}"
+        if fault.needs not in self.needs:
+            return f"{entry} needs {' or '.join(self.needs)}, and this needs {fault.needs}"
+        if reason not in self.fails_with:
+            return f"{entry} is for {' or '.join(self.fails_with)}, not {reason}"
+        if not self.fits_text(reason, fault.message):
+            return f"{entry} is for another exception or message"
+        if self.max_deviation and (fault.deviation or 0) > self.max_deviation:
+            return f"the deviation, {fault.deviation:g}, is over the max_deviation, {self.max_deviation:g}, of {entry}"
+        if self.max_error and reason == "value" and (fault.budget_used or float("inf")) > self.max_error:
+            return f"the error is over the max_error, {self.max_error:g}, of {entry}"
+        return ""
+
+
+def as_known(entries: Iterable[Entry]) -> Known:
+    distinct = list(dict.fromkeys(entries))
+    return Known(
+        "\n".join(dict.fromkeys(entry.words for entry in distinct)),
+        tuple(dict.fromkeys(entry.place for entry in distinct)),
+        tuple(dict.fromkeys(entry.link for entry in distinct if entry.link)),
+        bool(distinct) and all(entry.kind == WAIVED for entry in distinct),
+    )
 
 
 def _holds(text: str, pieces: list[str]) -> bool:

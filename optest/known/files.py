@@ -6,9 +6,9 @@ from pathlib import Path
 from optest.dtypes import NAMES, canonical
 from optest.errors import SpecError, suggestion
 from optest.known.conditions import CPU_FEATURES, NOT
-from optest.known.entries import FATAL, Entry
+from optest.known.entries import FATAL, WAIVED, Entry
 from optest.known.patterns import compiled
-from optest.results import CHECKS, RAISING, REASONS
+from optest.results import CHECKS, CLASSES, RAISING, REASONS
 from optest.spec import yaml_reader
 from optest.spec.code import check_syntax
 from optest.spec.node import Node
@@ -19,19 +19,34 @@ PLACEHOLDER = "TODO"
 """How a draft's reason starts."""
 
 _REQUIRED = ("cases", "kind", "reason", "fails_with")
-_OPTIONAL = ("link", "versions", "max_error", "intermittent", "where", "run", "device", "cpu", "raises", "message")
+_OPTIONAL = (
+    "link",
+    "versions",
+    "max_error",
+    "intermittent",
+    "where",
+    "run",
+    "device",
+    "cpu",
+    "raises",
+    "message",
+    "needs",
+    "max_deviation",
+)
 _COVERABLE = tuple(reason for reason in REASONS if reason not in ("unexpected_pass", "avoided"))
 
 
 def read(path: Path | str) -> list[Entry]:
     """Raises SpecError, with the file, the line and the cause, at the first fault."""
     root = yaml_reader.read(path, allow_empty=True)
-    if root.is_mapping and not any(key.value in _REQUIRED for key, _ in root.entries()):
-        for key, value in root.entries():
-            if key.value == "format" and value.number("the format's number") != FORMAT:
-                raise value.error(f"This file has format {value.value}, and this optest reads format {FORMAT}.")
-        root = root.fields(("format", "failures")).get("failures") or Node(root.file, root.line, "")
-    return [_entry(node) for node in root.items()]
+    if not root.is_mapping or any(key.value in _REQUIRED for key, _ in root.entries()):
+        return [_entry(node) for node in root.items()]
+    for key, value in root.entries():
+        if key.value == "format" and value.number("the format's number") != FORMAT:
+            raise value.error(f"This file has format {value.value}, and this optest reads format {FORMAT}.")
+    fields = root.fields(("format", "failures", "waive"))
+    entries = [_entry(node) for node in fields["failures"].items()] if "failures" in fields else []
+    return entries + (_waivers(fields["waive"]) if "waive" in fields else [])
 
 
 def read_all(paths: Iterable[Path | str]) -> tuple[list[Entry], list[str]]:
@@ -45,6 +60,24 @@ def read_all(paths: Iterable[Path | str]) -> tuple[list[Entry], list[str]]:
     return entries, errors
 
 
+def shown(path: Path | str) -> str:
+    """A file as an entry's place names it."""
+    return str(path).removeprefix(f"{Path.cwd()}/")
+
+
+def _waivers(node: Node) -> list[Entry]:
+    """From a list of classes, or a mapping from each to its reason."""
+    waivers = []
+    for key, why in node.entries() if node.is_mapping else [(each, None) for each in node.words()]:
+        name = key.choice(CLASSES, "class")
+        if name == "ordinary":
+            raise key.error("To waive the ordinary failures of every op would leave nothing to claim. Give entries.")
+        reason = _reason(why) if why and not why.is_null else f"failures that need {CLASSES[name]}"
+        place = f"{shown(key.file)}:{key.line}"
+        waivers.append(Entry(place, ("*",), WAIVED, reason, _COVERABLE, intermittent=True, needs=(name,)))
+    return waivers
+
+
 def _entry(node: Node) -> Entry:
     fields = node.fields((*_REQUIRED, *_OPTIONAL), _REQUIRED)
     for name in ("cases", "fails_with"):
@@ -52,7 +85,7 @@ def _entry(node: Node) -> Entry:
             raise fields[name].error(f"The list of {name} is empty.")
     versions = fields["versions"].entries("a mapping such as {torch: '<2.14'}") if "versions" in fields else []
     entry = Entry(
-        place=f"{str(node.file).removeprefix(f'{Path.cwd()}/')}:{node.line}",
+        place=f"{shown(node.file)}:{node.line}",
         cases=tuple(map(_pattern, fields["cases"].items())),
         kind=fields["kind"].choice(KINDS, "kind"),
         reason=_reason(fields["reason"]),
@@ -67,13 +100,17 @@ def _entry(node: Node) -> Entry:
         cpu=tuple(map(_cpu_feature, _words(fields, "cpu"))),
         raises=tuple(map(_exception, _words(fields, "raises"))),
         message=_messages(fields["message"]) if "message" in fields else (),
+        needs=tuple(item.choice(CLASSES, "class") for item in _words(fields, "needs")),
+        max_deviation=_ceiling(fields["max_deviation"]) if "max_deviation" in fields else None,
     )
+    if entry.max_deviation and not entry.needs:
+        raise fields["max_deviation"].error("`max_deviation` is measured on the plainest form of a case. Add `needs`.")
+    if entry.needs and not entry.run:
+        raise fields["needs"].error("A case that is not run gets no class. Name such cases with `cases` or `where`.")
     if entry.raises and not RAISING.intersection(entry.fails_with):
         raise fields["raises"].error("`raises` is for an entry that fails with `exception` or `wrong_error`.")
     if not entry.run and not FATAL.issuperset(entry.fails_with):
         raise fields["run"].error("Only a crash or a timeout is a reason not to run a case.")
-    if entry.run and entry.where and FATAL.intersection(entry.fails_with):
-        raise fields["where"].error("A process that dies leaves nothing for `where` to see. Add `run: false`.")
     return entry
 
 
@@ -144,5 +181,5 @@ def _specifier(node: Node) -> str:
 
 def _ceiling(node: Node) -> float:
     if not node.number() > 0:
-        raise node.expected("a positive number of budgets")
+        raise node.expected("a positive number")
     return float(node.number())

@@ -1,6 +1,6 @@
 """Decides, element by element, whether known failures cover what is wrong in a case."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,8 +11,10 @@ from optest.cases.case import Case
 from optest.cases.evaluation import quietly
 from optest.dtypes import DTYPES, Array, is_float
 from optest.errors import SpecError, describe_exception
-from optest.harness.cover import Cover
-from optest.known.entries import Entry
+from optest.harness.cover import Cover, Known, Uncovered
+from optest.harness.diagnosis import Diagnosis
+from optest.known.classes import judge_faults
+from optest.known.entries import Entry, as_known
 from optest.oracle.evidence import mismatch
 from optest.oracle.gradient.judge import GRADIENT_OF
 from optest.oracle.verdict import Mismatch, WrongElements, joined
@@ -42,17 +44,26 @@ class KnownCover(Cover):
         ending = " or ".join(entry.fails_with)
         return f"not run: the known failure at {entry.place} says that it ends in a {ending}", entry.words
 
-    def judge(self, name: str, case: Case | None, found: Mismatch) -> tuple[Mismatch, str]:
-        named = [entry for entry in self._naming(name) if entry.run]
+    def judge(self, name: str, case: Case | None, found: Mismatch) -> tuple[Mismatch, Known]:
+        named = [entry for entry in self._naming(name) if entry.run and not entry.needs]
         if not named:
-            return found, ""
+            return found, Known()
         needed: dict[Entry, None] = {}
         left = joined(*(self._left(part, named, case, needed) for part in found.parts))
         if left is None:
-            return found, "\n".join(dict.fromkeys(entry.words for entry in needed))
+            return found, as_known(needed)
         # The case fails the run already, and to call its entries stale as well would only distract.
         self.confirmed.update(entry.place for entry in named)
-        return left, ""
+        return left, Known()
+
+    def judge_classes(self, name: str, faults: Sequence[Diagnosis]) -> Known | Uncovered:
+        def inside(entry: Entry, number: int) -> bool:
+            return all(self._applies(entry, faults[number].case, part).all() for part in faults[number].found.parts)
+
+        named = [entry for entry in self._naming(name) if entry.needs]
+        judged = judge_faults(named, [each.fault for each in faults], inside) if named else Uncovered()
+        self.confirmed.update(judged.places if isinstance(judged, Known) else (entry.place for entry in named))
+        return judged
 
     def _naming(self, name: str) -> list[Entry]:
         return [entry for entry in self._entries if entry.matches(*self._key, name)]

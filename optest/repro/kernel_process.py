@@ -2,18 +2,20 @@
 
 import os
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from optest import triton
 from optest.backend import Backend
 from optest.backend.arrays import Arrays
 from optest.backend.discovery import load_backend
 from optest.backend.registry import find_requirement
 from optest.errors import UsageError
+from optest.harness.attempts import is_healthy
 from optest.harness.calls import missing_kernel
 from optest.harness.check import run_check
+from optest.harness.progress import case_of
 from optest.harness.settings import Settings
 from optest.isolation.messages import Died
 from optest.isolation.process import LOAD_SECONDS, IsolatedService
@@ -115,7 +117,7 @@ class Service:
             outcome = _answer(self._spec, self._backend, self._setup, request, self._on_case)
         except UsageError as error:
             return error, False
-        return outcome, outcome.passed or _is_healthy(self._backend)
+        return outcome, (outcome.passed and self._setup.check != "error") or is_healthy(self._backend)
 
     def _load(self, request: _Load) -> Loaded:
         if request.silent:
@@ -123,6 +125,8 @@ class Service:
                 os.dup2(nowhere.fileno(), 1)
                 os.dup2(nowhere.fileno(), 2)
         setup = self._setup = request.setup
+        if setup.settings.interpret_triton:
+            triton.interpret_triton()
         spec = self._spec = load_spec(setup.spec, setup.settings.max_elements)
         backend = self._backend = load_backend(setup.source)
         missing = missing_kernel(backend, spec.op, setup.dtype, backward=setup.check == "grad")
@@ -134,16 +138,18 @@ def _answer(
     spec: OpSpec, backend: Backend, setup: Setup, request: Question | InTurn, on_case: Callable[[str], None]
 ) -> Rerun:
     if isinstance(request, InTurn):
-        record = run_check(spec, backend, setup.dtype, setup.check, setup.settings, skip=request.later, on_case=on_case)
+        record = run_check(
+            spec,
+            backend,
+            setup.dtype,
+            setup.check,
+            setup.settings,
+            skip=request.later,
+            on_case=lambda step: on_case(case_of(step)),
+        )
         own = (each for each in record.failures if each.id == f"{record.id}/{request.case}")
         return Rerun(next((Mismatch(each.reason, each.message) for each in own), None))
     try:
         return examine(spec, backend, request)
     except Rejected as error:
         return Rerun(no_verdict=f"the reference rejects it: {error}")
-
-
-def _is_healthy(backend: Backend) -> bool:
-    with suppress(Exception):
-        return backend._healthy is None or bool(backend._healthy())
-    return False

@@ -4,17 +4,22 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 from traceback import format_exc
 
+from optest import triton
 from optest.backend import Backend
 from optest.backend.discovery import load_backend
 from optest.errors import UsageError
-from optest.harness.check import run_check
+from optest.harness.attempts import is_healthy
+from optest.harness.check import advance
+from optest.harness.progress import Paused, case_of
 from optest.known import files as known_files
 from optest.known.conditions import applicable
+from optest.known.entries import WAIVED
 from optest.known.matching import KnownCover
 from optest.results import BackendInfo
 from optest.runner.messages import Checked, Died, Load, Loaded, Refused, Reply, Request, Task
 from optest.spec.loader import load_spec
 from optest.spec.model import OpSpec
+from optest.triton.work import LIMITS
 
 _SPECS_KEPT = 4
 """The checks of one spec come in a row."""
@@ -28,11 +33,15 @@ class Executor:
         """By source."""
         self.specs: dict[str, OpSpec] = {}
         """Those that are loaded already, by file."""
+        self.spoilt_by = ""
+        """The id of the case that left a device unusable in this process."""
         self._on_case = on_case
         self._load_spec = lru_cache(_SPECS_KEPT)(load_spec)
 
     def ask(self, request: Request) -> Reply:
         try:
+            if request.settings.interpret_triton:
+                triton.interpret_triton()
             if request.source not in self.backends:
                 self.backends[request.source] = load_backend(request.source)
             if isinstance(request, Load):
@@ -47,27 +56,43 @@ class Executor:
 
     def _check(self, spec: OpSpec, task: Task) -> Reply:
         backend = self.backends[task.source]
-        # Those that ran. One that the kernel declined says nothing about a known failure.
-        cases: dict[str, None] = {}
+        steps: list[str] = []
 
-        def on_case(name: str) -> None:
-            cases[name] = None
+        def on_step(name: str) -> None:
+            steps.append(name)
             self._on_case(name)
 
-        cover = KnownCover(task.known, f"{backend.name}/{spec.op}/{task.dtype}/{task.check}")
-        check = (spec, backend, task.dtype, task.check, task.settings)
+        identity = f"{backend.name}/{spec.op}/{task.dtype}/{task.check}"
+        cover = KnownCover(task.known, identity)
         try:
-            record = run_check(
-                *check, only=task.only, skip=task.skip, on_case=on_case, on_declined=cases.pop, cover=cover
+            progress = advance(
+                *(spec, backend, task.dtype, task.check, task.settings),
+                only=task.only,
+                on_case=on_step,
+                cover=cover,
+                start=task.start,
+                losses=task.losses,
+                replaceable=task.replaceable,
             )
+            reply = Checked(progress, progress.healthy, sorted(cover.confirmed))
+        except Paused as pause:
+            reply = Checked(pause.progress, pause.healthy, sorted(cover.confirmed), False, pause.loss)
         except SystemExit as error:
-            return Died("crash", f"the kernel called exit({error.code!r})", next(reversed(cases), ""), len(cases))
+            return Died("crash", f"the kernel called exit({error.code!r})", steps[-1] if steps else "", len(steps))
         except UsageError:
             raise
         except Exception:
             return Refused(f"optest itself failed on {task.spec}:\n{format_exc().strip()}")
-        healthy = record.status in ("passed", "unsupported") or _is_healthy(backend)
-        return Checked(record, list(cases), healthy, sorted(cover.confirmed))
+        if not reply.healthy:
+            self.spoilt_by = f"{identity}/{case_of(steps[-1])}"
+        return reply
+
+    def can_run(self, task: Task) -> bool:
+        """False if an earlier case has spoilt this process for the task's backend."""
+        backend = self.backends.get(task.source)
+        # Backends on one GPU share its context, and one that cannot say how it is must be taken to be spoilt too.
+        on_cpu = backend is not None and backend._arrays.device == "cpu"
+        return not self.spoilt_by or (backend is not None and is_healthy(backend) and bool(on_cpu or backend._healthy))
 
 
 def describe(backend: Backend, request: Load) -> Loaded:
@@ -83,6 +108,7 @@ def describe(backend: Backend, request: Load) -> Loaded:
     info = BackendInfo(
         request.source, device, versions, _limits(backend, request), known_out_of_range=ours.out_of_range
     )
+    info.waived = {entry.needs[0]: entry.reason for entry in ours.entries if entry.kind == WAIVED}
     warnings = [ours.warning(backend.name)] if ours.out_of_range else []
     return Loaded(backend.name, info, sorted({*backend._forward, *backend._backward}), known.entries, errors, warnings)
 
@@ -93,11 +119,5 @@ def _limits(backend: Backend, request: Load) -> str:
         (backend._limits.max_signatures, "combinations of shapes and attrs in a check, beside the declared cases"),
     )
     stated = [f"at most {most:,} {what}" for most, what in limits if most is not None]
+    stated += [LIMITS] * triton.interpreting()
     return "" if request.settings.all_cases else "; ".join(stated)
-
-
-def _is_healthy(backend: Backend) -> bool:
-    try:
-        return backend._healthy is None or bool(backend._healthy())
-    except Exception:
-        return False

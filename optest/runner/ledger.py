@@ -2,7 +2,7 @@
 
 import math
 import platform
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
@@ -12,15 +12,17 @@ from msgspec.structs import replace
 
 from optest.cases.template import template_size_names
 from optest.errors import SpecError, UsageError
+from optest.harness.tally import NO_CASE
 from optest.known import entries as known
 from optest.known import files as known_files
 from optest.known.matching import KnownCover
-from optest.oracle.verdict import Mismatch
 from optest.report.order import in_order
-from optest.results import Environment, Failure, Record, Results, Split
-from optest.runner.messages import Checked, Died, Load, Loaded, Refused, Reply, Task, Worker
+from optest.results import CLASSES, Environment, Record, Results, Split
+from optest.runner.messages import Died, Load, Loaded, Refused, Reply, Task, Worker
 from optest.runner.options import TIMEOUT, Options
 from optest.runner.plan import Group, in_shard
+from optest.runner.relay import crashed as crashed
+from optest.runner.relay import relay
 from optest.runner.state import State
 from optest.runner.unused import unknown_sizes, unused
 from optest.spec import catalogue
@@ -96,48 +98,42 @@ class Ledger:
         self.state.records[record.id] = record
         return record, Task(info.source, str(spec.path), group.dtype, group.check, options.settings, options.case)
 
-    def check(self, worker: Worker, owed: Record, task: Task) -> Record:
-        """Has `worker` make one check, and enters its record. Raises Stopped."""
+    def check(self, worker: Worker, owed: Record, task: Task, spare: Callable[[], Worker] | None = None) -> Record:
+        """Has `worker` make one check, and enters its record. Raises Stopped.
+
+        If `worker` is this process, `spare` gives another for when a case has left the device unusable.
+        """
         key = (owed.backend, owed.op, owed.dtype, owed.check)
         entries = tuple(entry for entry in self.state.backends[owed.backend].known if entry.matches(*key))
         task, cover = replace(task, known=entries), KnownCover(entries, owed.id)
-        crashes: list[Failure] = []
-        # A known crash must not hide the other cases, so the check starts again without it.
-        while isinstance(reply := worker.ask(task), Died) and reply.case not in ("", *task.skip):
-            (failure,) = crashed(owed, reply, cover).failures
-            if not failure.known:
-                break
-            crashes.append(failure)
-            task = replace(task, skip=(*task.skip, reply.case))
-        cases: Collection[str] = ()
-        if isinstance(reply, Checked):
-            record, cases = replace(reply.record, family=owed.family), reply.cases
-            cover.confirmed.update(reply.confirmed)
-        elif isinstance(reply, Died):
-            record = crashed(owed, reply, cover)
+        outcome = relay(worker, spare, owed, task, cover)
+        if isinstance(outcome, Refused):
+            self.state.errors.append(outcome.message)
+            record, cases = replace(owed, message=outcome.message.splitlines()[0]), []
         else:
-            assert isinstance(reply, Refused)
-            self.state.errors.append(reply.message)
-            record = replace(owed, message=reply.message.splitlines()[0])
-        if crashes and not isinstance(reply, Refused):
-            status = record.status if record.status in ("crashed", "spec_error") else "failed"
-            failures = [*crashes, *record.failures]
-            record = replace(record, status=status, cases_run=record.cases_run + len(crashes), failures=failures)
-        whole = task.only is None and task.settings.effort != "quick"
+            record, cases = replace(outcome.record, family=owed.family), outcome.ran
+        settings = task.settings
+        whole = task.only is None and settings.effort != "quick" and not (settings.classes or settings.skip_classes)
         record, used = known.conclude(record, cases, entries, cover.confirmed if whole else None)
         self.state.used.update(entry.place for entry in used)
         self.state.records[record.id] = record
-        if task.only and isinstance(reply, Checked) and record.status == "not_run" and not cases:
+        if task.only and record.message == NO_CASE:
             del self.state.records[record.id]  # None of its cases was asked for.
         return record
 
     def environment(self) -> Environment:
         options, state = self.options, self.state
+        remaining = [
+            name for name in CLASSES if name in (options.classes or CLASSES) and name not in options.skip_classes
+        ]
         stated = {
             "strict": options.strict,
             "all_cases": options.all_cases,
             "max_elements": options.max_elements != MAX_ELEMENTS and options.max_elements,
             "case": options.case,
+            "classes": remaining if len(remaining) < len(CLASSES) else [],
+            "failed": options.failed,
+            "interpret_triton": options.interpret_triton,
             "effort": options.effort != "normal" and options.effort,
             "sizes": [dict(sizes) for sizes in options.sizes],
             "device": options.device,
@@ -176,11 +172,3 @@ class Ledger:
 @cache
 def _versions() -> dict[str, str]:
     return {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}}
-
-
-def crashed(owed: Record, death: Died, cover: KnownCover | None = None) -> Record:
-    found, words = (cover or KnownCover((), owed.id)).judge(death.case, None, Mismatch(death.reason, death.message))
-    failure = Failure(f"{owed.id}/{death.case}".removesuffix("/"), found.reason, found.message, known=words)
-    where = f", in the case {death.case}" if death.case else ""
-    message = f"{death.message.splitlines()[0]}{where}; the other cases have no verdict"
-    return replace(owed, status="crashed", cases_run=death.cases_run, failures=[failure], message=message)

@@ -6,11 +6,12 @@ from typing import Any, Protocol
 import msgspec
 from msgspec import Struct
 
+from optest.harness.progress import Loss, Progress
 from optest.harness.settings import Settings
 from optest.isolation.messages import Died as Died
 from optest.isolation.messages import Stopped as Stopped
 from optest.known.entries import Entry
-from optest.results import BackendInfo, Check, Record
+from optest.results import BackendInfo, Check
 
 
 class Load(Struct, tag=True):
@@ -27,8 +28,11 @@ class Task(Struct, tag=True):
     check: Check
     settings: Settings
     only: str | None = None
-    skip: tuple[str, ...] = ()
     known: tuple[Entry, ...] = ()
+    start: Progress | None = None
+    losses: tuple[Loss, ...] = ()
+    replaceable: bool = False
+    """Another process can take over if a case spoils this one."""
 
 
 class Loaded(Struct, tag=True):
@@ -41,11 +45,13 @@ class Loaded(Struct, tag=True):
 
 
 class Checked(Struct, tag=True):
-    record: Record
-    cases: list[str]
+    progress: Progress
     healthy: bool = True
     confirmed: list[str] = []
     """The places of the known failures that were seen."""
+    finished: bool = True
+    loss: Loss | None = None
+    """A call that spoilt the process, and whose case is not yet in `progress`."""
 
 
 class Refused(Struct, tag=True):

@@ -4,16 +4,16 @@ import math
 import os
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from optest import dtypes
+from optest import dtypes, triton
 from optest.backend.discovery import DEFAULT, split_source
 from optest.cases.effort import EFFORTS, Effort
 from optest.errors import UsageError, suggestion
 from optest.harness.settings import Settings
-from optest.results import CHECKS
+from optest.results import CHECKS, CLASSES
 from optest.spec.limits import MAX_ELEMENTS
 
 TIMEOUT = 300.0
@@ -27,6 +27,9 @@ class Options:
     dtypes: tuple[str, ...] = ()
     checks: tuple[str, ...] = ()
     case: str | None = None
+    classes: tuple[str, ...] = ()
+    skip_classes: tuple[str, ...] = ()
+    failed: bool = False
     seed: int = 0
     effort: Effort = "normal"
     sizes: tuple[tuple[tuple[str, int], ...], ...] = ()
@@ -34,6 +37,7 @@ class Options:
     all_cases: bool = False
     max_elements: int = MAX_ELEMENTS
     device: str | None = None
+    interpret_triton: bool = False
     known: tuple[str, ...] = ()
     workers: int = 0
     """Local worker processes. 0 is one, or none beside `tx`."""
@@ -46,13 +50,14 @@ class Options:
 
     @property
     def settings(self) -> Settings:
-        return Settings(self.seed, self.strict, self.all_cases, self.max_elements, self.effort, self.sizes)
+        return Settings(**{each.name: getattr(self, each.name) for each in fields(Settings)})
 
 
 def resolve(given: Mapping[str, Any], start: Path | None = None) -> Options:
     """What is `given`, over the defaults in the nearest pyproject.toml. None and empty lists are not given."""
     stated = {key: _convert(key, value) for key, value in given.items() if _is_given(value)}
-    return Options(**{**_project_defaults(start or Path.cwd()), **stated})
+    # A worker is another process, and would not know that this one interprets.
+    return Options(**{"interpret_triton": triton.interpreting(), **_project_defaults(start or Path.cwd()), **stated})
 
 
 def _is_given(value: Any) -> bool:
@@ -185,6 +190,10 @@ _CONVERTERS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "dtypes": (_choices("dtype", dtypes.NAMES, dtypes.canonical), "the names of dtypes"),
     "checks": (_choices("check", CHECKS, str.lower), "the names of checks"),
     "case": (_text, "a glob"),
+    "classes": (_choices("class", CLASSES, str.lower), "the names of classes"),
+    "skip_classes": (_choices("class", CLASSES, str.lower), "the names of classes"),
+    "failed": (_switch, "true or false"),
+    "interpret_triton": (_switch, "true or false"),
     "seed": (_whole, "a whole number from 0 up"),
     "effort": (_effort, "quick, normal or deep"),
     "sizes": (_sizes, "named sizes such as m=4096,k=512"),

@@ -1,0 +1,116 @@
+"""Finds what it takes to provoke a failure, by trying the kernel on plainer forms of the failing case.
+
+The plainest form is tried first. The case's traits are then put back one by one, the most harmful first, until the
+kernel fails as it did. The trait that was put back last is the class. So a case costs at most one more call for each
+class, and most cost one small call.
+"""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from optest.cases.case import Case
+from optest.dtypes import DTYPES, is_float
+from optest.harness.traits import Traits
+from optest.oracle.verdict import Mismatch
+from optest.results import NUMERICAL, Fault, raised_in
+
+# A plainer case explains a failure only if its error is not this many times smaller.
+_COMPARABLE = 30.0
+_SHOWN_ONLY_IN_TURN = ("not_repeatable", "result_overwritten")
+"""One call cannot show these, so nothing is learnt from a plainer one."""
+
+Retry = Callable[[Collection[str]], tuple[Case, Mismatch | None] | None]
+"""Tries the case without these classes. It gives None where such a case cannot be made, or gets no verdict."""
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """One fault, with the plainest case that shows it."""
+
+    needs: str
+    trigger: str
+    case: Case
+    found: Mismatch
+    reasons: tuple[str, ...]
+
+    @property
+    def fault(self) -> Fault:
+        errors = [part.budget_used for part in self.found.parts if part.reason in NUMERICAL]
+        used = (
+            None if None in errors or not errors else float(f"{min(max(filter(None, errors), default=0), 1e300):.3g}")
+        )
+        size = error_size(self.found)
+        deviation = None if size is None else float(f"{size.deviation:.3g}")
+        # The elements that a message lists differ from case to case, so an entry has no use for them.
+        texts = (part.message.partition("\n")[0] if part.wrong else part.message for part in self.found.parts)
+        return Fault(self.needs, list(self.reasons), "\n".join(texts), used, deviation)
+
+
+def diagnose(case: Case, traits: Traits, found: Mismatch, retry: Retry) -> list[Diagnosis]:
+    """The fault that `found` shows, and then any other that the plainer cases show."""
+    if "arguments" in traits or found.reason in _SHOWN_ONLY_IN_TURN:
+        needs = "arguments" if "arguments" in traits else "ordinary"
+        return [Diagnosis(needs, "", case, found, tuple(found.reasons))]
+    classes = ["size", *traits]
+    # It moves on only when a plainer case is seen to be free of the failure. What cannot be tried counts as harmful.
+    needs, others, shown = "ordinary", list[Diagnosis](), (case, found)
+    for kept, next_back in enumerate(classes):
+        if (outcome := retry(classes[kept:])) is None:
+            continue
+        plainer, again = outcome
+        if again and _explains(again, found, bool(others) or needs == "ordinary"):
+            shown = (plainer, again)
+            break
+        if again and not any(_explains(other.found, again, True) for other in others):
+            others.append(Diagnosis(needs, traits.get(needs, ""), plainer, again, tuple(again.reasons)))
+        needs = next_back
+    # An ordinary fault is in every case, so what else a case shows may be another one, and is kept in sight.
+    reasons = dict.fromkeys([*shown[1].reasons, *(found.reasons if needs == "ordinary" else ())])
+    return [Diagnosis(needs, traits.get(needs, ""), *shown, tuple(reasons)), *others]
+
+
+def _explains(plainer: Mismatch, found: Mismatch, wary: bool) -> bool:
+    """Whether one fault is likely to be behind both.
+
+    A wrong NaN has no size. It is put down to any error that a plainer case shows, unless we are `wary` because the
+    kernel fails whatever it is given. It then takes a gross error to explain it.
+    """
+    if not _kinds(found) <= _kinds(plainer):
+        return False
+    small, large = error_size(plainer), error_size(found)
+    if small is None or large is None or (not wary and "nan" in found.reasons):
+        return True
+    return _COMPARABLE * small.relative >= large.relative or _COMPARABLE * small.absolute >= large.absolute
+
+
+def _kinds(found: Mismatch) -> set[tuple[str, str]]:
+    return {("value" if part.reason in NUMERICAL else part.reason, raised_in(part.message)[0]) for part in found.parts}
+
+
+@dataclass(frozen=True)
+class ErrorSize:
+    """The largest error among a failure's wrong elements."""
+
+    absolute: float
+    relative: float
+    """As a share of the largest of those elements, right or wrong."""
+    deviation: float
+    """As a share of the largest right one, or of 1 if that is more. Unlike budgets, it hardly varies with the draw."""
+
+
+def error_size(found: Mismatch) -> ErrorSize | None:
+    sizes = []
+    for wrong in filter(None, (part.wrong for part in found.parts)):
+        # An overflow is as far off as the largest float is. Halves, so that their difference is finite.
+        most = DTYPES[wrong.dtype].max if is_float(wrong.dtype) else np.inf
+        got, want = (np.clip(each.astype(np.float64), -most, most) / 2 for each in (wrong.got, wrong.want))
+        numbers = ~np.isnan(got) & ~np.isnan(want)
+        error, right, given = (float(np.abs(each[numbers]).max(initial=0)) for each in (got - want, want, got))
+        deviation = min(error / max(right, 0.5), 1e300)
+        if numbers.all():
+            sizes.append((2 * error, error / (max(right, given) or 1), deviation))
+        else:
+            sizes.append((np.inf, 1.0, deviation))
+    return ErrorSize(*map(max, zip(*sizes, strict=True))) if sizes else None
