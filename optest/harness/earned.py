@@ -1,6 +1,7 @@
 """The ways in which a case can pass, or go missing, and say nothing of the kernel."""
 
 import re
+from contextlib import suppress
 from traceback import extract_tb
 
 import numpy as np
@@ -28,8 +29,15 @@ def why_undecided(trial: Trial, verdict: Verdict) -> str:
         undefined = trial.spec.undefined or (trial.check == "grad" and trial.spec.grad_undefined)
         return "most elements could not be decided" + " (see the spec's `undefined`)" * bool(undefined)
     if verdict.conventions & trial.spec.conventions.keys():
-        # No convention should take a result that is arbitrary, so one is made up to try them on.
-        arbitrary = [np.asarray(1.37 * array + 1000.61) for array in trial.expected.arrays]
+        return _convention_for_anything(trial, verdict)
+    return ""
+
+
+def _convention_for_anything(trial: Trial, verdict: Verdict) -> str:
+    """No convention should take an arbitrary result, so one is made up to try them on."""
+    arbitrary = [np.asarray(1.37 * x + 1000.61 if is_float(x) else 3 * x + 1001) for x in trial.expected.arrays]
+    # A convention that raises on it, as on an index out of range, does not take it.
+    with suppress(SpecError):
         for name, accepted in trial.expected.conventions(arbitrary):
             taken = sum(np.count_nonzero(a == b.ravel()) for a, b in zip(accepted, arbitrary, strict=False))
             if name in verdict.conventions and 2 * taken > sum(array.size for array in arbitrary):

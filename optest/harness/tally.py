@@ -1,14 +1,13 @@
 """Adds up the verdicts on cases into one record."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from optest.cases.case import Case
 from optest.errors import without_numbers
 from optest.harness.cover import Cover, Known, Uncovered
 from optest.harness.diagnosis import Diagnosis
 from optest.harness.progress import FATAL, Counts, Progress, Tried
-from optest.harness.traits import Traits
 from optest.harness.trial import Trial
 from optest.oracle.verdict import Mismatch, Verdict
 from optest.results import Failure, Record
@@ -62,7 +61,7 @@ def add_failure(
     known: Known,
     cover: Cover,
     faults: Sequence[Diagnosis] = (),
-    traits: Traits = {},
+    traits: Collection[str] = (),
 ) -> Failure:
     """`found` and `known` are what `cover.judge` gave."""
     judged = known or (cover.judge_classes(case.name, faults) if faults else Uncovered())

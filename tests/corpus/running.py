@@ -2,7 +2,7 @@
 
 from unittest.mock import patch
 
-from optest.harness import check as harness
+from optest.harness import tally
 from tests.corpus.right.table import right_kernel
 from tests.harness.support import check
 
@@ -26,15 +26,13 @@ def first_failure(wrong, **options):
 
 def first_failure_of(run_a_check):
     """The first failure of a wrong kernel, without running the cases after it. None if the kernel escapes."""
-    add_verdict = harness.add_verdict
+    add_failure = tally.add_failure
 
-    def add_and_stop(record, *arguments):
-        add_verdict(record, *arguments)
-        if record.failures:
-            raise _Caught(record.failures[0])
+    def add_and_stop(*arguments):
+        raise _Caught(add_failure(*arguments))
 
     try:
-        with patch.object(harness, "add_verdict", add_and_stop):
+        with patch.object(tally, "add_failure", add_and_stop):
             record = run_a_check()
     except _Caught as caught:
         return caught.args[0]

@@ -49,7 +49,8 @@ def troubled(tmp_path_factory, start_variables):
 def test_a_death_is_charged_to_the_running_case(troubled, op, reason, words):
     record = troubled[1].records[f"mine/{op}/float32/output"]
     (failure,) = record["failures"]
-    assert (record["status"], record["cases_run"]) == ("crashed", 2)
+    assert (record["status"], record["cases_run"]) == ("crashed", 2 if reason == "timeout" else 3)
+    assert failure["inputs"].startswith("x float32 (3,)")
     assert (failure["id"], failure["reason"]) == (f"mine/{op}/float32/output/second", reason)
     assert words in failure["message"]
 

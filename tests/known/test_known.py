@@ -110,7 +110,9 @@ def test_an_entry_that_matches_nothing_is_reported(run, cases):
         (entry(max_eror=3), 6, "Did you mean 'max_error'?"),
         (entry(where="x >"), 6, "Bad Python"),
         (entry(run=False), 6, "Only a crash or a timeout"),
-        (entry(fails_with="crash", where="x > 0"), 6, "Add `run: false`"),
+        (entry(max_deviation=2), 6, "Add `needs`"),
+        (entry(needs="sizes"), 6, "Did you mean 'size'?"),
+        ("waive: [nonfinite, ordinary]", 1, "nothing to claim"),
         ("format: 2\nnovelty: 1", 1, "format 2"),
     ],
 )
