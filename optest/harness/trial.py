@@ -12,8 +12,9 @@ from optest.backend import Backend
 from optest.cases.build import literal
 from optest.cases.case import Case
 from optest.dtypes import DTYPES, is_float, name_of, widen
-from optest.errors import Unsupported, describe_exception
+from optest.errors import Unsupported
 from optest.harness.calls import Call, NotAnArray, call_backward, call_forward
+from optest.harness.raised import describe_raised
 from optest.oracle.expected import Expected
 from optest.oracle.form import form_mismatch
 from optest.oracle.gradient.judge import GradientJudge
@@ -26,7 +27,6 @@ from optest.spec.model import CaseSpec, Data, OpSpec, Tolerance
 from optest.triton.configs import with_each_config
 from optest.values import leaves, with_leaves
 
-_LONGEST_MESSAGE = 600
 # A literal is typed to a few digits and describes unrounded inputs, so the reference need only come this close.
 _LITERAL_DIGITS = 1e-4
 _LITERAL_ROUNDINGS = 16
@@ -95,13 +95,8 @@ class Trial:
         except Exception as error:
             if isinstance(error, (self.raises, backend._errors.get(self.raises, ()))):
                 return None
-            return Mismatch("wrong_error", f"expected {wanted}, but the kernel raised {_brief(error)}")
+            return Mismatch("wrong_error", f"expected {wanted}, but the kernel raised {describe_raised(error)}")
         return Mismatch("no_error", f"expected {wanted}, but the kernel returned a result")
-
-
-def _brief(error: BaseException) -> str:
-    text = describe_exception(error)
-    return text if len(text) <= _LONGEST_MESSAGE else text[:_LONGEST_MESSAGE] + "..."
 
 
 def attempt(call: Callable[[], Call], judge: Callable[[Any], Verdict]) -> tuple[Verdict, Call | None]:
@@ -115,7 +110,7 @@ def attempt(call: Callable[[], Call], judge: Callable[[Any], Verdict]) -> tuple[
     except NotAnArray as error:
         return Verdict(Mismatch("structure", f"the kernel's result cannot be read: {error}")), None
     except Exception as error:
-        return Verdict(Mismatch("exception", f"the kernel raised {_brief(error)}")), None
+        return Verdict(Mismatch("exception", f"the kernel raised {describe_raised(error)}")), None
     verdict = judge(made.result)
     verdict.mismatch = joined(made.misbehaviour, verdict.mismatch)
     return verdict, made
