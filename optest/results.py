@@ -71,6 +71,10 @@ class Element(Struct, omit_defaults=True):
     budget_used: float | None = None
     inputs: str = ""
     """The inputs at this position, where the op is elementwise."""
+    sequence: int | None = None
+    """In a ragged tensor: the innermost sequence that holds it, counted from 0."""
+    row: int | None = None
+    """Its row within that sequence."""
 
 
 class Evidence(Struct, omit_defaults=True):
