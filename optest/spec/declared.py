@@ -185,7 +185,10 @@ class _CaseReader:
     def expect(self, node: Node) -> tuple[tuple[Data | tuple[Data, ...], ...], list[list[Written]]]:
         """Each output as the model holds it, and its arrays."""
         names = [each.name for each in self.spec.outputs]
-        by_name = node.is_mapping and [key.value for key, _ in node.entries()] == names
+        given = [key.value for key, _ in node.entries()] if node.is_mapping else None
+        if not names and any(name in (given or ()) for name in self.spec.updates):
+            names = list(self.spec.updates)
+        by_name = given == names
         if len(names) > 1 and node.is_list and len(node.items()) == len(names):
             nodes = node.items()
         elif len(names) > 1 or by_name:

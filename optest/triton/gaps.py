@@ -20,7 +20,7 @@ from triton.language.extra.cuda import libdevice as cuda_libdevice
 from triton.runtime import interpreter
 from triton.runtime.interpreter import InterpreterBuilder, ReduceOps, ScanOps, TensorHandle
 
-from optest.dtypes import Array
+from optest.dtypes import DTYPES, Array
 from optest.errors import Unsupported
 
 _NARROW_FLOATS = {"bf16": ml_dtypes.bfloat16, "fp8e4nv": ml_dtypes.float8_e4m3fn, "fp8e5": ml_dtypes.float8_e5m2}
@@ -102,7 +102,7 @@ def _converted(data: Array, to: Any) -> Any:
     """As PTX's `cvt` does: a float saturates on its way to float8 or to an integer, where NaN becomes 0."""
     dtype = numpy_dtype(to)
     if to.is_fp8():
-        largest = float(ml_dtypes.finfo(dtype).max)
+        largest = DTYPES[dtype.name].max
         return np.clip(data.astype(np.float64), -largest, largest).astype(dtype)
     if dtype.kind in "iu" and data.dtype.kind not in "iub":
         limits, wide = np.iinfo(dtype), np.nan_to_num(data.astype(np.float64))
@@ -175,6 +175,15 @@ class _Builder:
     def create_dot_scaled(self: Any, *args: Any) -> Any:
         decline("tl.dot_scaled")
 
+    def create_atomic_poll(self: Any, *args: Any) -> Any:
+        decline("a program that waits for another")
+
+    def create_umulhi(self: Any, left: Any, right: Any) -> Any:
+        unsigned = f"u{left.data.itemsize}"
+        product = left.data.view(unsigned).astype(object) * right.data.view(unsigned).astype(object)
+        high = (product >> 8 * left.data.itemsize).astype(unsigned)
+        return TensorHandle(high.view(left.data.dtype), left.dtype.scalar)
+
     def create_inline_asm(self: Any, *args: Any) -> Any:
         decline("inline assembly")
 
@@ -215,7 +224,7 @@ def _combine(op: Any, tensors: Sequence[Any], earlier: Sequence[Array], later: S
 def _reduce(op: Any, tensors: Sequence[Any]) -> Any:
     """Combines neighbours in a tree, in the block's own type, as a GPU does. A block's sizes are powers of 2."""
     first = tensors[0].handle.data
-    ufunc = {tl.standard._elementwise_max: np.fmax, tl.standard._elementwise_min: np.fmin}.get(op.combine_fn)
+    ufunc: Any = {tl.standard._elementwise_max: np.fmax, tl.standard._elementwise_min: np.fmin}.get(op.combine_fn)
     if op.combine_fn is tl.standard._sum_combine and first.itemsize >= 4:
         ufunc = np.add
     if ufunc:

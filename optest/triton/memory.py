@@ -104,16 +104,16 @@ MEMORY = Memory()
 def guard() -> None:
     """Every other access of the interpreter's goes through these."""
     builder = InterpreterBuilder
-    load: Callable[..., Any] = builder.create_masked_load
-    store: Callable[..., Any] = builder.create_masked_store
     update: Callable[..., Any] = builder.create_atomic_rmw
     swap: Callable[..., Any] = builder.create_atomic_cas
 
-    def checked_load(self: Any, pointers: Any, mask: Any, *args: Any, **kwargs: Any) -> Any:
-        return load(self, MEMORY.checked("a load", pointers, mask), mask, *args, **kwargs)
+    def checked_load(self: Any, pointers: Any, mask: Any, other: Any, *hints: Any, **named_hints: Any) -> Any:
+        element = pointers.get_element_ty()
+        masked = np.zeros(pointers.data.shape, numpy_dtype(element)) if other is None else other.data
+        return TensorHandle(_load(MEMORY.checked("a load", pointers, mask).data, mask.data, masked), element)
 
-    def checked_store(self: Any, pointers: Any, values: Any, mask: Any, *args: Any) -> Any:
-        return store(self, MEMORY.checked("a store", pointers, mask), values, mask, *args)
+    def checked_store(self: Any, pointers: Any, values: Any, mask: Any, *hints: Any) -> None:
+        native.store(MEMORY.checked("a store", pointers, mask).data, _bits(values.data), mask.data)
 
     def checked_swap(self: Any, pointers: Any, *args: Any) -> Any:
         MEMORY.count_swap()
@@ -123,6 +123,8 @@ def guard() -> None:
         pointers = MEMORY.checked("an atomic", pointers, mask)
         if operation == ir.ATOMIC_OP.FADD and values.data.itemsize == 2:
             return TensorHandle(_add_halves(pointers.data, values.data, mask.data), values.dtype.scalar)
+        if operation == ir.ATOMIC_OP.XCHG:
+            MEMORY.count_swap()
         return update(self, operation, pointers, values, mask, *args)
 
     builder.create_masked_load, builder.create_masked_store = checked_load, checked_store
@@ -132,6 +134,16 @@ def guard() -> None:
     )
 
 
+def _bits(values: Array) -> Array:
+    """Triton's native code knows none of ml_dtypes' types."""
+    return np.ascontiguousarray(values).view(f"u{values.itemsize}")
+
+
+def _load(addresses: Array, mask: Array, masked: Array) -> Array:
+    bits = _bits(masked)
+    return np.asarray(native.load(addresses, mask, bits, bits.dtype).view(masked.dtype))
+
+
 def _add_halves(addresses: Array, values: Array, mask: Array) -> Array:
     """An atomic add, which the interpreter lacks for bfloat16. Each round takes one lane of each address."""
     before = np.zeros(values.size, values.dtype)
@@ -139,7 +151,7 @@ def _add_halves(addresses: Array, values: Array, mask: Array) -> Array:
     while waiting.size:
         targets, first = np.unique(addresses.ravel()[waiting], return_index=True)
         lanes, everywhere = waiting[first], np.ones(first.size, bool)
-        before[lanes] = native.load(targets, everywhere, before[lanes], values.dtype)
-        native.store(targets, before[lanes] + values.ravel()[lanes], everywhere)
+        before[lanes] = _load(targets, everywhere, before[lanes])
+        native.store(targets, _bits(before[lanes] + values.ravel()[lanes]), everywhere)
         waiting = np.delete(waiting, first)
     return before.reshape(values.shape)

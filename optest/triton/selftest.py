@@ -22,7 +22,9 @@ def _apply(x: Any, out: Any, scale: Any, function: tl.constexpr) -> None:
 
 
 def _bfloat16(x: Any, scale: Any, out: Any) -> Any:
-    narrow = x.to(tl.bfloat16)
+    scratch = out.to(tl.pointer_type(tl.bfloat16)) + tl.arange(0, 4)
+    tl.store(scratch, x)
+    narrow = tl.load(scratch)
     return tl.where(narrow < 0, tl.sum(narrow), narrow * 2 + narrow)
 
 

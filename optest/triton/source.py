@@ -43,7 +43,8 @@ def _static_assert(condition: Any, msg: str = "") -> None:
 
 
 def _static_loop(arg1: Any, arg2: Any = None, step: Any = None) -> range:
-    return range(*((0, arg1) if arg2 is None else (arg1, arg2)), 1 if step is None else step)
+    start, stop = (0, arg1) if arg2 is None else (arg1, arg2)
+    return range(start, stop, 1 if step is None else step)
 
 
 def _loop(arg1: Any, arg2: Any = None, step: Any = None, *hints: Any, **named_hints: Any) -> Iterator[Any]:
@@ -147,7 +148,7 @@ def runnable(function: FunctionType) -> Callable[..., Any]:
     definition.name = "_optest_kernel"
 
     used = inspect.getclosurevars(function)
-    scope = {name: each for name, each in _BUILTINS.items() if name not in function.__globals__}
+    scope: dict[str, Any] = {name: each for name, each in _BUILTINS.items() if name not in function.__globals__}
     scope |= {name: REPLACED[id(each)] for name, each in used.globals.items() if id(each) in REPLACED}
     scope |= {**used.nonlocals, **_HELPERS}
     module: Any = ast.parse(f"def enclose({', '.join(scope)}): return {definition.name}")

@@ -1,0 +1,60 @@
+"""Triton with no GPU. The interpreter takes over its process, so whatever needs it runs in another."""
+
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+from optest.triton.state import STATE
+from optest.triton.work import Meter, TooManySteps, spend
+
+HERE = Path(__file__).parent
+
+
+def needs(*packages):
+    missing = [name for name in packages if not find_spec(name)]
+    return pytest.mark.skipif(bool(missing), reason=f"needs {', '.join(missing)}")
+
+
+def assert_tests_pass(*arguments):
+    done = subprocess.run([sys.executable, "-m", "pytest", "-q", *arguments], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@needs("torch", "triton")
+def test_kernels_in_the_interpreter():
+    assert_tests_pass(HERE / "interpreted.py")
+
+
+def test_importing_the_harness_imports_neither_triton_nor_torch():
+    code = "import sys, optest.harness.check, optest.triton; print(*{'torch', 'triton'} & set(sys.modules))"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "\n"
+
+
+def fits(meter, steps, bounded=True):
+    try:
+        with meter.case(bounded=bounded):
+            spend(steps)
+    except TooManySteps:
+        return False
+    return True
+
+
+def test_cheap_cases_save_steps_for_a_costly_one():
+    meter = Meter("quick")
+    assert not fits(meter, 1000)
+    assert all(fits(meter, 1) for _ in range(60))
+    assert fits(meter, 1000)
+    assert not fits(meter, 1000)
+    assert fits(meter, 10**6, bounded=False)
+    assert STATE.step_limit is None
+
+
+def test_a_case_is_left_out_even_if_the_kernel_falls_back():
+    with pytest.raises(TooManySteps), Meter("quick").case(bounded=True):
+        try:  # noqa: SIM105
+            spend(10**6)
+        except Exception:
+            pass
