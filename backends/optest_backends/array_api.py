@@ -6,9 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from optest import Backend, Unsupported
-from optest.backend.arrays import Arrays
-from optest.errors import UsageError
+from optest import Arrays, Backend, Unsupported, UsageError
 from optest_backends.arguments import Array
 from optest_backends.numpy_style import as_tuples, broadcast_shape
 

@@ -5,8 +5,8 @@ from functools import wraps
 from typing import Any, TypeVar
 
 from optest import Backend
-from optest.values import map_leaves
 from optest_backends.arguments import require_arrays
+from optest_backends.nested import map_leaves
 from optest_backends.numba_cuda import runtime
 from optest_backends.numba_cuda.memory import Tensor, download
 

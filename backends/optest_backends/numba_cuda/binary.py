@@ -2,9 +2,9 @@
 
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 
-from optest.dtypes import DTYPES, name_of
 from optest_backends.arguments import Array
 from optest_backends.numba_cuda import devmath as m
 from optest_backends.numba_cuda.base import backward, forward
@@ -177,8 +177,9 @@ _nextafter = Elementwise(device(lambda x, y: m.nextafter(x, y)), "nextafter")
 def nextafter(x: Array, y: Array) -> Tensor:
     if x.dtype.itemsize > 2:
         return _nextafter(x, y)
-    form = DTYPES[name_of(x)]
-    return _nextafter_half(x, y, scalars=tuple(map(np.float32, (form.eps, form.tiny * form.eps, form.max))))
+    finfo: Any = ml_dtypes.finfo  # untyped in some releases
+    form = finfo(x.dtype)
+    return _nextafter_half(x, y, scalars=tuple(map(np.float32, (form.eps, form.smallest_subnormal, form.max))))
 
 
 _where = Elementwise(device(lambda condition, x, y: x if condition else y), "where")

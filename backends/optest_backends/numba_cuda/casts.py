@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from optest.dtypes import NAMES
 from optest_backends.arguments import Array, require
 from optest_backends.numba_cuda.base import backward, forward
 from optest_backends.numba_cuda.devmath import like
@@ -64,7 +63,7 @@ def _cast(x: Array, dtype: DType) -> Tensor:
 
 @forward("cast")
 def cast(x: Array, *, out_dtype: str) -> Tensor:
-    require(out_dtype in NAMES, f"unknown dtype {out_dtype!r}")
+    require(out_dtype in np.sctypeDict, f"unknown dtype {out_dtype!r}")
     return _cast(x, np.dtype(out_dtype))
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from optest.errors import UsageError
+from optest import UsageError
 from optest_backends.arguments import Array
 
 DeviceFunction = Callable[..., Any]

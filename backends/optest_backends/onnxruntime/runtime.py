@@ -12,8 +12,7 @@ import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 from onnxruntime.capi import onnxruntime_pybind11_state as status
 
-from optest import Unsupported
-from optest.errors import UsageError
+from optest import Unsupported, UsageError
 from optest_backends.arguments import Array
 
 VERSIONS = {"onnxruntime": onnxruntime.__version__}

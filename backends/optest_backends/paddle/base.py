@@ -9,9 +9,7 @@ from typing import Any, TypeVar
 
 import paddle
 
-from optest import Backend, Unsupported
-from optest.backend.arrays import Arrays
-from optest.backend.arrays.paddle import Library
+from optest import Arrays, Backend, Unsupported
 from optest_backends.paddle.graph import Programs
 
 Tensor = Any
@@ -53,7 +51,7 @@ def _backend(name: str, arrays: Arrays, max_signatures: int | None = None) -> Ba
 # Paddle's handler can deadlock after an abort, which turns a crash into a wait for the timeout.
 paddle.disable_signal_handler()
 
-_tensors = Library(os.environ.get("OPTEST_DEVICE"))
+_tensors = Arrays.of("paddle", os.environ.get("OPTEST_DEVICE"))
 _programs = Programs(_tensors)
 backend = _backend("paddle", _tensors)
 static = _backend("paddle_static", _programs, max_signatures=12)

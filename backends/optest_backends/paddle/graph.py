@@ -5,15 +5,14 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 import paddle
 from paddle.base.dygraph.base import switch_to_static_graph
 
-from optest.backend.arrays import Arrays
-from optest.backend.arrays.paddle import Library, for_paddle, from_paddle, require_same_shapes
-from optest.dtypes import Array, name_of
-from optest.errors import Unsupported
-from optest.values import leaves, map_leaves, with_leaves
+from optest import Arrays, Unsupported
+from optest_backends.arguments import Array, require
+from optest_backends.nested import leaves, map_leaves, with_leaves
 
 # Most cases of a check share a few shapes. Each program holds an executor and its last results.
 _PROGRAMS_KEPT = 8
@@ -67,10 +66,10 @@ def _describe(leaf: Any) -> Any:
 def _placeholder(name: str, leaf: Any, place: Any) -> Any:
     if (array := _array(leaf)) is None:
         return leaf
-    if name_of(array) == "bfloat16" and isinstance(place, paddle.CPUPlace):
+    if array.dtype.name == "bfloat16" and isinstance(place, paddle.CPUPlace):
         # The executor hands most such ops to oneDNN. Where that declines, all that comes back is "std::exception".
         raise Unsupported("a static graph's bfloat16 is not run on the CPU")
-    value = paddle.static.data(name, array.shape, name_of(array))
+    value = paddle.static.data(name, array.shape, array.dtype.name)
     value.stop_gradient = not isinstance(leaf, _Primal)
     return value
 
@@ -86,11 +85,10 @@ def _gradients(outputs: list[Any], primals: list[Any]) -> list[Any]:
 class Programs(Arrays):
     """NumPy arrays in and out, as the executor takes and gives them."""
 
-    differentiates = True
-
-    def __init__(self, eager: Library) -> None:
+    def __init__(self, eager: Arrays) -> None:
         super().__init__(eager.device)
         self._eager = eager
+        self._place = paddle.device._convert_to_place(eager.device.replace("cuda", "gpu"))
 
     def versions(self) -> dict[str, str]:
         return self._eager.versions()
@@ -98,7 +96,7 @@ class Programs(Arrays):
     def kernel(self, adapter: Callable[..., Any]) -> Callable[..., Any]:
         def run(*inputs: Any, **attrs: Any) -> Any:
             call = _Call(adapter, repr((map_leaves(_describe, inputs), attrs)), inputs, attrs)
-            graph = _build(call, (), self._eager.place)
+            graph = _build(call, (), self._place)
             if any(isinstance(leaf, _Primal) for leaf in leaves(inputs)):
                 return with_leaves(graph.result, (_Output(call, at) for at in range(len(leaves(graph.result)))))
             return _execute(graph, call, [])
@@ -111,10 +109,12 @@ class Programs(Arrays):
         marked = [_Primal(primal) for primal in primals]
         outputs = function(marked)
         call = outputs[0].call
-        graph = _build(call, tuple(output.position for output in outputs), self._eager.place)
-        # A size of -1 is not known until the program runs.
-        known = [at for at, output in enumerate(graph.differentiated) if -1 not in output.shape]
-        require_same_shapes([graph.differentiated[at] for at in known], [cotangents[at] for at in known])
+        graph = _build(call, tuple(output.position for output in outputs), self._place)
+        # Paddle would read past the end of a cotangent that is too small. A size of -1 is not known yet.
+        for output, cotangent in zip(graph.differentiated, cotangents, strict=True):
+            shape = tuple(output.shape)
+            same = -1 in shape or shape == cotangent.shape
+            require(same, f"the forward's result has shape {shape}, not {cotangent.shape}")
         in_call_order = [leaf for leaf in leaves(call.inputs) if isinstance(leaf, _Primal)]
         gradients = dict(zip(in_call_order, _execute(graph, call, cotangents), strict=True))
         return [gradients[primal] for primal in marked]
@@ -140,6 +140,19 @@ def _build(call: _Call, differentiated: tuple[int, ...], place: Any) -> Any:
 def _execute(graph: _Graph, call: _Call, cotangents: Sequence[Array]) -> Any:
     arrays = {f"x{at}": _array(leaf) for at, leaf in enumerate(leaves(call.inputs))}
     arrays |= {f"dout{at}": cotangent for at, cotangent in enumerate(cotangents)}
-    feed = {name: for_paddle(array) for name, array in arrays.items() if array is not None}
+    feed = {name: _to_feed(array) for name, array in arrays.items() if array is not None}
     fetched = graph.executor.run(graph.program, feed, leaves(graph.result), scope=graph.scope)
-    return with_leaves(graph.result, map(from_paddle, fetched))
+    return with_leaves(graph.result, map(_from_fetch, fetched))
+
+
+def _to_feed(array: Array) -> Array:
+    """The executor takes and gives bfloat16 as the uint16 of the same bits, so a true uint16 cannot be passed."""
+    if array.dtype.name == "bfloat16":
+        return array.view(np.uint16)
+    if array.dtype.name in ("uint16", "uint32", "uint64") or array.dtype.type.__module__ == "ml_dtypes":
+        raise Unsupported(f"Paddle's executor takes no {array.dtype.name} arrays")
+    return array
+
+
+def _from_fetch(array: Array) -> Array:
+    return array.view(ml_dtypes.bfloat16) if array.dtype == np.uint16 else array

@@ -2,6 +2,4 @@
 
 from optest.backend.arrays.base import Arrays, memory_behind
 
-__all__ = ["Arrays", "arrays_for", "memory_behind"]
-
-arrays_for = Arrays.of
+__all__ = ["Arrays", "memory_behind"]

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 import paddle
 
@@ -33,14 +32,14 @@ class Library(Arrays):
             return place(self, array).native
         if name_of(array) in _FLOAT8:
             return paddle.to_tensor(array.view(np.int8), place=self.place).view(getattr(paddle, name_of(array)))
-        return paddle.to_tensor(for_paddle(array), place=self.place)
+        return paddle.to_tensor(_for_paddle(array), place=self.place)
 
     def as_strided(self, memory: Any, shape: tuple[int, ...], strides: tuple[int, ...], offset: int) -> Any:
         return paddle.as_strided(memory, shape, strides, offset * memory.element_size())
 
     def to_numpy(self, native: Any) -> Array:
         array, name = _tensor(native).numpy(), str(native.dtype).removeprefix("paddle.")
-        return np.asarray(array.view(name)) if name in _FLOAT8 else from_paddle(array)
+        return np.asarray(array.view(name) if name in ("bfloat16", *_FLOAT8) else array)
 
     def shares_memory(self, first: Any, second: Any) -> bool:
         return bool(first.size and first._is_shared_buffer_with(second))
@@ -70,7 +69,7 @@ class Library(Arrays):
             if not attached:
                 raise Unsupported("no backward kernel, and the result is cut off from autograd")
             outputs, seeds = zip(*attached, strict=True)
-            require_same_shapes(outputs, seeds)
+            _require_same_shapes(outputs, seeds)
             gradients = paddle.grad(list(outputs), inputs, list(seeds), allow_unused=True)
         return [
             self.to_native(np.zeros(each.shape, self.to_numpy(each).dtype)) if gradient is None else gradient
@@ -78,22 +77,18 @@ class Library(Arrays):
         ]
 
 
-def require_same_shapes(outputs: Sequence[Any], cotangents: Sequence[Any]) -> None:
+def _require_same_shapes(outputs: Sequence[Any], cotangents: Sequence[Any]) -> None:
     """Paddle does not check this, and its backward kernels read past the end of a cotangent that is too small."""
     for output, cotangent in zip(outputs, cotangents, strict=True):
         if tuple(output.shape) != tuple(cotangent.shape):
             raise ValueError(f"the forward's result has shape {tuple(output.shape)}, not {tuple(cotangent.shape)}")
 
 
-def for_paddle(array: Array) -> Array:
+def _for_paddle(array: Array) -> Array:
     """Paddle takes and gives bfloat16 as the uint16 of the same bits, so a true uint16 cannot be passed."""
     if name_of(array) in ("uint16", "uint32", "uint64", *NARROW):
         raise Unsupported(f"Paddle takes no {name_of(array)} arrays")
     return array.view(np.uint16) if name_of(array) == "bfloat16" else array
-
-
-def from_paddle(array: Array) -> Array:
-    return array.view(ml_dtypes.bfloat16) if array.dtype == np.uint16 else array
 
 
 def _tensor(native: Any) -> Any:

@@ -1,0 +1,43 @@
+"""examples/mlx_arrays."""
+
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import optest
+from optest.backend.arrays.base import place
+from optest.cases.layouts import LAYOUTS, lay_out, repeat_first
+from optest.dtypes import NAMES, NARROW
+
+mx = pytest.importorskip("mlx.core")
+
+GLUE = Path(__file__).parents[1] / "examples/mlx_arrays/mlx_arrays.py"
+MLX = runpy.run_path(str(GLUE))["MLX"]
+
+
+def statuses(kernel, checks):
+    backend = optest.Backend("mlx", arrays=MLX())
+    backend.kernel("multiply")(kernel)
+    outcome = optest.run("multiply", backend, dtypes="bfloat16", checks=checks, effort="quick")
+    return [record.status for record in outcome.records]
+
+
+def test_the_glue_is_under_thirty_lines():
+    assert sum(map(bool, GLUE.read_text().splitlines())) < 30
+
+
+@pytest.mark.parametrize("dtype", [name for name in NAMES if name not in NARROW])
+def test_every_dtype_and_layout_arrives_and_comes_back(dtype):
+    values = repeat_first(np.arange(24).reshape(2, 3, 4)).astype(dtype)
+    for layout in ["", *LAYOUTS]:
+        native = place(MLX(), lay_out(values, layout)).native
+        assert native.tolist() == values.tolist()
+        back = MLX().to_numpy(native)
+        assert (back.dtype, back.tobytes()) == (values.dtype, values.tobytes())
+
+
+def test_a_right_kernel_passes_and_a_wrong_gradient_fails():
+    assert statuses(mx.multiply, ["output", "grad"]) == ["passed", "passed"]
+    assert statuses(lambda x, y: x * mx.stop_gradient(y), "grad") == ["failed"]
