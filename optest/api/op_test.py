@@ -59,8 +59,10 @@ class OpTest(unittest.TestCase):
         def judge(backend: Backend) -> Verdict:
             own = spec or own_spec(self.op_type, case, backend)
             tolerance = stated or own.tolerance.get(case.dtype, Tolerance())
-            comparison = partial(_judge_output, outputs, cache(partial(_expected_or_none, own, case)), tolerance)
-            return attempt(lambda: call_forward(backend, self.op_type, case), comparison)[0]
+            expected = cache(partial(_expected_or_none, own, case))
+            comparison = partial(_judge_output, outputs, expected, tolerance)
+            call = partial(call_forward, backend, self.op_type, case, expected() if spec else None)
+            return attempt(call, comparison)[0]
 
         self._run("output", spec, case, judge)
 

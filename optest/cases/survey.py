@@ -12,7 +12,7 @@ from optest.cases.build import Recipe, build, holds_indices
 from optest.cases.case import Case, broadcasts_to
 from optest.cases.evaluation import evaluate, quietly, scope_with, try_arrays
 from optest.cases.template import LONGEST_SEQUENCE, Sizes, Template, make_template
-from optest.dtypes import DTYPES, Array, is_float
+from optest.dtypes import DTYPES, NARROW_INTEGERS, Array, is_float
 from optest.reference import Rejected, reference_of
 from optest.reference.numpy import NumpyReference
 from optest.spec.model import CaseSpec, Formula, OpSpec
@@ -266,6 +266,8 @@ def _uses_every_bit(packed: Survey, plain: Survey, position: int) -> bool:
         return False
     case, outputs = sample
     rng, own = case.rng("bits"), case.arrays[position]
+    if own.dtype.name in NARROW_INTEGERS:
+        return bool(packed.sample(plain.template.sizes))  # Never an index or a count.
     top = int(np.iinfo(own.dtype).max)
 
     def result(values: Array) -> list[Array] | None:

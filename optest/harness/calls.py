@@ -10,7 +10,7 @@ import numpy as np
 from optest.backend import Backend
 from optest.backend.registry import find_access, find_kernel
 from optest.cases.case import Case
-from optest.dtypes import Array
+from optest.dtypes import Array, is_float
 from optest.errors import Unsupported
 from optest.harness.arguments import OUT, Arguments, same_bits
 from optest.oracle.expected import Expected
@@ -20,7 +20,7 @@ from optest.values import leaves, map_leaves, with_leaves
 
 __all__ = ["ALIASED", "Call", "NotAnArray", "call_backward", "call_forward", "missing_kernel", "same_bits"]
 
-ALIASED = "the result is aliased: it shares memory with an input, and the reference's does not"
+ALIASED = "an input, or a view of it, is returned where the op has nothing to do"
 
 
 class NotAnArray(Exception):
@@ -151,16 +151,32 @@ def _finish(
         result = map_leaves(backend._arrays.to_numpy, native)
     except TypeError as error:
         raise NotAnArray(str(error)) from error
-    aliased = _aliased_inputs(case, arguments, leaves(native), expected)
-    return Call(backend, native, result, arguments.damage(), frozenset([ALIASED] if aliased else []))
+    damage = arguments.damage()
+    if expected is None or not (aliased := _aliased_inputs(arguments, leaves(native), expected)):
+        return Call(backend, native, result, damage)
+    if _may_be_a_no_op(expected.spec, case):
+        return Call(backend, native, result, damage, frozenset([ALIASED]))
+    message = f"the result shares memory with the input {aliased[0]}, and the reference's does not"
+    return Call(backend, native, result, damage or Mismatch("aliased", message))
 
 
-def _aliased_inputs(case: Case, arguments: Arguments, results: list[Any], expected: Expected | None) -> list[str]:
+def _aliased_inputs(arguments: Arguments, results: list[Any], expected: Expected) -> list[str]:
     """The inputs with which a result shares memory, though the reference's result does not."""
-    theirs = leaves(expected.value) if expected else []
+    case, theirs = expected.case, leaves(expected.value)
     return [
         case.owners[position]
-        for number, result in enumerate(results)
+        for result, reference in zip(results, theirs, strict=False)
         for position in arguments.aliased_by(result)
-        if number >= len(theirs) or not np.may_share_memory(theirs[number], case.wide_arrays[position])
+        if not np.may_share_memory(reference, case.wide_arrays[position])
     ]
+
+
+def _may_be_a_no_op(spec: OpSpec, case: Case) -> bool:
+    """Whether the op may have nothing to do in this case alone. Libraries differ on whether to copy then."""
+    settings = [case.attrs, *(each.attrs for each in spec.cases)]
+    by_attrs = bool(spec.attr_ranges) or any(attrs != spec.attrs for attrs in settings)
+    by_size = any(min(array.shape, default=1) == 1 for array in case.arrays)
+    by_count = any(isinstance(value, list) and len(value) == 1 for value in case.inputs.values())
+    by_dtype = not is_float(case.dtype) and any(map(is_float, spec.dtypes))
+    # The reference sees contiguous arrays. In another layout, the same code may give a view.
+    return by_attrs or by_size or by_count or by_dtype or any(case.layouts.values())

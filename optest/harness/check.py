@@ -9,7 +9,7 @@ from functools import partial
 
 from optest import triton
 from optest.backend import Backend
-from optest.backend.registry import Limits, find_precision, find_requirement
+from optest.backend.registry import Limits, check_access, find_precision, find_requirement
 from optest.cases.build import Recipe
 from optest.cases.case import Case
 from optest.errors import SpecError, Unsupported
@@ -88,6 +88,7 @@ def advance(
     progress = deepcopy(start) if start else Progress(record)
     attempts = Attempts(backend, {loss.step: loss for loss in losses}, on_case or (lambda name: None))
     try:
+        check_access(backend, spec, dtype)
         suite = suite_for(spec, dtype, check, settings, requirement)
         _Run(suite, progress, attempts, cover or Cover(), only, replaceable).all(skip)
     except SpecError as error:

@@ -77,8 +77,9 @@ class Trial:
 
     def _call(self, backend: Backend) -> Callable[[], Call]:
         if self.check == "grad":
-            return partial(call_backward, backend, self.spec, self.case, self.gradient.objective.cotangent)
-        return partial(call_forward, backend, self.spec.op, self.case)
+            cotangent = self.gradient.objective.cotangent
+            return partial(call_backward, backend, self.spec, self.case, cotangent, self.expected)
+        return partial(call_forward, backend, self.spec.op, self.case, self.expected)
 
     def _judge_output(self, got: Any) -> Verdict:
         return judge_output(self.expected, got)
@@ -113,6 +114,7 @@ def attempt(call: Callable[[], Call], judge: Callable[[Any], Verdict]) -> tuple[
         return Verdict(Mismatch("exception", f"the kernel raised {describe_raised(error)}")), None
     verdict = judge(made.result)
     verdict.mismatch = joined(made.misbehaviour, verdict.mismatch)
+    verdict.conventions |= made.conventions
     return verdict, made
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from optest.cases.case import Case
 from optest.cases.evaluation import evaluate, quietly
-from optest.dtypes import Array, canonical, is_float, name_of, round_to, widen
+from optest.dtypes import Array, canonical, name_of, round_to, widen, widened
 from optest.errors import SpecError, describe_exception
 from optest.oracle.sensitivity import Sensitivity
 from optest.reference import Rejected
@@ -46,7 +46,7 @@ class Expected:
             stated = canonical(named if isinstance(named, str) else np.dtype(named).name)
             if stated is None:
                 raise Rejected(f"the output's dtype, {named!r}, is not one that optest knows")
-        follows = array.dtype == np.float64 and is_float(self.case.dtype)
+        follows = array.dtype == widened(self.case.dtype)
         return stated or (self.case.dtype if follows else name_of(array))
 
     @property

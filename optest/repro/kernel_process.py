@@ -8,9 +8,10 @@ from typing import Any
 
 from optest import triton
 from optest.backend import Backend
+from optest.backend.access import Access
 from optest.backend.arrays import Arrays
 from optest.backend.discovery import load_backend
-from optest.backend.registry import find_requirement
+from optest.backend.registry import find_access, find_requirement
 from optest.errors import UsageError
 from optest.harness.attempts import is_healthy
 from optest.harness.calls import missing_kernel
@@ -45,6 +46,7 @@ class Loaded:
     native: bool
     """Its kernels take another library's arrays."""
     requirement: Requirement | None
+    access: Access
 
 
 @dataclass(frozen=True)
@@ -131,7 +133,8 @@ class Service:
         backend = self._backend = load_backend(setup.source)
         missing = missing_kernel(backend, spec.op, setup.dtype, backward=setup.check == "grad")
         requirement = find_requirement(backend, spec.op, setup.dtype, backward=setup.check == "grad")
-        return Loaded(backend.name, missing, type(backend._arrays) is not Arrays, requirement)
+        access = find_access(backend, spec.op, setup.dtype, backward=setup.check == "grad")
+        return Loaded(backend.name, missing, type(backend._arrays) is not Arrays, requirement, access)
 
 
 def _answer(

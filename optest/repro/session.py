@@ -148,7 +148,7 @@ class _Session:
             self._tell_smallest(shrunk)
         if path := self.request.script:
             spec, setup = self.target.suite.spec, self.process.setup
-            kernel = writer.Kernel(setup.source, self.loaded.native, self.request.options.device)
+            kernel = writer.Kernel(setup.source, self.loaded.native, self.request.options.device, self.loaded.access)
             limit = min(self.process.timeout, _CONFIRMATION_SECONDS)
             text = writer.render(self.request.identity, spec, kernel, self._question(example), outcome, limit)
             try:
