@@ -29,8 +29,8 @@ _ERROR, _ERROR_ROUNDINGS = 2.0**-10, 32
 _ONE_ELEMENT_ERROR = 0.01
 _SMALL = 1e-4
 _LARGE = 64
-_FEWER_BITS = {"float64": 24, "float32": 11, "float16": 8, "bfloat16": 4}
-"""The significant bits of the next narrower format: float32, TF32, bfloat16 and float8."""
+_FEWER_BITS = {"float64": 24, "float32": 11, "float16": 8, "bfloat16": 4, "float8_e4m3fn": 3}
+"""The significant bits of the next narrower format: float32, TF32, bfloat16, float8 and float8_e5m2."""
 
 
 @dataclass(frozen=True)
@@ -161,7 +161,7 @@ def _finite(wide: Array, dtype: str) -> Array:
 def _coarse(wide: Array, dtype: str) -> Array:
     """Fewer digits and the same range, since an overflow would fail under any tolerance."""
     fraction, exponent = np.frexp(wide)
-    scale = 2.0 ** _FEWER_BITS[dtype]
+    scale = 2.0 ** _FEWER_BITS.get(dtype, 1)
     return _unless_overflowing(np.ldexp(np.rint(fraction * scale) / scale, exponent), wide, dtype)
 
 

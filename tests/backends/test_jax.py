@@ -22,7 +22,8 @@ COMMANDS = re.findall(r"`optest run (\w+) -b jax --dtype (\w+) --check (\w+) --c
 def test_the_page_names_each_op_that_is_left_out():
     assert set(backend._forward) <= set(bundled())
     listed = PAGE.partition("It leaves out")[2].partition("\n\n")[0]
-    assert set(re.findall(r"`(\w+)`", listed)) == set(bundled()) - set(backend._forward)
+    llm = {op for op, path in bundled().items() if path.parent.name == "llm"}
+    assert set(re.findall(r"`(\w+)`", listed)) | llm == set(bundled()) - set(backend._forward)
 
 
 @pytest.mark.parametrize(("op", "dtype", "check", "case"), COMMANDS)

@@ -37,6 +37,7 @@ ON_SOME_CPUS = {
 
 def test_it_has_every_op_that_torch_has():
     lacking = {"sequence_reverse", "sequence_slice", "sequence_softmax", "swiglu"}
+    lacking |= {op for op, path in catalogue.bundled().items() if path.parent.name == "llm"}
     assert set(catalogue.bundled()) - set(backend._forward) == lacking
 
 

@@ -68,10 +68,16 @@ def _gelu_gradient(g: Any, x: Any) -> Any:
     return g * (_normal_cdf(x) + _gated(x, like(x, _NORMAL_PEAK) * m.exp(like(x, -0.5) * x * x)))
 
 
-def _gelu_tanh_gradient(g: Any, x: Any) -> Any:
+@device
+def _gelu_tanh(x: Any) -> Any:
+    return _gated(x, m.sigmoid(_gelu_argument(x)))
+
+
+@device
+def _gelu_tanh_slope(x: Any) -> Any:
     argument = _gelu_argument(x)
     growth = x * (like(x, _GELU_LINEAR) + like(x, 3 * _GELU_CUBIC) * x * x)
-    return g * (m.sigmoid(argument) + _gated(growth, _sigmoid_slope(argument)))
+    return m.sigmoid(argument) + _gated(growth, _sigmoid_slope(argument))
 
 
 def _hardswish_gradient(g: Any, x: Any) -> Any:
@@ -100,7 +106,7 @@ unary("log_sigmoid", lambda x: -m.softplus(-x), lambda g, x: g * m.sigmoid(-x))
 unary("softplus", lambda x: m.softplus(x), lambda g, x: g * m.sigmoid(x))
 unary("silu", lambda x: _silu(x), lambda g, x: g * _silu_slope(x))
 unary("gelu", lambda x: _gated(x, _normal_cdf(x)), _gelu_gradient)
-unary("gelu_tanh", lambda x: _gated(x, m.sigmoid(_gelu_argument(x))), _gelu_tanh_gradient)
+unary("gelu_tanh", lambda x: _gelu_tanh(x), lambda g, x: g * _gelu_tanh_slope(x))
 unary("mish", lambda x: _gated(x, m.tanh(m.softplus(x))), _mish_gradient)
 unary("hardsigmoid", lambda x: _hardsigmoid(x), lambda g, x: g / like(x, 6) if -3 < x < 3 else like(x, 0))
 unary("hardswish", lambda x: _gated(x, _hardsigmoid(x)), _hardswish_gradient)
@@ -108,5 +114,11 @@ unary(
     "softsign",
     lambda x: m.sign(x) if m.isinf(x) else x / (like(x, 1) + m.fabs(x)),
     lambda g, x: g / (like(x, 1) + m.fabs(x)) / (like(x, 1) + m.fabs(x)),
+)
+binary(
+    "geglu",
+    lambda x, y: _gelu_tanh(x) * y,
+    lambda g, x, y: g * _gelu_tanh_slope(x) * y,
+    lambda g, x, y: g * _gelu_tanh(x),
 )
 binary("swiglu", lambda x, y: _silu(x) * y, lambda g, x, y: g * _silu_slope(x) * y, lambda g, x, y: g * _silu(x))

@@ -21,7 +21,7 @@ _SIMULATED_TILE_STEPS = 4
 
 times = Elementwise(multiply)
 dot = Reduction(multiply)
-_plus = Elementwise(add)
+plus = Elementwise(add)
 
 
 @device
@@ -126,7 +126,7 @@ def linear(x: Array, weight: Array, bias: Array | None) -> Tensor:
     require(bias is None or bias.shape == weight.shape[:1], "bias needs one element for each row of weight")
     out = product(_as_rows(x), upload(weight), x.dtype if bias is None else compute_type(x.dtype), b_transposed=True)
     if bias is not None:
-        out = _plus(out, bias, dtype=x.dtype)
+        out = plus(out, bias, dtype=x.dtype)
     return out.reshape((*x.shape[:-1], len(weight)))
 
 

@@ -11,7 +11,7 @@ from optest_backends.numba_cuda.memory import Tensor, compute_type, empty, load,
 from optest_backends.numba_cuda.rows import RowKernel, locate, rows_along, share, team_sum
 from optest_backends.numba_cuda.runtime import DeviceFunction, device
 from optest_backends.numba_cuda.softmax import normaliser
-from optest_backends.numba_cuda.templates import Elementwise, Reduction, convert, total
+from optest_backends.numba_cuda.templates import Elementwise, Operand, Reduction, convert, total
 
 
 @Elementwise
@@ -20,7 +20,7 @@ def _divided(x: Any, count: Any) -> Any:
     return x / like(x, count)
 
 
-def _terms_dtype(x: Array, reduction: str) -> Any:
+def _terms_dtype(x: Operand, reduction: str) -> Any:
     require(reduction in ("none", "sum", "mean"), f"unknown reduction {reduction!r}")
     return x.dtype if reduction == "none" else compute_type(x.dtype)
 
@@ -130,7 +130,7 @@ def _count(targets: Tensor, reduction: str, ignored: int) -> Array | Tensor:
 
 
 @forward("cross_entropy")
-def cross_entropy(x: Array, target: Array, *, reduction: str, ignore_index: int, label_smoothing: float) -> Tensor:
+def cross_entropy(x: Operand, target: Array, *, reduction: str, ignore_index: int, label_smoothing: float) -> Tensor:
     require(x.ndim == 2 and target.shape == x.shape[:1], "x must be a matrix, with a target for each row")
     require(0 <= label_smoothing <= 1, "label_smoothing must lie in [0, 1]")
     require_indices(target[target != ignore_index], 0, x.shape[1])
@@ -142,7 +142,7 @@ def cross_entropy(x: Array, target: Array, *, reduction: str, ignore_index: int,
 
 @backward("cross_entropy")
 def cross_entropy_grad(
-    dout: Array, x: Array, target: Array, *, reduction: str, ignore_index: int, label_smoothing: float
+    dout: Array, x: Operand, target: Array, *, reduction: str, ignore_index: int, label_smoothing: float
 ) -> Tensor:
     dx, targets = empty(x.shape, x.dtype), upload(target)
     dterms = _reduced_grad(dout, reduction, _count(targets, reduction, ignore_index))

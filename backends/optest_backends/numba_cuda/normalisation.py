@@ -10,7 +10,7 @@ from optest_backends.numba_cuda.linalg import dot, times
 from optest_backends.numba_cuda.memory import Shape, Tensor, compute_type, empty, load, store, upload
 from optest_backends.numba_cuda.rows import RowKernel, RowTable, locate, row_dot, row_sum, rows_along, share, team_sum
 from optest_backends.numba_cuda.runtime import device
-from optest_backends.numba_cuda.templates import Elementwise, total
+from optest_backends.numba_cuda.templates import Elementwise, Operand, total
 
 Gradients = tuple[Tensor, Tensor, Tensor]
 
@@ -67,7 +67,7 @@ def _by_statistics_grad(dout: Any, weight: Any, variance: Any, eps: Any) -> Any:
     return dout * (weight / sqrt(variance + eps))
 
 
-def _standardised(rows: RowTable, x: Array, eps: float, centred: bool = True) -> tuple[Tensor, Tensor]:
+def _standardised(rows: RowTable, x: Operand, eps: float, centred: bool = True) -> tuple[Tensor, Tensor]:
     """x with each row brought to a mean square of 1, and what each row was divided by."""
     kind = compute_type(x.dtype)
     normal, spreads = empty(x.shape, kind), empty((rows.count,), kind)
@@ -84,7 +84,7 @@ def _bias_grad(inflow: Tensor, weight: Tensor) -> Tensor:
 
 
 def _gradients(
-    rows: RowTable, inflow: Tensor, x: Array, weight: Tensor, eps: float, centred: bool = True
+    rows: RowTable, inflow: Tensor, x: Operand, weight: Tensor, eps: float, centred: bool = True
 ) -> tuple[Tensor, Tensor]:
     """The gradients of x and of the weight, which comes shaped to broadcast against x."""
     normal, spreads = _standardised(rows, x, eps, centred)
@@ -93,7 +93,7 @@ def _gradients(
     return dx, _weight_grad(inflow, normal, weight)
 
 
-def _along(x: Array, axis: int, *vectors: Array) -> list[Tensor]:
+def _along(x: Operand, axis: int, *vectors: Array) -> list[Tensor]:
     """Vectors with an element for each index of an axis of x, shaped to broadcast against it."""
     require(0 <= axis < x.ndim, f"x has too few axes: {x.shape}")
     require(all(each.shape == (x.shape[axis],) for each in vectors), f"each vector must have length {x.shape[axis]}")
@@ -117,13 +117,13 @@ def layer_norm_grad(dout: Array, x: Array, weight: Array, bias: Array, *, eps: f
 
 
 @forward("rms_norm")
-def rms_norm(x: Array, weight: Array, *, eps: float) -> Tensor:
+def rms_norm(x: Operand, weight: Array, *, eps: float) -> Tensor:
     [scale] = _along(x, x.ndim - 1, weight)
     return times(_standardised(_last_axis(x.shape), x, eps, centred=False)[0], scale, dtype=x.dtype)
 
 
 @backward("rms_norm")
-def rms_norm_grad(dout: Array, x: Array, weight: Array, *, eps: float) -> tuple[Tensor, Tensor]:
+def rms_norm_grad(dout: Array, x: Operand, weight: Array, *, eps: float) -> tuple[Tensor, Tensor]:
     return _gradients(_last_axis(x.shape), upload(dout), x, upload(weight), eps, centred=False)
 
 

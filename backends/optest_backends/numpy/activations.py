@@ -61,6 +61,10 @@ def _gelu_logit(x: Array) -> Array:
     return np.asarray(2 * _GELU_SCALE * (x + _GELU_CUBIC * x * x * x))
 
 
+def _gelu_tanh(x: Array) -> Array:
+    return _gated(x, _sigmoid(_gelu_logit(x)))
+
+
 def _gelu_tanh_slope(x: Array) -> Array:
     logit = _gelu_logit(x)
     return _sigmoid(logit) + _gated(2 * _GELU_SCALE * (x + 3 * _GELU_CUBIC * x * x * x), _sigmoid_slope(logit))
@@ -102,7 +106,8 @@ elementwise("softplus", _softplus, _sigmoid)
 elementwise("silu", _silu, _silu_slope)
 elementwise("swiglu", lambda x, y: _silu(x) * y, lambda x, y: _silu_slope(x) * y, lambda x, y: _silu(x))
 elementwise("gelu", lambda x: _gated(x, _normal_cdf(x)), _gelu_slope)
-elementwise("gelu_tanh", lambda x: _gated(x, _sigmoid(_gelu_logit(x))), _gelu_tanh_slope)
+elementwise("gelu_tanh", _gelu_tanh, _gelu_tanh_slope)
+elementwise("geglu", lambda x, y: _gelu_tanh(x) * y, lambda x, y: _gelu_tanh_slope(x) * y, lambda x, y: _gelu_tanh(x))
 elementwise("mish", lambda x: _exponentially_gated(x, np.tanh(_softplus(x))), _mish_slope)
 elementwise("relu", lambda x: np.where(x <= 0, 0, x), lambda x: x > 0)
 elementwise("leaky_relu", _leaky_relu, _leaky_slope)
