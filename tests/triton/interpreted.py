@@ -137,7 +137,7 @@ def test_reductions_and_scans_with_a_function_of_ones_own(x):
 def test_python_means_what_it_means_to_the_compiler(x):
     def function(x):
         low, high = -1.0, TWO.value / 2
-        inside = x > low.to(x.dtype) and x < high or x > 2
+        inside = (x > low.to(x.dtype) and x < high) or x > 2
         total = tl.zeros_like(x)
         for i in tl.range(3, num_stages=2):
             total += (TWO * x).to(tl.float32) * i.to(tl.float32)
