@@ -173,8 +173,10 @@ def _dtype_name(spelling: str) -> str:
 
 
 def _find(backend: Backend, op: str, dtype: str, backward: bool) -> Kernel | None:
-    kernels = (backend._backward if backward else backend._forward).get(op, [])
-    return next((each for each in reversed(kernels) if each.dtypes is None or dtype in each.dtypes), None)
+    for kernel in reversed((backend._backward if backward else backend._forward).get(op, ())):
+        if kernel.dtypes is None or dtype in kernel.dtypes:
+            return kernel
+    return None
 
 
 def find_kernel(backend: Backend, op: str, dtype: str, *, backward: bool = False) -> Callable[..., Any] | None:
@@ -194,10 +196,10 @@ def find_precision(backend: Backend, op: str, dtype: str, *, backward: bool = Fa
 
 
 def find_access(backend: Backend, op: str, dtype: str, *, backward: bool = False) -> Access:
-    forward, own = (
-        kernel.access if (kernel := _find(backend, op, dtype, each)) else Access() for each in (False, backward)
-    )
-    return replace(forward, writable=forward.writable | own.writable)
+    access = forward.access if (forward := _find(backend, op, dtype, False)) else Access()
+    if backward and (own := _find(backend, op, dtype, True)) and own.access.writable:
+        return replace(access, writable=access.writable | own.access.writable)
+    return access
 
 
 def check_access(backend: Backend, spec: OpSpec, dtype: str) -> None:

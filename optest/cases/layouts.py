@@ -1,19 +1,26 @@
 """The ways in which the same values can lie in memory."""
 
 from collections.abc import Callable
+from functools import cache
+from typing import Any
 
 import numpy as np
 
-from optest.dtypes import DTYPES, Array, is_float, name_of
+from optest.dtypes import DTYPES, Array
 
 # Elements after a contiguous array that a kernel writes to. A tile that is stored without a mask lands here.
 _GUARD = 128
 
 
+@cache
+def padding_of(dtype: np.dtype[Any]) -> Array:
+    """What the memory around a view is filled with, so that a kernel which reads it gets a wrong answer."""
+    form = DTYPES[dtype.name]
+    return np.array(np.nan if form.has_nan else min(101, form.max), dtype)
+
+
 def _padding(shape: tuple[int, ...], like: Array) -> Array:
-    """Memory around a view, filled so that a kernel which reads it gets a wrong answer."""
-    form = DTYPES[name_of(like)]
-    return np.full(shape, np.nan if form.has_nan else min(101, form.max), like.dtype)
+    return np.full(shape, padding_of(like.dtype))
 
 
 def poison_for(right: Array) -> Array:
@@ -49,7 +56,8 @@ def _offset(array: Array) -> Array:
 
 
 def _broadcast(array: Array) -> Array:
-    if not np.array_equal(array, repeat_first(array), equal_nan=is_float(array)):
+    bits = array.view(f"uint{8 * array.itemsize}")
+    if (bits != bits[:1]).any():
         return array.copy()
     # The whole array stays allocated behind the view, so a kernel that ignores strides reads no foreign memory.
     memory = _padding(array.shape, array)
@@ -83,5 +91,5 @@ def lay_out(array: Array, layout: str = "", *, writable: bool = False) -> Array:
     if layout and array.size and array.ndim >= LAYOUTS[layout][0] and not (writable and layout == "broadcast"):
         return LAYOUTS[layout][1](array)
     if writable and array.size:
-        return _filled(_padding((array.size + _GUARD,), array)[: array.size].reshape(array.shape), array)
+        return np.concatenate([array, _padding((_GUARD,), array)], axis=None)[: array.size].reshape(array.shape)
     return array.copy()

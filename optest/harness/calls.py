@@ -108,8 +108,9 @@ def _forward(
 
     def forward(inputs: dict[str, Any]) -> Any:
         # The kernel gets lists of its own, so that replacing an item does not count as writing to it.
-        given, keywords = map_leaves(lambda array: array, (list(inputs.values()), list(buffers.values())))
-        result = kernel(*given, **_attrs(case), **dict(zip(buffers, keywords, strict=True)))
+        given = [list(each) if isinstance(each, list) else each for each in inputs.values()]
+        keywords = {name: map_leaves(lambda array: array, each) for name, each in buffers.items()}
+        result = kernel(*given, **_attrs(case), **keywords)
         result = buffers.get(OUT, result)
         if not case.updates or backend._arrays.immutable:
             return result

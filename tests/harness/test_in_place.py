@@ -5,8 +5,12 @@ from functools import reduce
 import numpy as np
 import pytest
 
-from optest import Backend
+from optest import Arrays, Backend
+from optest.backend.arrays import memory_behind
+from optest.cases.case import Case
+from optest.cases.layouts import LAYOUTS, repeat_first
 from optest.errors import UsageError
+from optest.harness.arguments import Arguments
 from optest.harness.calls import ALIASED
 from optest.harness.check import run_check
 from optest.harness.settings import Settings
@@ -85,6 +89,42 @@ def test_a_write_between_the_rows_of_a_tensor_that_is_only_read_is_seen(run):
 
     record = run(clears_the_padding, arrays="torch", only="padded-rows")
     assert reasons(record) == {"input_modified"}
+
+
+@pytest.mark.parametrize("layout", ["", *LAYOUTS])
+@pytest.mark.parametrize("shape", [(1, 1, 1), (3, 2, 4), (3, 300, 301)])
+@pytest.mark.parametrize("dtype", ["bfloat16", "int64", "bool"])
+def test_one_changed_bit_is_seen_anywhere_in_the_allocation(layout, shape, dtype):
+    values = repeat_first(np.random.default_rng(0).integers(100, 103, shape).astype(dtype))
+    case = Case("one", dtype, {"x": values}, {}, layouts={0: layout})
+    for writable in (frozenset(), frozenset("x")):
+        arguments = Arguments(Arrays(), writable)
+        given = arguments.inputs(case)["x"]
+        memory = memory_behind(given)
+        for at in {0, memory.size // 2, memory.size - 1}:
+            assert arguments.damage() is None
+            memory.view(np.uint8)[at * memory.itemsize] ^= 1
+            allowed = bool(writable) and np.shares_memory(given, memory[at : at + 1])
+            assert (arguments.damage() is None) == allowed
+            memory.view(np.uint8)[at * memory.itemsize] ^= 1
+
+
+@pytest.mark.parametrize("arrays", ["numpy", "torch"])
+def test_each_input_keeps_its_own_dtype(run, arrays):
+    library = pytest.importorskip(arrays)
+    mixed = "{op: mixed, inputs: {x: {shape: [n]}, w: {shape: [n], dtype: float32}}, reference: x * w, grad: [x, w]}"
+
+    def forward(x, w):
+        return library.asarray(x * w, dtype=x.dtype)
+
+    def backward(dout, x, w):
+        return forward(dout, w), library.asarray(dout, dtype=w.dtype) * x
+
+    given = {"spec": mixed, "arrays": arrays, "dtype": "float16"}
+    assert_passes(run(forward, **given))
+    assert_passes(run(forward, backward, **given))
+    assert reasons(run(lambda x, w: x * w, **given)) >= {"dtype"}
+    assert reasons(run(forward, lambda dout, x, w: (forward(dout, w), dout * x), **given)) >= {"dtype"}
 
 
 def test_the_forwards_leave_covers_the_backward(run):

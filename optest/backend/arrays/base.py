@@ -23,6 +23,8 @@ class Arrays:
 
     immutable = False
     """No kernel can write to an array. A result may then share memory with an input, and `out=True` is refused."""
+    copies = False
+    """`to_native` always copies, so optest need not. This saves time and memory, and changes no verdict."""
     negative_strides = True
     """Whether `as_strided` takes them. If not, a reversed array arrives contiguous."""
 
@@ -59,7 +61,7 @@ class Arrays:
 
     def to_numpy(self, native: Any) -> Array:
         """The present contents of `native`, copied or not. Raises TypeError for what is no array of this library."""
-        if not isinstance(native, np.ndarray | np.generic):
+        if not isinstance(native, (np.ndarray, np.generic)):
             raise TypeError(f"a {type(native).__name__} is not an array")
         return np.asarray(native)
 
@@ -99,11 +101,11 @@ class Placed:
 def place(arrays: Arrays, view: Array) -> Placed:
     """`view`, which the caller gives away, as a native array with the same layout, if the library has strides."""
     memory = memory_behind(view)
+    if not arrays.negative_strides and min(view.strides, default=0) < 0:
+        return Placed(arrays.to_native(view.copy()), lambda: memory)
     if type(arrays).as_strided is Arrays.as_strided or is_whole(view):
         return Placed(arrays.to_native(view), lambda: memory)
     strides, offset = geometry(view)
-    if min(strides, default=0) < 0 and not arrays.negative_strides:
-        return Placed(arrays.to_native(view.copy()), lambda: memory)
     # The whole allocation goes to the device: copying the view alone would close its gaps and drop its offset.
     native = arrays.to_native(memory)
     return Placed(arrays.as_strided(native, view.shape, strides, offset), lambda: arrays.to_numpy(native))
@@ -111,7 +113,7 @@ def place(arrays: Arrays, view: Array) -> Placed:
 
 def is_whole(view: Array) -> bool:
     """Whether `view` is contiguous, with nothing before or after it."""
-    return not view.size or (view.flags.c_contiguous and view.size == memory_behind(view).size)
+    return not view.size or (view.flags.c_contiguous and (view.base is None or view.size == memory_behind(view).size))
 
 
 def geometry(view: Array) -> tuple[tuple[int, ...], int]:

@@ -12,6 +12,8 @@ from optest.errors import Unsupported, UsageError
 
 
 class Library(Arrays):
+    copies = True
+
     def __init__(self, device: str | None = None) -> None:
         super().__init__(device or "cuda")
         kind, _, number = self.device.partition(":")

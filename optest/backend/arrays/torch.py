@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from optest.backend.arrays.base import Arrays, geometry, is_whole, place
-from optest.dtypes import NARROW_FLOATS, NARROW_INTEGERS, Array, name_of, widen
+from optest.dtypes import NAMES, NARROW, NARROW_FLOATS, NARROW_INTEGERS, Array, name_of, widen
 from optest.errors import Unsupported, UsageError, describe_exception
 
 # Torch raises a plain RuntimeError for each of these, as it does for a backward that is broken.
@@ -21,11 +21,14 @@ _NO_DERIVATIVE = re.compile(
     r"|don't support automatic differentiation"
     r"|Can't call numpy\(\) on Tensor that requires grad"
 )
+_SHARED_WITH_NUMPY = frozenset(NAMES) - {"bfloat16", *NARROW}
+_NUMPY_DTYPES = frozenset(getattr(torch, name) for name in _SHARED_WITH_NUMPY)
 _FLOAT4 = "float4_e2m1fn"
 _PAIRS = "torch packs float4 in pairs, so the last axis must be even and contiguous"
 
 
 class Library(Arrays):
+    copies = True
     negative_strides = False
 
     def __init__(self, device: str | None = None) -> None:
@@ -54,6 +57,9 @@ class Library(Arrays):
             return self.to_native(widen(array)).view(dtype)
         if array.size == 0:
             return torch.empty(array.shape, dtype=dtype, device=self.device)
+        if name in _SHARED_WITH_NUMPY and 1 not in array.shape:
+            return torch.tensor(array, device=self._target)
+        # By its bytes. This also keeps the stride of an axis of one element, which may be any number.
         storage = torch.tensor(array.reshape(-1).view(np.uint8), device=self.device).untyped_storage()
         return torch.empty(0, dtype=dtype, device=self.device).set_(storage, 0, array.shape, geometry(array)[0])
 
@@ -67,7 +73,9 @@ class Library(Arrays):
         return memory.new_empty(0).set_(memory.untyped_storage(), offset, shape, strides)
 
     def to_numpy(self, native: Any) -> Array:
-        tensor = _tensor(native).detach()
+        if _tensor(native).dtype in _NUMPY_DTYPES:
+            return np.asarray(native.numpy(force=True))
+        tensor = native.detach()
         name = str(tensor.dtype).removeprefix("torch.")
         if name == "bfloat16":
             return np.asarray(tensor.resolve_neg().view(torch.int16).numpy(force=True).view(name))
