@@ -58,19 +58,32 @@ class _Namespace(Arrays):
         return np.from_dlpack(native, device="cpu") if hasattr(native, "__dlpack__") else super().to_numpy(native)
 
 
-def _take(take: Callable[..., Any], x: Any, indices: Any, *, axis: int) -> Any:
-    if indices.ndim != 1:
-        raise Unsupported("the standard's take has only one axis of indices")
-    return take(x, indices, axis=axis)
-
-
 def _adapters(arrays: _Namespace) -> dict[str, Callable[..., Any]]:
-    """The ops whose arguments differ from the standard's. Each is handed the standard's function first."""
+    """The ops that differ from the standard's. Each is handed the standard's function first."""
+
+    def gather(function: Callable[..., Any], x: Any, indices: Any, *, axis: int) -> Any:
+        places = arrays.to_numpy(indices)
+        if -x.ndim <= axis < x.ndim and ((places < -x.shape[axis]) | (places >= x.shape[axis])).any():
+            raise Unsupported("the standard leaves an index out of range open")
+        return function(x, indices, axis=axis)
+
+    def take(function: Callable[..., Any], x: Any, indices: Any, *, axis: int) -> Any:
+        if indices.ndim != 1:
+            raise Unsupported("the standard's take has only one axis of indices")
+        return gather(function, x, indices, axis=axis)
+
+    def order(function: Callable[..., Any], *inputs: Any, **attrs: Any) -> Any:
+        if any(np.isnan(arrays.to_numpy(each)).any() for each in inputs):
+            raise Unsupported("the standard leaves the place of NaN in an order open")
+        return function(*inputs, **attrs)
+
     return {
+        **dict.fromkeys(("argsort", "searchsorted", "sort"), order),
         "broadcast_to": lambda broadcast, x, *, shape: broadcast(x, broadcast_shape(x.shape, shape)),
         "cast": lambda astype, x, *, out_dtype: astype(x, arrays.dtype(out_dtype)),
         "repeat": lambda repeat, x, *, repeats, axis: repeat(x, repeats, axis=axis),
-        "take": _take,
+        "take": take,
+        "take_along_axis": gather,
         "tile": lambda tile, x, *, reps: tile(x, reps),
     }
 

@@ -11,6 +11,7 @@ _THREAD_VARIABLES = (
     "BLIS_NUM_THREADS",
     "VECLIB_MAXIMUM_THREADS",
 )
+_GPU_MEMORY_VARIABLES = ("XLA_PYTHON_CLIENT_PREALLOCATE", "XLA_CLIENT_MEM_FRACTION", "XLA_PYTHON_CLIENT_MEM_FRACTION")
 _GPU_QUERY_SECONDS = 30
 
 
@@ -23,13 +24,19 @@ def threads() -> dict[str, str]:
 
 def variables(index: int, workers: int, device: str | None) -> dict[str, str]:
     """The environment of the worker `index` of this machine's `workers`."""
-    found = threads()
+    found = threads() | _gpu_memory()
     if device:
         found["OPTEST_DEVICE"] = device
     names_one = ":" in (device or os.environ.get("OPTEST_DEVICE", ""))
     if workers > 1 and not names_one and len(gpus := _gpus()) > 1:
         found["CUDA_VISIBLE_DEVICES"] = gpus[index % len(gpus)]
     return found
+
+
+def _gpu_memory() -> dict[str, str]:
+    """Left alone, XLA claims 75% of each GPU at once, which leaves none for a second worker and little for torch."""
+    user_chose = any(name in os.environ for name in _GPU_MEMORY_VARIABLES)
+    return {} if user_chose else {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
 
 
 def _gpus() -> list[str]:

@@ -14,6 +14,12 @@ dtypes: [float16, bfloat16, float32, float64, int32, int64]
 tolerance: {ulp: 2}
 conventions:
   Python's results at infinities (inf // 2 is NaN, 1 // -inf is -1), which the array API allows: x // y
+  The floor of the rounded quotient (1 // 0.1 is 10), which the array API prefers: |
+    if x.dtype.kind != "f":
+        return expected
+    formats = dtype, np.promote_types(dtype, "float32")
+    stored, wide = (np.floor((x / y).astype(each).astype(np.float64)) for each in formats)
+    return np.where(got == stored, stored, wide)
 exact_nans: true
 cases:
   worked_example:

@@ -68,3 +68,24 @@ def test_numpy_is_a_namespace_though_it_returns_scalars():
 def test_what_is_no_namespace_is_refused(other):
     with pytest.raises(UsageError, match="is not an array API namespace"):
         backend_for(other)
+
+
+def nan_first(x, *, axis, descending):
+    ordered = np.sort(x, axis)
+    places = np.argsort(~np.isnan(ordered), axis, stable=True)
+    ordered = np.take_along_axis(ordered, places, axis)
+    return np.flip(ordered, axis) if descending else ordered
+
+
+def unchecked(x, indices, *, axis):
+    return np.take_along_axis(x, indices % x.shape[axis] if x.size else indices, axis)
+
+
+@pytest.mark.parametrize(
+    ("op", "function"),
+    [("floor_divide", lambda x, y: np.floor(x / y)), ("sort", nan_first), ("take_along_axis", unchecked)],
+)
+def test_what_the_standard_allows_is_no_failure(op, function):
+    namespace = SimpleNamespace(**{**vars(np), op: function})
+    outcome = optest.run(op, backend_for(namespace), dtypes="float32", checks=["output", "error"], effort="quick")
+    assert set(statuses(outcome).values()) == {"passed"}, outcome

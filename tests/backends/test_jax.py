@@ -8,7 +8,6 @@ import pytest
 
 import optest
 from optest.backend.registry import find_kernel
-from optest.known import files as known_files
 from optest.spec.catalogue import bundled
 
 jax = pytest.importorskip("jax")
@@ -35,7 +34,8 @@ def test_each_command_on_the_page_shows_a_known_bug(op, dtype, check, case):
     if record.status == "passed" and (op, check) in [("max", "output"), ("pow", "output")]:
         pytest.skip("the bug does not show on this machine")
     assert record.status == "known"
-    assert all(re.search("^bug: ", failure.known, re.MULTILINE) for failure in record.failures)
+    kind = "convention" if f"optest run {op} " in PAGE.partition("## Conventions")[2] else "bug"
+    assert all(re.search(f"^{kind}: ", failure.known, re.MULTILINE) for failure in record.failures)
 
 
 def test_generated_cases_find_the_published_bugs():
@@ -70,9 +70,3 @@ def test_a_kernel_compiles_once_for_each_shape_and_attrs():
     base._compiled.cache_clear()
     assert [clip(x, min=bound, max=None).dtype for bound in (1, 1.0, 1)] == ["int32", "float64", "int32"]
     assert base._compiled.cache_info()[:2] == (1, 2)
-
-
-def test_each_known_failure_is_bound_to_versions():
-    entries = known_files.read(backend._known)
-    assert entries
-    assert all(entry.versions for entry in entries)

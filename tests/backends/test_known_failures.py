@@ -108,3 +108,13 @@ def test_the_gelu_bug_of_avx_512_is_found_and_covered(reason, wrong):
     cover = KnownCover(ENTRIES, "torch/gelu/float32/output")
     failures = run_check(catalogue.find("gelu"), backend, "float32", "output", Settings(), cover=cover).failures
     assert {(failure.reason, "AVX-512" in failure.known) for failure in failures} == {(reason, True)}
+
+
+def test_an_entry_for_an_exception_says_which():
+    for entry in ENTRIES:
+        assert "exception" not in entry.fails_with or entry.message, entry.place
+        assert "wrong_error" not in entry.fails_with or entry.raises, entry.place
+
+
+def test_a_convention_outlives_its_release():
+    assert [entry.place for entry in ENTRIES if entry.kind == "convention" and entry.versions] == []

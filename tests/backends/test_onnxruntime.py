@@ -17,7 +17,8 @@ runtime = base.runtime
 onnx = pytest.importorskip("onnx")
 
 PAGE = (Path(__file__).parents[2] / "docs" / "bugs" / "onnxruntime.md").read_text()
-COMMANDS = re.findall(r"`optest run (\w+) -b onnxruntime --dtype (\w+) --check (\w+) --case (\S+)`", PAGE)
+COMMAND = re.compile(r"`optest run (\w+) -b onnxruntime --dtype (\w+) --check (\w+) --case (\S+)`")
+COMMANDS, CONVENTIONS = COMMAND.findall(PAGE), COMMAND.findall(PAGE.partition("## Conventions")[2])
 
 
 def test_the_page_counts_the_ops_and_has_a_command_for_each_bug():
@@ -32,7 +33,7 @@ def test_the_page_counts_the_ops_and_has_a_command_for_each_bug():
 def test_a_command_on_the_page_shows_a_bug(op, dtype, check, case):
     [record] = optest.run(op, base.backend, dtypes=dtype, checks=check, case=case).records
     assert record.status == "known"
-    assert record.failures[0].known.startswith("bug")
+    assert record.failures[0].known.startswith("convention" if (op, dtype, check, case) in CONVENTIONS else "bug")
 
 
 @pytest.mark.parametrize("op", ["cast", "concat", "pad", "split"])
@@ -41,7 +42,7 @@ def test_bfloat16_goes_in_and_comes_out_in_every_layout(op):
     assert (record.status, record.cases_unsupported) == ("passed", 0)
 
 
-@pytest.mark.parametrize("op", ["dequantize_linear", "logsumexp", "quantize_linear"])
+@pytest.mark.parametrize("op", ["dequantize_linear", "quantize_linear"])
 def test_an_operator_at_an_older_opset_reaches_its_kernel(op):
     assert optest.run(op, base.backend, dtypes="float32", checks="output", case="*large*")
 
@@ -54,6 +55,7 @@ def test_no_operator_that_has_a_kernel_is_run_as_a_graph_of_others():
         if (each.provider, each.domain) == ("CPUExecutionProvider", "") and re.search(rf"\b{each.op_name}\b", adapters):
             registered[each.op_name].append(each.version_range)
     assert len(registered) > 80
+    del registered["ReduceLogSumExp"]  # It loads at the newest opset and is wrong there, which a run must show.
     for name, ranges in registered.items():
         version = onnx.defs.get_schema(name, runtime._OLDER_OPSETS.get(name, runtime._OPSET)).since_version
         assert any(first == version or first < version <= last < runtime._OPSET for first, last in ranges), name
@@ -97,7 +99,7 @@ def test_an_absent_device_is_a_usage_error(device, advice, monkeypatch):
 
 def test_cuda_is_asked_for_alone_and_its_failure_is_a_usage_error(monkeypatch):
     def no_driver(model, options, providers, enable_fallback):
-        assert providers == [("CUDAExecutionProvider", {"device_id": "1"})]
+        assert providers == [("CUDAExecutionProvider", {"device_id": "1", "use_tf32": "0"})]
         assert options.get_session_config_entry("session.disable_cpu_ep_fallback") == "1"
         assert not enable_fallback
         raise RuntimeError("no driver")

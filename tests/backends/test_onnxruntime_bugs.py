@@ -141,3 +141,12 @@ def test_logsumexp_underflows_after_a_leading_minus_infinity():
         return run("ReduceLogSumExp", np.float32([row, [0, 0]]), np.int64([1]), opset=21, keepdims=0)[0]
 
     assert (first_row(-200, -inf), first_row(-inf, -200)) == (-200, -inf)
+
+
+def test_scatter_elements_loads_for_float16_and_then_refuses_it():
+    def added(dtype):
+        return run("ScatterElements", np.ones(1, dtype), np.int64([0]), np.ones(1, dtype), reduction="add").item()
+
+    assert added(np.float32) == 2
+    with pytest.raises(Exception, match="MLFloat16 data type is not supported"):
+        added(np.float16)

@@ -22,16 +22,28 @@ def shows_on_this_cpu(wrong):
         pytest.skip(f"it does not show with {torch.backends.cpu.get_cpu_capability()}")
 
 
+def shows_in_x86_vectors(wrong):
+    if torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"):
+        pytest.skip("needs AVX2")
+    assert wrong
+
+
+def shows_only_with_avx_512(right):
+    if torch.backends.cpu.get_cpu_capability() == "AVX2":
+        assert right
+    shows_on_this_cpu(not right)
+
+
 def test_remainder_is_nan_in_the_vector_loop():
     x, y = torch.full((LONGER_THAN_A_VECTOR,), 1e38), torch.full((LONGER_THAN_A_VECTOR,), 1e-3)
     assert torch.remainder(x[:1], y[:1]).item() == math.fmod(x[0], y[0]) == pytest.approx(9.231979e-5)
-    shows_on_this_cpu(torch.remainder(x, y).isnan().all())
+    shows_in_x86_vectors(torch.remainder(x, y).isnan().all())
 
 
 def test_sinh_overflows_early_in_the_vector_loop():
     x = torch.full((LONGER_THAN_A_VECTOR,), 89.0)
     assert x[:1].sinh().item() == pytest.approx(math.sinh(89))
-    shows_on_this_cpu(x.sinh().isinf().all())
+    shows_in_x86_vectors(x.sinh().isinf().all())
 
 
 def test_attention_drops_nan_with_few_keys():
@@ -40,7 +52,7 @@ def test_attention_drops_nan_with_few_keys():
         return functional.scaled_dot_product_attention(torch.full((1, 1, 1, 1), math.nan), key, key).item()
 
     assert math.isnan(attend(LONGER_THAN_A_VECTOR))
-    shows_on_this_cpu(attend(1) == 0)
+    shows_in_x86_vectors(attend(1) == 0)
 
 
 def test_layer_norm_invents_a_weight_gradient():
@@ -52,13 +64,17 @@ def test_layer_norm_invents_a_weight_gradient():
 
 
 def test_gelu_overflows():
-    result = functional.gelu(torch.tensor([math.inf, 3e38]))
-    shows_on_this_cpu(result[0].isnan() and result[1] == math.inf)
+    x = torch.tensor([math.inf, 3e38])
+    result = functional.gelu(x)
+    shows_only_with_avx_512(right=torch.equal(result, x))
+    assert result[0].isnan() and result[1] == math.inf
 
 
 def test_gelu_loses_digits_in_its_tail():
     x = torch.full((2,), -3.3657577)
-    shows_on_this_cpu((functional.gelu(x) / functional.gelu(x.double()) - 1).abs().min() > 5e-4)
+    error = (functional.gelu(x) / functional.gelu(x.double()) - 1).abs().max()
+    shows_only_with_avx_512(right=error < 5e-4)
+    assert error < 2e-3
 
 
 def test_a_bfloat16_convolution_spreads_nan():

@@ -27,6 +27,16 @@ def _driver_sees_a_gpu() -> bool:
     return bool(status == driver.CUresult.CUDA_SUCCESS and driver.cuDeviceGetCount()[1])
 
 
+def select_gpu(module: Any, device: str) -> None:
+    """Makes the N of `cuda:N` this thread's GPU. numba would take the first."""
+    _, colon, number = device.partition(":")
+    if not colon:
+        return
+    if not number.isdecimal() or int(number) >= len(module.gpus):
+        raise UsageError(f"numba_cuda has no device {device!r}. It sees cuda:0 to cuda:{len(module.gpus) - 1}.")
+    module.select_device(int(number))
+
+
 def _import_cuda() -> tuple[Any, bool]:
     """numba.cuda, and whether it is the simulator."""
     if find_spec("numba_cuda") is None:
@@ -44,6 +54,8 @@ def _import_cuda() -> tuple[Any, bool]:
             "numba.cuda cannot use a GPU. With a GPU, install its compiler: pip install 'optest[cuda13]'. "
             "With none, load the numba_cuda backend before importing numba.cuda, so that it can choose the simulator."
         )
+    if not simulated:
+        select_gpu(module, os.environ.get("OPTEST_DEVICE", ""))
     module.config.CUDA_LOW_OCCUPANCY_WARNINGS = 0  # Most cases are small on purpose.
     return module, simulated
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from optest_backends.arguments import Array, Axes
-from optest_backends.onnxruntime.base import DEVICE, kernel, kernels, lacks, node, operator, outputs
+from optest_backends.onnxruntime.base import kernel, kernels, lacks, node, operator, outputs
 from optest_backends.onnxruntime.runtime import constant
 
 # Slice's own way to say "up to and including the first element", going backwards.
@@ -15,16 +15,13 @@ kernels(
         "embedding": operator("Gather"),
         "one_hot": lambda indices, *, num_classes: node("OneHot", indices, constant(num_classes), constant([0, 1])),
         "reshape": lambda x, *, shape: node("Reshape", x, constant(shape), allowzero=True),
+        "scatter_add": operator("ScatterElements", reduction="add"),
         "stack": operator("ConcatFromSequence", new_axis=True),
         "take": operator("Gather"),
         "take_along_axis": operator("GatherElements"),
         "tril": lambda x, *, k: node("Trilu", x, constant(k), upper=False),
         "triu": lambda x, *, k: node("Trilu", x, constant(k), upper=True),
     }
-)
-# The CPU's kernel loads for half types, and refuses them once there is something to add.
-kernel("scatter_add", ["float32", "float64", "int32", "int64"] if DEVICE == "cpu" else None)(
-    operator("ScatterElements", reduction="add")
 )
 
 

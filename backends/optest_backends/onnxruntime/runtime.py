@@ -20,8 +20,8 @@ ERRORS = (status.Fail, status.InvalidArgument, status.InvalidGraph, status.Runti
 
 # The newest that the runtime loads, and the first with signed shifts and a floating-point remainder.
 _OPSET = 28
-# At that opset the runtime does not find its kernels for these. It refuses them, or falls back on a naive formula.
-_OLDER_OPSETS = {"Attention": 24, "DequantizeLinear": 27, "QuantizeLinear": 27, "ReduceLogSumExp": 27, "Swish": 24}
+# The newest at which the runtime has a kernel for these. At 28 it cannot load them, or expands Attention into a graph.
+_OLDER_OPSETS = {"Attention": 24, "DequantizeLinear": 27, "QuantizeLinear": 27, "Swish": 24}
 # One check needs a few dozen sessions at most, and each holds on to its memory.
 _SESSIONS_KEPT = 128
 # Failures arrive as exceptions, which the log would only repeat.
@@ -128,7 +128,8 @@ def _session(node: _Node, device: str) -> Any:
     options.log_severity_level = _FATAL_ONLY
     provider: Any = "CPUExecutionProvider"
     if device != "cpu":
-        provider = (_CUDA, {"device_id": device.partition(":")[2] or "0"})
+        # By default it multiplies and convolves float32 in TF32.
+        provider = (_CUDA, {"device_id": device.partition(":")[2] or "0", "use_tf32": "0"})
         # Otherwise a node that CUDA lacks would run on the CPU, and be reported as the GPU's.
         options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
     try:

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import paddle
+from paddle.base import core
 
 from optest import Arrays, Backend, Unsupported
+from optest_backends.full_precision import Switch, turn_off_during_calls
 from optest_backends.paddle.graph import Programs
 
 Tensor = Any
@@ -22,6 +24,11 @@ _LACKS_DTYPE = re.compile(
     r"|The data type of '\w+' in \w+ must be .*, but received \w+"
     r"|Check data type error for op: \w+, input: \w+, \w+\.dtype: \w+"
     r"|op \[\S+\] kernel output args \(0\)"  # The executor found no kernel.
+)
+# Whether cuBLAS and cuDNN may compute float32 in TF32.
+_SWITCHES = (
+    Switch(core.get_cublas_switch, core.set_cublas_switch, False),
+    Switch(core.get_cudnn_switch, core.set_cudnn_switch, False),
 )
 
 
@@ -38,6 +45,7 @@ def _declining_absent_dtypes() -> Iterator[None]:
 def _backend(name: str, arrays: Arrays, max_signatures: int | None = None) -> Backend:
     # An op's backward kernel may lack a dtype that its forward has.
     arrays.pull_back = _declining_absent_dtypes()(arrays.pull_back)  # type: ignore[method-assign]
+    turn_off_during_calls(arrays, _SWITCHES)
     return Backend(
         name,
         arrays=arrays,

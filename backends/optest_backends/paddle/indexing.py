@@ -15,8 +15,10 @@ kernels(
         "flip": lambda x, *, axis: paddle.flip(x, list(range(x.ndim)) if axis is None else axis),
         "one_hot": functional.one_hot,
         "permute_dims": lambda x, *, axes: paddle.transpose(x, axes),
+        "repeat": lambda x, *, repeats, axis: paddle.repeat_interleave(x, repeats, axis),
         "roll": lambda x, *, shift, axis: paddle.roll(x, shift, axis),
         "scatter_add": lambda x, indices, updates, *, axis: paddle.scatter_add(x, axis, indices, updates),
+        "split": lambda x, *, sections, axis: list(paddle.split(x, sections, axis)),
         "tile": lambda x, *, reps: paddle.tile(x, reps),
         "tril": lambda x, *, k: paddle.tril(x, k),
         "triu": lambda x, *, k: paddle.triu(x, k),
@@ -34,24 +36,11 @@ def pad(x: Tensor, *, pad_width: list[list[int]], mode: str, value: float) -> Te
     return functional.pad(x.unsqueeze([0, 1]), widths, _PAD_MODES.get(mode, mode)).squeeze([0, 1])
 
 
-@kernel("repeat")
-def repeat(x: Tensor, *, repeats: int, axis: int | None) -> Tensor:
-    lacks(repeats == 0, "repeat_interleave by zero")
-    return paddle.repeat_interleave(x, repeats, axis)
-
-
 @kernel("slice")
 def slice_axes(x: Tensor, *, axes: list[int], starts: list[int], ends: list[int], steps: list[int] | None) -> Tensor:
     if steps is None:
         return paddle.slice(x, axes, starts, ends)
     return paddle.strided_slice(x, axes, starts, ends, steps)
-
-
-@kernel("split")
-def split(x: Tensor, *, sections: int | list[int], axis: int) -> list[Tensor]:
-    if isinstance(sections, list) and sections.count(-1) == 1:
-        lacks(sum(sections) + 1 == x.shape[axis], "split in which -1 stands for an empty part")
-    return list(paddle.split(x, sections, axis))
 
 
 @kernel("take")

@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 
 import torch
 
-from optest import Backend, Unsupported
+from optest import Arrays, Backend, Unsupported
+from optest_backends.full_precision import attribute, turn_off_during_calls
 from optest_backends.torch.inductor import through_inductor
 
 Tensor = Any
@@ -18,6 +19,13 @@ Function = TypeVar("Function", bound=Adapter)
 
 _DEVICE = os.environ.get("OPTEST_DEVICE") or "cpu"
 _LACKS_DTYPE = re.compile(r"not implemented for '\w+'")
+# By default, cuDNN convolves float32 in TF32, and cuBLAS may add the partial sums of half types in those types.
+_SWITCHES = (
+    attribute(torch.backends.cudnn.conv, "fp32_precision", "ieee"),
+    attribute(torch.backends.cuda.matmul, "fp32_precision", "ieee"),
+    attribute(torch.backends.cuda.matmul, "allow_fp16_reduced_precision_reduction", False),
+    attribute(torch.backends.cuda.matmul, "allow_bf16_reduced_precision_reduction", False),
+)
 
 
 def _healthy() -> bool:
@@ -26,10 +34,11 @@ def _healthy() -> bool:
 
 
 def _backend(name: str, max_signatures: int | None = None) -> Backend:
+    arrays = Arrays.of("torch", _DEVICE)
+    turn_off_during_calls(arrays, _SWITCHES)
     return Backend(
         name,
-        arrays="torch",
-        device=_DEVICE,
+        arrays=arrays,
         errors={ValueError: (RuntimeError, IndexError)},
         known=Path(__file__).with_name("known.yaml"),
         max_signatures=max_signatures,

@@ -40,8 +40,12 @@ def pad(x: Tensor, *, pad_width: list[list[int]], mode: str, value: float) -> Te
 
 @kernel("scatter_add")
 def scatter_add(x: Tensor, indices: Tensor, updates: Tensor, *, axis: int) -> Tensor:
-    from_the_front = torch.where(indices < 0, indices + x.size(axis), indices)
-    return torch.scatter_add(x, axis, from_the_front, updates)
+    if not torch.compiler.is_compiling() and bool((indices >= 0).all()):
+        return torch.scatter_add(x, axis, indices, updates)
+    # Of torch's scatters, only index_put takes negative indices.
+    places = list(torch.meshgrid([torch.arange(size, device=x.device) for size in indices.shape], indexing="ij"))
+    places[axis] = indices
+    return torch.index_put(x, places, updates, accumulate=True)
 
 
 @kernel("slice")

@@ -248,11 +248,6 @@ def truncated_quotient_for_negative_divisors(dout, x, y):
     return summed_to((dout, -dout * np.where(y < 0, np.trunc(f64(x) / y), quotient)), (x, y))
 
 
-@wrong("floor_divide", "float32", UNSTABLE)
-def floor_of_the_rounded_quotient(x, y):
-    return np.where(np.isfinite(x) & np.isfinite(y), np.floor(x / y), np.floor_divide(x, y))
-
-
 @wrong("floor_divide", "float16", NARROW)
 def quotient_passes_through_int16(x, y):
     result = np.floor_divide(f32(x), f32(y))
