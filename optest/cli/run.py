@@ -1,5 +1,6 @@
 """`optest run`."""
 
+import gc
 import os
 import shlex
 import signal
@@ -60,12 +61,17 @@ def command(**given: Any) -> None:
     is_fresh = "numpy" not in sys.modules
     if is_fresh:
         os.environ.update(machine.threads())
+        gc.disable()
     with _interruptible() as stop:
         from optest.cli._progress import Progress
         from optest.report import files, status, terminal
         from optest.runner import outputs, supervisor
         from optest.runner.options import resolve
 
+        if is_fresh:
+            # What the imports made lasts to the end, so no collection here, in a worker or at exit need look at it.
+            gc.freeze()
+            gc.enable()
         options = resolve(given)
         folder = options.report or _REPORT
         options = replace(options, report=folder)

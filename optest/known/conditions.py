@@ -6,7 +6,6 @@ from fnmatch import fnmatchcase
 from importlib.metadata import PackageNotFoundError, version
 
 from numpy._core._multiarray_umath import __cpu_features__  # type: ignore[import-not-found,unused-ignore]
-from packaging.utils import canonicalize_name
 
 from optest.known.entries import Entry
 from optest.report.text import counted, listed
@@ -31,13 +30,12 @@ class Applicable:
 
 def applicable(entries: Iterable[Entry], versions: Mapping[str, str], device: str, strict: bool) -> Applicable:
     """The entries that hold for a backend with these `versions`, beside the packages installed here."""
-    stated = {str(canonicalize_name(name)): str(number) for name, number in versions.items()}
     here = [
         entry
         for entry in entries
         if (strict or entry.fails_with != ("convention",)) and _on_device(entry, device) and _on_cpu(entry)
     ]
-    outside = {entry: _outside_range(entry, stated) for entry in here}
+    outside = {entry: _outside_range(entry, versions) if entry.versions else [] for entry in here}
     held = [entry for entry in here if not outside[entry]]
     packages = sorted({package for each in outside.values() for package in each})
     return Applicable(held, len(here) - len(held), packages)
@@ -57,7 +55,11 @@ def _on_cpu(entry: Entry) -> bool:
     return all(CPU_FEATURES.get(each.removeprefix(NOT), False) != each.startswith(NOT) for each in entry.cpu)
 
 
-def _outside_range(entry: Entry, stated: Mapping[str, str]) -> list[str]:
+def _outside_range(entry: Entry, versions: Mapping[str, str]) -> list[str]:
+    # Imported on use: it costs more than all the rest of this module, and few entries need it.
+    from packaging.utils import canonicalize_name
+
+    stated = {str(canonicalize_name(name)): str(number) for name, number in versions.items()}
     found = {package: stated.get(canonicalize_name(package)) or _installed(package) for package, _ in entry.versions}
     return [
         f"{package} {found[package] or '(not installed)'}"
@@ -74,7 +76,6 @@ def _installed(package: str) -> str:
 
 
 def _in_range(number: str, specifier: str) -> bool:
-    # Imported on use: it costs more than all the rest of this module, and few entries need it.
     from packaging.specifiers import SpecifierSet
     from packaging.version import InvalidVersion, Version
 

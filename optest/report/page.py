@@ -30,6 +30,7 @@ def render(results: Results) -> str:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        optimized=False,  # Folding constants takes far longer than it saves on one rendering.
     )
     templates.filters.update(
         clipped=text.clipped,

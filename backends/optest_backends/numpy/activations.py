@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from scipy import special
 
 from optest_backends.arguments import Array
+from optest_backends.numpy.base import special
 from optest_backends.numpy.elementwise import elementwise
 
 _EXP_UNDERFLOWS = math.log(np.finfo(np.float64).tiny)
@@ -49,7 +49,7 @@ def _silu_slope(x: Array) -> Array:
 
 
 def _normal_cdf(x: Array) -> Array:
-    return np.asarray(special.erfc(-x / math.sqrt(2)) / 2)
+    return np.asarray(special("erfc")(-x / math.sqrt(2)) / 2)
 
 
 def _gelu_slope(x: Array) -> Array:

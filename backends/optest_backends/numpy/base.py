@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
+from importlib import import_module
 from typing import Any, TypeVar
 
 import ml_dtypes
@@ -13,6 +14,11 @@ from optest_backends.arguments import Array, require_arrays
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 backend = Backend("numpy", versions={"numpy": np.__version__})
+
+
+def special(name: str) -> Callable[[Array], Any]:
+    """A function of scipy.special, which is imported on first use: that takes longer than a whole check."""
+    return lambda x: getattr(import_module("scipy.special"), name)(x)
 
 
 def _registrar(register: Callable[[Callable[..., Any]], object]) -> Callable[[Function], Function]:

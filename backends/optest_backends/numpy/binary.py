@@ -1,10 +1,9 @@
 """Arithmetic, comparisons and selections of arrays that broadcast together."""
 
 import numpy as np
-from scipy import special
 
 from optest_backends.arguments import Array, require
-from optest_backends.numpy.base import grad, is_float, kernel, like, unbroadcast, wide
+from optest_backends.numpy.base import grad, is_float, kernel, like, special, unbroadcast, wide
 from optest_backends.numpy.elementwise import elementwise, predicate
 
 
@@ -94,7 +93,7 @@ elementwise("hypot", np.hypot, _cosine, lambda x, y: _cosine(y, x))
 elementwise(
     "atan2", np.arctan2, lambda x, y: _cosine(y, x) / np.hypot(x, y), lambda x, y: -_cosine(x, y) / np.hypot(x, y)
 )
-elementwise("logaddexp", _logaddexp, lambda x, y: special.expit(x - y), lambda x, y: special.expit(y - x))
+elementwise("logaddexp", _logaddexp, lambda x, y: special("expit")(x - y), lambda x, y: special("expit")(y - x))
 
 elementwise("bitwise_and", np.bitwise_and)
 elementwise("bitwise_or", np.bitwise_or)

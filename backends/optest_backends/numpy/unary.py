@@ -5,10 +5,9 @@ from typing import Any
 
 import ml_dtypes
 import numpy as np
-from scipy import special
 
 from optest_backends.arguments import Array, require
-from optest_backends.numpy.base import grad, is_float, kernel, like, wide
+from optest_backends.numpy.base import grad, is_float, kernel, like, special, wide
 from optest_backends.numpy.elementwise import elementwise, predicate
 
 Bound = float | None
@@ -23,13 +22,13 @@ def _erf_slope(x: Array) -> Array:
 
 def _erfc(x: Array) -> Array:
     # The scaled function keeps the subnormal results that SciPy's erfc flushes.
-    tail = special.erfcx(np.abs(x)) * np.exp(-np.square(x))
+    tail = special("erfcx")(np.abs(x)) * np.exp(-np.square(x))
     return np.asarray(np.where(x < 0, 2 - tail, tail))
 
 
 def _lgamma(x: Array) -> Array:
     # gamma(x) = gamma(x + 1) / x steps away from the pole at 0, beside which SciPy overflows.
-    value = np.where(np.abs(x) < 0.25, special.gammaln(x + 1) - np.log(np.abs(x)), special.gammaln(x))
+    value = np.where(np.abs(x) < 0.25, special("gammaln")(x + 1) - np.log(np.abs(x)), special("gammaln")(x))
     return np.where(x == -np.inf, np.inf, value)
 
 
@@ -55,9 +54,9 @@ elementwise("asinh", np.arcsinh, lambda x: 1 / np.hypot(x, 1))
 elementwise("acosh", np.arccosh, lambda x: 1 / np.sqrt(x - 1) / np.sqrt(x + 1))
 elementwise("atanh", np.arctanh, lambda x: 1 / ((1 - x) * (1 + x)))
 
-elementwise("erf", special.erf, _erf_slope)
+elementwise("erf", special("erf"), _erf_slope)
 elementwise("erfc", _erfc, lambda x: -_erf_slope(x))
-elementwise("lgamma", _lgamma, special.digamma)
+elementwise("lgamma", _lgamma, special("digamma"))
 
 elementwise("abs", np.abs, np.sign)
 elementwise("negative", np.negative, lambda x: -1)
