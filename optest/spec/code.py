@@ -60,6 +60,20 @@ def identifier(node: Node, what: str) -> str:
     return name
 
 
+def names_in(node: Node) -> set[str]:
+    """The names that the code reads and does not bind."""
+    source = _source(node)
+    if _FILE_AND_FUNCTION.fullmatch(source.strip()):
+        return set()
+    parts = list(ast.walk(_parse(node, source, _first_line(node))))
+    names = [part for part in parts if isinstance(part, ast.Name)]
+    bound = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    bound |= {part.arg for part in parts if isinstance(part, ast.arg)}
+    bound |= {part.name for part in parts if isinstance(part, ast.FunctionDef)}
+    bound |= {part.asname or part.name.partition(".")[0] for part in parts if isinstance(part, ast.alias)}
+    return {name.id for name in names} - bound
+
+
 def read_code(node: Node, scope: Scope, *, needs_result: bool = True) -> Code:
     line, source = _first_line(node), _source(node)
     if match := _FILE_AND_FUNCTION.fullmatch(source.strip()):

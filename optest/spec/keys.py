@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from optest.dtypes import NAMES
 from optest.results import CHECKS
+from optest.spec.model import LIBRARIES
 
 FORMAT = 1
 
@@ -142,6 +143,7 @@ SPEC: Table = {
         _by_name(_any_of(_PAIR, mapping_of(ATTR_VALUES, tuple(ATTR_VALUES)))),
     ),
     "reference": _key("The right answer: a Python expression, a block with return, or file.py:function.", _CODE),
+    "library": _key("Whose arrays the reference takes. Default: by the names in its code.", {"enum": list(LIBRARIES)}),
     "format": _key("The version of the spec format.", {"const": FORMAT}),
     "summary": _key("A sentence about the op.", _TEXT),
     "outputs": _key("A list of names, or a mapping from name to {dtype: D}.", _names_or(OUTPUT)),

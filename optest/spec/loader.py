@@ -6,6 +6,7 @@ from pathlib import Path
 from optest.dtypes import FLOATS, is_float
 from optest.spec import keys, signature, yaml_reader
 from optest.spec.code import Scope, read_code
+from optest.spec.libraries import read_library, read_reference
 from optest.spec.data import check_elements
 from optest.spec.declared import read_cases
 from optest.spec.elements import count_elements
@@ -40,11 +41,12 @@ def load_spec(path: Path | str, max_elements: int = MAX_ELEMENTS) -> OpSpec:
     required = frozenset(name for name, value in defaults.items() if value.value == "required" and not value.style)
     dtype_attrs = signature.dtype_attrs(scope.attrs, outputs)
     grad = read_distinct(field("grad").words(), lambda item: _differentiable(item, inputs, dtypes))
+    library = read_library(field("library"), field("reference"), scope)
     with_expected = replace(scope, others=(*scope.others, "expected", "got"))
     spec = OpSpec(
         op=op,
         inputs=inputs,
-        reference=read_code(field("reference"), scope, needs_result=not updates),
+        reference=read_reference(field("reference"), scope, library, needs_result=not updates),
         path=root.file,
         family=family_of(root.file),
         summary=" ".join(fields["summary"].text("a sentence").split()) if "summary" in fields else "",
@@ -55,6 +57,7 @@ def load_spec(path: Path | str, max_elements: int = MAX_ELEMENTS) -> OpSpec:
         required=required,
         outputs=outputs,
         updates=updates,
+        library=library,
         dtypes=dtypes,
         tolerance=read_tolerances(field("tolerance"), dtypes, keys.TOLERANCE),
         grad=grad,

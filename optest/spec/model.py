@@ -8,6 +8,9 @@ from typing import Any, Literal
 from optest.dtypes import FLOATS, is_float
 from optest.results import CHECKS, Check
 
+Library = Literal["numpy", "torch", "jax"]
+LIBRARIES: tuple[Library, ...] = ("numpy", "torch", "jax")
+
 BATCH = "..."
 """In a shape: any number of axes, the same ones in every input."""
 
@@ -147,6 +150,8 @@ class OpSpec:
     skip_generated: Mapping[str, str] = field(default_factory=dict)
     """Glob patterns over generated cases' names, each with its reason."""
     cases: tuple[CaseSpec, ...] = ()
+    library: Library = "numpy"
+    """Whose arrays the reference takes. All other code in a spec takes NumPy's."""
 
     def checks(self, dtype: str) -> tuple[Check, ...]:
         """The checks that this spec has in `dtype`."""
