@@ -137,6 +137,8 @@ class Failure(Struct, omit_defaults=True):
     """It is known because its class is waived."""
     stale: str = ""
     """For `unexpected_pass`: the file and line of the entry. The case itself passes."""
+    smallest: str = ""
+    """The case once it is shrunk, in words, where the check has done that itself."""
 
 
 class Record(Struct):
@@ -189,6 +191,8 @@ class Record(Struct):
     """Cases that ran, and in which most elements could not be decided."""
     dropped: dict[str, int] = {}
     """The commonest reasons for `cases_dropped`, each with its number of cases, the commonest first."""
+    rerun: str = ""
+    """The command that makes the check again, where `optest repro` cannot."""
 
     @property
     def id(self) -> str:

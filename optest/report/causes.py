@@ -170,5 +170,6 @@ def describe(environment: Environment, finding: Finding) -> str:
     details += length_notes(record, failure)
     if failure.known:
         details.append(f"known: {failure.known}")
+    details += failure.smallest.splitlines()
     details.append(repro_command(environment, record, failure))
     return "\n  ".join([f"{failure.id}: {finding_line}", *filter(None, details)])

@@ -40,6 +40,8 @@ def repro_command(environment: Environment, record: Record, failure: Failure) ->
     """The command that reruns one failing case. Empty where no one case fails."""
     if not case_name(failure) or failure.reason == "unexpected_pass":
         return ""
+    if record.rerun:
+        return record.rerun
     origin = origin_of(environment, record.backend)
     source = backend_info(environment, record.backend).source
     words = ["optest", "repro", failure.id]

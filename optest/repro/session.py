@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -145,7 +145,7 @@ class _Session:
         if self.request.shrinks:
             shrunk = self._shrink(example, outcome, patience)
             example, outcome = shrunk.example, shrunk.outcome
-            self._tell_smallest(shrunk)
+            self.say("\n".join(smallest_case(shrunk, self._question(example), SECONDS)))
         if path := self.request.script:
             spec, setup = self.target.suite.spec, self.process.setup
             kernel = writer.Kernel(setup.source, self.loaded.native, self.request.options.device, self.loaded.access)
@@ -175,22 +175,24 @@ class _Session:
             return replace(shrunk, outcome=confirmed)
         return replace(shrunk, example=example, outcome=outcome, boundaries=[])
 
-    def _tell_smallest(self, shrunk: Shrunk[Rerun]) -> None:
-        case = shrunk.example.case
-        stopped = "" if shrunk.finished else f", stopped after {SECONDS:g} seconds"
-        self.say(f"\nSmallest failing case ({shrunk.tries:,} tried{stopped}):\n  {case.describe()}")
-        for name, array in zip(case.owners, case.arrays, strict=True):
-            if array.size > _ALREADY_DESCRIBED:
-                self.say(f"  {name} = {_values(array)}")
-        if self.target.suite.check == "grad":
-            for array in leaves(self._question(shrunk.example).trial(shrunk.example.spec).gradient.objective.cotangent):
-                self.say(f"  dout = {_values(array)} {case.cotangent_layout}".rstrip())
-        assert shrunk.outcome.mismatch
-        self.say(indent(shrunk.outcome.mismatch.message, "  "))
-        if shrunk.boundaries:
-            self.say("\nBoundary:")
-        for boundary in shrunk.boundaries:
-            self.say(f"  {describe_size(shrunk.example, boundary.size)}: {_boundary(boundary)}")
+
+def smallest_case(shrunk: Shrunk[Rerun], question: Question, seconds: float) -> Iterator[str]:
+    """The lines that describe it. `question` is for its case, and `seconds` is how long the shrinking had."""
+    case = shrunk.example.case
+    stopped = "" if shrunk.finished else f", stopped after {seconds:g} seconds"
+    yield f"\nSmallest failing case ({shrunk.tries:,} tried{stopped}):\n  {case.describe()}"
+    for name, array in zip(case.owners, case.arrays, strict=True):
+        if array.size > _ALREADY_DESCRIBED:
+            yield f"  {name} = {_values(array)}"
+    if question.check == "grad":
+        for array in leaves(question.trial(shrunk.example.spec).gradient.objective.cotangent):
+            yield f"  dout = {_values(array)} {case.cotangent_layout}".rstrip()
+    assert shrunk.outcome.mismatch
+    yield indent(shrunk.outcome.mismatch.message, "  ")
+    if shrunk.boundaries:
+        yield "\nBoundary:"
+    for boundary in shrunk.boundaries:
+        yield f"  {describe_size(shrunk.example, boundary.size)}: {_boundary(boundary)}"
 
 
 def _boundary(boundary: Boundary[Rerun]) -> str:

@@ -6,11 +6,11 @@ from pathlib import Path
 from optest.dtypes import FLOATS, is_float
 from optest.spec import keys, signature, yaml_reader
 from optest.spec.code import Scope, read_code
-from optest.spec.libraries import read_library, read_reference
 from optest.spec.data import check_elements
 from optest.spec.declared import read_cases
 from optest.spec.elements import count_elements
 from optest.spec.fields import read_distinct, read_dtypes, read_id_part
+from optest.spec.libraries import read_library, read_reference
 from optest.spec.limits import MAX_ELEMENTS
 from optest.spec.model import Code, InputSpec, OpSpec
 from optest.spec.node import Node
