@@ -39,6 +39,8 @@ REASONS = {
 
 NUMERICAL = frozenset({"value", "nan", "inf", "subgradient", "bias", "precision"})
 """The reasons that one wrong formula may give, by the values that it meets."""
+STATISTICAL = frozenset({"bias", "precision"})
+"""The reasons that take many elements to see, each of which is within its budget."""
 RAISING = frozenset({"exception", "wrong_error"})
 """The reasons whose message names an exception."""
 _RAISED = re.compile(r"the kernel raised (\w+):? ?(.*)")
@@ -139,6 +141,8 @@ class Failure(Struct, omit_defaults=True):
     """For `unexpected_pass`: the file and line of the entry. The case itself passes."""
     smallest: str = ""
     """The case once it is shrunk, in words, where the check has done that itself."""
+    needs_size: bool = False
+    """Beside `needs`, it takes a particular size: the case passes at a plain one."""
 
 
 class Record(Struct):

@@ -1,7 +1,7 @@
 """Failures, grouped by their likely cause and ranked by harm."""
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
@@ -10,10 +10,11 @@ from textwrap import shorten
 from optest.report.findings import Finding, findings_of
 from optest.report.order import dtype_rank, in_order
 from optest.report.origin import repro_command
-from optest.report.signs import WRONG_VALUES, sign, symptom
+from optest.report.severity import in_words, typical_error
+from optest.report.signs import WRONG_VALUES, boundary, other_classes, sign, symptom, triggers
 from optest.report.sizes import length_notes
-from optest.report.text import CHECK_LABELS, CLASS_LABELS, abridged, counted, listed, reason_label
-from optest.results import CHECKS, CLASSES, Environment, Failure, Results, raised_in
+from optest.report.text import CHECK_LABELS, CLASS_LABELS, abridged, counted, first_line, listed, reason_label
+from optest.results import CHECKS, CLASSES, STATISTICAL, Environment, Failure, Results, raised_in
 
 __all__ = ["Cause", "Finding", "causes", "describe", "findings_of", "leading", "plainness", "provocation", "ranking"]
 
@@ -24,8 +25,11 @@ MAX_RANKED = 20
 _OPS_NAMED = 5
 _WORDS_CHARACTERS = 60
 
-_LAST_HARMFUL = "attr"
-"""Everyday inputs can provoke the classes up to this one."""
+# An error of this share changes a result for any user. A smaller one may matter only to some.
+_GROSS_ERROR = 0.01
+
+_EVERYDAY = ("ordinary", "size", "layout", "attr")
+"""The classes that everyday inputs can provoke."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,11 @@ class Cause:
     def needs(self) -> str:
         return self.findings[0].failure.needs
 
+    @cached_property
+    def telling(self) -> list[Finding]:
+        """Its findings, less the strays of other classes that were put down to it."""
+        return [each for each in self.findings if each.failure.needs == self.needs]
+
     @property
     def stale(self) -> bool:
         """It is a known-failures entry whose cases pass, and no fault of a kernel."""
@@ -57,7 +66,7 @@ class Cause:
 
     @property
     def harmful(self) -> bool:
-        return _class_rank(self.needs) <= _class_rank(_LAST_HARMFUL) and not self.stale
+        return _class_rank(self.needs) <= _class_rank(_EVERYDAY[-1]) and not self.stale
 
     @cached_property
     def ops(self) -> list[str]:
@@ -65,7 +74,7 @@ class Cause:
 
     @property
     def title(self) -> str:
-        return f"{self.subject}: {self.symptom}"
+        return f"{self.subject}: {self.symptom}" + f" ({self.condition})" * bool(self.condition)
 
     @property
     def label(self) -> str:
@@ -79,13 +88,22 @@ class Cause:
         checks = {each.record.check for each in self.findings}
         return f"{ops} {' and '.join(CHECK_LABELS[check] for check in CHECKS if check in checks)}"
 
-    @property
+    @cached_property
     def symptom(self) -> str:
         failure = self.example.failure
         exception, words = raised_in(failure.message)
         if failure.reason == "exception" and exception:
             return f"raises {exception}: {shorten(words, _WORDS_CHARACTERS, placeholder=' ...')}".removesuffix(": ")
-        return reason_label(failure.reason)
+        if failure.reason in STATISTICAL:
+            return first_line(failure.message)
+        return (failure.reason == "value" and in_words(self.telling)) or reason_label(failure.reason)
+
+    @cached_property
+    def condition(self) -> str:
+        """What its class comes to, where that is known."""
+        if self.needs == "size":
+            return f"past {length:,}" if (length := boundary(self.telling)) else ""
+        return "" if self.needs == "empty" else listed(triggers(self.telling), 3)
 
     @property
     def extent(self) -> str:
@@ -103,11 +121,13 @@ def plainness(finding: Finding) -> tuple[object, ...]:
         finding.known,
         failure.reason == "unexpected_pass",
         _class_rank(failure.needs),
-        len(failure.also_needs),
         failure.evidence is None,
+        len(failure.needless),
         failure.reason in ("nan", "inf"),
         CHECKS.index(record.check),
         record.dtype != "float32",
+        # The search names a case after each thing that is odd in it.
+        failure.id.count("+"),
     )
 
 
@@ -116,13 +136,29 @@ def causes(results: Results) -> list[Cause]:
     of_one_op: dict[tuple[Hashable, str], list[Finding]] = defaultdict(list)
     for record in in_order(results.results):
         for finding in findings_of(record):
-            kind = (record.backend, finding.known, finding.failure.known, finding.failure.needs, symptom(finding))
+            kind = (record.backend, finding.known, finding.failure.known, symptom(finding))
             of_one_op[kind, record.op].append(finding)
     groups: dict[Hashable, list[Finding]] = defaultdict(list)
     for (shared, _), findings in of_one_op.items():
-        # One entry's reason already says that its failures belong together.
-        groups[shared, None if findings[0].failure.known else sign(findings)] += findings
+        for cause in _by_class(findings):
+            # One entry's reason already says that its failures belong together.
+            groups[shared, cause.needs, None if findings[0].failure.known else sign(cause.telling)] += cause.findings
     return sorted(map(Cause, groups.values()), key=_harm)
+
+
+def _by_class(findings: list[Finding]) -> Iterable[Cause]:
+    """One op's findings of one symptom.
+
+    An ignored `eps` shows in some cases only if their values are tiny. So a class is no cause of its own where each of
+    its cases also takes a path that is wrong on everyday values.
+    """
+    found: dict[str, list[Finding]] = {}
+    for needs in sorted({each.failure.needs for each in findings}, key=lambda name: (_class_rank(name), name)):
+        own = [each for each in findings if each.failure.needs == needs]
+        shared = set.intersection(*(other_classes(each.failure) for each in own))
+        host = next((name for name in _EVERYDAY if name in found and name in shared), needs)
+        found.setdefault(host, []).extend(own)
+    return map(Cause, found.values())
 
 
 def _class_rank(needs: str) -> int:
@@ -131,10 +167,11 @@ def _class_rank(needs: str) -> int:
 
 
 def _harm(cause: Cause) -> tuple[object, ...]:
-    """Within a class: a dead process, then wrong numbers that nothing reports, then what reaches most ops."""
+    """Within a class: a dead process, grossly wrong numbers, slightly wrong ones, and last what announces itself."""
     kind, _ = symptom(cause.findings[0])
     loudness = {"crash": 0, "timeout": 0, WRONG_VALUES: 1}.get(kind, 2)
-    return (cause.known, cause.stale, _class_rank(cause.needs), loudness, -len(cause.ops))
+    slight = cause.example.failure.reason in STATISTICAL or (typical_error(cause.telling) or 1) < _GROSS_ERROR
+    return (cause.known, cause.stale, _class_rank(cause.needs), loudness, slight, -len(cause.ops))
 
 
 def leading(found: list[Cause], limit: int) -> list[Cause]:
@@ -153,9 +190,8 @@ def ranking(new: list[Cause]) -> list[Cause]:
 
 def provocation(failure: Failure) -> str:
     """What it takes to provoke a failure, in words."""
-    trigger = f" ({failure.trigger})" if failure.trigger else ""
-    others = "".join(f" and {CLASSES.get(name, name)}" for name in failure.also_needs)
-    return CLASSES.get(failure.needs, failure.needs) + trigger + others
+    trigger = f" ({failure.trigger})" if failure.trigger not in ("", failure.needs) else ""
+    return CLASSES.get(failure.needs, failure.needs) + trigger + f" and {CLASSES['size']}" * failure.needs_size
 
 
 def describe(environment: Environment, finding: Finding) -> str:

@@ -13,7 +13,7 @@ from optest.report.origin import case_name, repro_command
 from optest.report.sizes import depends_on_size, length_notes, size_plot
 from optest.report.tally import device_of, tallies
 from optest.report.text import CHECK_LABELS, abridged, printable, reason_label
-from optest.results import Environment, Record, Results
+from optest.results import STATISTICAL, Environment, Record, Results
 
 # The page is to stay under 10 MB. This leaves room for its lists, style and script.
 PAGE_BYTES = 8_500_000
@@ -141,6 +141,7 @@ def _case(environment: Environment, finding: Finding) -> dict[str, object]:
         "name": case_name(failure),
         "reason": reason_label(failure.reason),
         "needs": provocation(failure),
+        "statistical": STATISTICAL.issuperset([failure.reason, *failure.also]),
         "stale": failure.reason == "unexpected_pass",
         "sized": depends_on_size(record, failure),
         "lengths": length_notes(record, failure),

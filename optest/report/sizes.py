@@ -37,10 +37,13 @@ def sweeps(record: Record) -> list[Sweep]:
 
 
 def depends_on_size(record: Record, failure: Failure) -> bool:
-    if failure.needs:
+    if failure.needs not in ("", "ordinary"):
         return failure.needs == "size"
-    # The file has no classes. A wrong dtype has no length at which it starts.
-    return failure.reason != "dtype" and any(sweep.has_boundary for sweep in sweeps(record))
+    # A wrong dtype has no length at which it starts.
+    if failure.reason == "dtype" or any(each.needs == "size" for each in record.failures):
+        return False
+    # Everyday sizes show a fault in the tail of a vectorised loop. A file with no classes must show a boundary.
+    return any(failure.needs or sweep.has_boundary for sweep in sweeps(record))
 
 
 def length_notes(record: Record, failure: Failure) -> list[str]:

@@ -177,4 +177,4 @@ def _cases_not_judged(records: list[Record], limits: str) -> Iterator[str]:
     for (op, why), cases in reasons.most_common(3):
         yield f"{op}: {cases:,} dropped for {clipped(first_line(why), _REASON_CHARACTERS)}"
     if undecided := sum(record.cases_undecided for record in records):
-        yield f"{counted(undecided, 'case')} mostly undecided"
+        yield f"{counted(undecided, 'case')} run with no verdict: mostly undecided, or NaN throughout"

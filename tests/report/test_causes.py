@@ -16,7 +16,7 @@ def raising(id, message):
 def test_one_fault_in_several_dtypes_is_one_cause():
     assert [(cause.title, cause.extent, cause.known) for cause in causes(mixed())] == [
         ("softmax backward: the process died", "1 case in float32", False),
-        ("softmax forward: values outside the budget", "3 cases in float32, float64", False),
+        ("softmax forward: values off by 100% or more", "3 cases in float32, float64", False),
         ("clip forward: a NaN that should not be there, or one that is missing", "1 case in float16", True),
     ]
 
@@ -84,20 +84,31 @@ def scaled(op, factor):
     return wrong(op, "ordinary", evidence=Evidence("output", [3], 3, worst))
 
 
+def biased(op, message):
+    return wrong(op, "ordinary", reason="bias", message=message)
+
+
 def test_ten_causes_over_thirty_ops_are_ten_with_the_harmful_first():
     found = causes(ten_causes())
     assert [cause.ops[0] for cause in found] == [
         *("silu", "softmax", "prod", "matmul", "log", "flip", "exp", "cos", "abs", "atan")
     ]
     assert sum(len(cause.ops) for cause in found) == 30
-    assert found[2].title == "prod, std, sum, var forward and backward: values outside the budget"
+    assert found[2].title == "prod, std, sum, var forward and backward: values outside the budget (past 1,024)"
 
 
 @pytest.mark.parametrize(
     ("records", "expected"),
     [
         ([scaled("a", 1.01), scaled("b", 2), scaled("c", 1.01)], [["a", "c"], ["b"]]),
-        ([wrong("a", "ordinary", reason="bias"), wrong("b", "ordinary", reason="precision")], [["a", "b"]]),
+        (
+            [
+                biased("a", "the result is 0.4% too large on average"),
+                biased("b", "the result rounds toward zero"),
+                biased("c", "the gradient of x is 1% too large on average"),
+            ],
+            [["a", "c"], ["b"]],
+        ),
         ([wrong("a", "attr", trigger="axis"), wrong("b", "attr", trigger="eps")], [["a"], ["b"]]),
         ([wrong("a", "magnitude", trigger="tiny"), wrong("b", "magnitude", trigger="huge")], [["a"], ["b"]]),
         ([wrong("a", "layout"), wrong("b", "layout", reason="input_modified")], [["a"], ["b"]]),
@@ -115,11 +126,80 @@ def test_no_backend_s_pedantic_causes_displace_another_s_harmful_ones():
     assert ranking(found) == found[:30]
 
 
-@pytest.mark.parametrize(("needs", "hinted"), [("size", True), ("layout", False), ("ordinary", False)])
+@pytest.mark.parametrize(("needs", "hinted"), [("size", True), ("layout", False), ("ordinary", True)])
 def test_lengths_are_named_only_for_a_failure_that_needs_one(needs, hinted):
     lengths = {"n": [(0, False), (8, True), (9, False)]}
     notes = length_notes(record(lengths=lengths), failure("a", needs=needs))
     assert notes == ["lengths up to 8 pass, 9 fails (n)"] * hinted
+
+
+def of_one_op(*failures):
+    return results(
+        record(
+            status="failed",
+            failures=[failure(f"mine/clip/float32/output/{n}", **each) for n, each in enumerate(failures)],
+        )
+    )
+
+
+@pytest.mark.parametrize(
+    ("host", "others", "expected"),
+    [
+        ("attr", [{"needless": ["attr"]}], ["attr"]),
+        ("size", [{"needs_size": True}], ["size"]),
+        ("attr", [{"needless": ["attr"]}, {}], ["attr", "nonfinite"]),
+        ("attr", [{"needless": ["attr"], "reason": "shape"}], ["attr", "nonfinite"]),
+        ("magnitude", [{"needless": ["magnitude"]}], ["magnitude", "nonfinite"]),
+        ("ordinary", [{}], ["ordinary", "nonfinite"]),
+    ],
+)
+def test_a_class_whose_every_case_meets_an_everyday_fault_is_no_cause_of_its_own(host, others, expected):
+    found = causes(of_one_op(*({"needs": "nonfinite", **each} for each in others), {"needs": host}))
+    assert [cause.needs for cause in found] == expected
+    assert sum(len(cause.findings) for cause in found) == len(others) + 1
+
+
+@pytest.mark.parametrize(
+    ("triggers", "expected"),
+    [(["huge, tiny", "huge"], "huge"), (["huge, tiny"], "huge, tiny"), (["tiny", "huge, tiny", "huge"], "huge, tiny")],
+)
+def test_a_cause_names_only_the_triggers_that_it_is_seen_to_need(triggers, expected):
+    (cause,) = causes(of_one_op(*({"needs": "magnitude", "trigger": each} for each in triggers)))
+    assert cause.condition == expected
+
+
+def differing(op, *pairs):
+    return wrong(op, "ordinary", evidence=Evidence("output", [3], 3, [Element([0], *pair) for pair in pairs]))
+
+
+@pytest.mark.parametrize(
+    ("failed", "expected"),
+    [
+        (scaled("a", 1.003), "values 0.3% too large"),
+        (scaled("a", 0.5), "values 50% too small"),
+        (scaled("a", 0), "zeros in place of values"),
+        (scaled("a", -1), "values of the wrong sign"),
+        (scaled("a", 4), "values 4 times what they should be"),
+        (differing("a", ("2.1", "2"), ("0.1", "0.05")), "values off by about 5%"),
+        (differing("a", ("1", "0")), "values off by 100% or more"),
+        (differing("a", ("True", "False")), "values outside the budget"),
+        (differing("a", ("inf", "1")), "values outside the budget"),
+        (biased("a", "the result rounds toward zero\n99% are cut off"), "the result rounds toward zero"),
+        (wrong("a", "ordinary", reason="aliased"), "the result shares memory with an input"),
+    ],
+)
+def test_a_cause_says_how_wrong_the_values_are(failed, expected):
+    assert causes(results(failed))[0].symptom == expected
+
+
+def test_a_gross_error_comes_before_a_slight_one_in_more_ops():
+    found = causes(results(scaled("a", 1.001), scaled("b", 1.001), biased("c", "is off"), scaled("softmax", 3.9)))
+    assert [cause.ops for cause in found] == [["softmax"], ["a", "b"], ["c"]]
+
+
+def test_the_example_has_nothing_odd_that_plays_no_part():
+    (cause,) = causes(of_one_op({"needs": "ordinary", "needless": ["nonfinite"]}, {"needs": "ordinary"}))
+    assert cause.example.failure.needless == []
 
 
 def test_a_long_message_keeps_its_last_line():

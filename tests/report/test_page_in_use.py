@@ -4,15 +4,17 @@ import pytest
 
 from optest.report import files
 from optest.report.merge import merge
-from optest.results import BackendInfo, Split
+from optest.results import REASONS, BackendInfo, Element, Evidence, Split
 from tests.report.browsers import ChromiumTab, firefox
 from tests.report.samples import evidence, failure, mixed, record, results, ten_causes
+
+pytestmark = pytest.mark.slow
 
 DESKTOP, PHONE = (1280, 800), (390, 800)
 SOFTMAX = "mine/softmax/float32/output"
 
 
-@pytest.fixture(scope="module", params=["chromium", pytest.param("firefox", marks=pytest.mark.slow)])
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
 def tab(request, tmp_path_factory):
     if request.param == "chromium":
         yield ChromiumTab(request.getfixturevalue("chromium").new_page())
@@ -101,6 +103,23 @@ def test_sampled_elements_are_not_drawn_as_all(show):
     assert "6 of those are wrong. Any of the others may be wrong too." in page.texts("dialog")[0]
 
 
+def test_a_wrong_element_of_a_ragged_tensor_has_its_sequence(show):
+    ragged = Evidence(
+        "output", [9], 2, [Element([0], "1", "2", sequence=0, row=0), Element([7], "3", "4", sequence=2, row=1)]
+    )
+    page = show(failing(failure(f"{SOFTMAX}/a", evidence=ragged)), f"#{SOFTMAX}")
+    assert page.texts("dialog .values tr") == ["index sequence got expected", "[0] 0, row 0 1 2", "[7] 2, row 1 3 4"]
+
+
+@pytest.mark.parametrize("reason", ["bias", "precision", "aliased"])
+def test_a_failure_with_no_wrong_element_says_what_is_wrong(show, reason):
+    page = show(failing(failure(f"{SOFTMAX}/a", reason, "the finding"), cases_run=3), f"#{SOFTMAX}")
+    (case,) = page.texts("dialog .cause")
+    assert all(text in case for text in (REASONS[reason], "the finding", "optest repro"))
+    assert ("taken together" in case) == (reason != "aliased")
+    assert page.count("figure") == 0
+
+
 @both_screens
 def test_a_link_keeps_the_filters_the_search_and_the_theme(show, screen):
     page = show(mixed(), screen=screen)
@@ -156,6 +175,7 @@ def test_every_backend_is_in_view_with_its_op(show, screen, backends):
     ids = [f"backend_{number}/clip/{dtype}/output" for number in range(backends) for dtype in dtypes]
     page = show(results(*map(record, ids)), screen=screen)
     page.reveal(".family")
+    page.reveal(".family tbody")
     assert page.js("document.documentElement.scrollWidth") <= screen[0]
     assert page.on_screen(".family .op")
     assert all(page.on_screen(f".family a[href='#{id}']") for id in ids[3::4])

@@ -36,7 +36,7 @@ def junit_tree(found, tmp_path):
 
 def test_the_terminal_shows_a_failure_in_full():
     expected = """\
-mine: softmax forward: values outside the budget (3 cases in float32, float64)
+mine: softmax forward: values off by 100% or more (3 cases in float32, float64)
   mine/softmax/float32/output/long-axis-4099: 49,200 of 65,584 elements are outside the budget
     worst at [0, 4098]: got 0.0, expected 2.4417e-04
     inputs: x float32 (16, 4099) normal; attrs: axis=-1

@@ -57,6 +57,7 @@ function caseView(failure, record) {
     failure.known && knownNote(failure),
     failure.stale && element("p", {}, "This entry is stale: the failure that it expects does not happen."),
     element("pre", {}, lines.filter(Boolean).join("\n")),
+    failure.statistical && muted("Each element is within its own budget. The errors fail when taken together."),
     element("div", { class: "figures" }, failure.evidence && evidenceFigures(failure.evidence), sizes),
     failure.repro && reproCommand(failure.repro),
   );
@@ -108,7 +109,7 @@ function facts(record) {
     ["Elements", some(record.elements_checked, " checked")],
     ["Projected", some(record.elements_projected, " of them, checked along random directions")],
     ["Undecided", some(record.elements_undecided, " elements, neither passed nor failed")],
-    ["Mostly undecided", record.cases_undecided > 0 && counted(record.cases_undecided, "case")],
+    ["No verdict", some(record.cases_undecided, " of the cases run: mostly undecided, or NaN throughout")],
     ["Conventions", withCases(record.notes?.conventions)],
   ].filter(([, value]) => value);
   const pairs = rows.flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]);

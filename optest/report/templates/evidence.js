@@ -4,6 +4,7 @@ function worstElements({ tensor, worst, sampled }) {
   if (!worst.length) return null;
   const columns = [
     ["index", (each) => `[${each.index.join(", ")}]`],
+    ["sequence", (each) => "sequence" in each && `${each.sequence}, row ${each.row}`],
     ["inputs", (each) => each.inputs],
     ["got", (each) => each.got],
     ["expected", (each) => each.expected],

@@ -59,7 +59,9 @@ function sizeFigure({ names, points }) {
   };
   const choices = names.length > 2 ? [choice("Size across", names[0]), choice("Size up", names[1])] : [];
   const [across, up] = choices.length ? choices : names;
-  const key = element("p", { class: "muted" }, across, " across", up && [", ", up, " up"], "; ● passed, ✕ failed");
+  const lacking = names.some((name) => points.some(([sizes]) => !(name in sizes)));
+  const marks = `; ● passed, ✕ failed${lacking ? "; none: a case without that size" : ""}`;
+  const key = element("p", { class: "muted" }, across, " across", up && [", ", up, " up"], marks);
   const view = figure("Where the search went, and where it failed", sizePlot(points, ...names), key);
   view.addEventListener("input", () => view.querySelector(".plot").replaceWith(sizePlot(points, across.value, up.value)));
   return view;
