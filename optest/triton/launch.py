@@ -20,7 +20,7 @@ from triton.runtime.jit import JITFunction, KernelParam
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 from optest.errors import Unsupported
-from optest.triton import gaps, memory, source
+from optest.triton import gaps, memory, source, speed
 from optest.triton.memory import MEMORY, BadAccess
 from optest.triton.state import STATE
 from optest.triton.work import spend
@@ -41,6 +41,7 @@ def install() -> None:
     gaps.mend()
     source.mend()
     memory.guard()
+    speed.reuse_types()
     for module, members in before:
         replaced = {name: old for name, old in members.items() if getattr(module, name) is not old}
         _ORIGINALS.extend(replaced.values())
@@ -163,11 +164,14 @@ def _run_programs(function: FunctionType, arguments: dict[str, Any], sizes: tupl
     programs, at_start = math.prod(sizes), STATE.steps
     spend(0, then=programs)
     builder.set_grid_dim(*sizes)
-    for done, (z, y, x) in enumerate(product(*map(range, reversed(sizes)))):
+    # A GPU promises no order. Running some grids backwards shows a race, and the same case always has the same order.
+    backwards = STATE.may_reverse and programs > 1 and programs % 2 == 1 and not source.may_wait(function)
+    STATE.reversed |= backwards
+    for done, (z, y, x) in enumerate(product(*(range(size)[:: -1 if backwards else 1] for size in sizes[::-1]))):
         # The first program shows what the others will cost.
         spend(1, then=(STATE.steps - at_start) * (programs - 1) - 1 if done == 1 else 0)
         builder.set_grid_idx(x, y, z)
-        MEMORY.start_program()
+        STATE.rounds = 0
         try:
             body(**arguments)
         except BadAccess as error:

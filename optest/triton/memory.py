@@ -18,8 +18,6 @@ from optest.triton.gaps import decline, numpy_dtype
 
 _ADDRESS_BITS = 48
 _ADDRESS = (1 << _ADDRESS_BITS) - 1
-# Programs run one after another, so one that swaps this often is waiting for another that has not started.
-_MOST_SWAPS = 20_000
 
 
 class BadAccess(Exception):
@@ -40,13 +38,9 @@ class Memory:
 
     def __init__(self) -> None:
         self._allocations: list[_Allocation] = []
-        self._swaps = 0
 
     def start_launch(self) -> None:
         self._allocations.clear()
-
-    def start_program(self) -> None:
-        self._swaps = 0
 
     def tag(self, name: str, tensor: Any) -> int:
         """The bits to add to the address of a tensor, or of a `triton.reinterpret` of one."""
@@ -86,11 +80,6 @@ class Memory:
             if low % size:
                 raise BadAccess(f"{verb} of {size} bytes from {allocation.name} is misaligned")
 
-    def count_swap(self) -> None:
-        self._swaps += 1
-        if self._swaps > _MOST_SWAPS:
-            decline("a program that waits for a later one")
-
 
 def _out_of_bounds(verb: str, allocation: _Allocation, address: int, size: int) -> str:
     at, first, end = ((each - allocation.argument) // size for each in (address, allocation.start, allocation.end))
@@ -116,15 +105,12 @@ def guard() -> None:
         native.store(MEMORY.checked("a store", pointers, mask).data, _bits(values.data), mask.data)
 
     def checked_swap(self: Any, pointers: Any, *args: Any) -> Any:
-        MEMORY.count_swap()
         return swap(self, MEMORY.checked("an atomic", pointers, None), *args)
 
     def checked_update(self: Any, operation: Any, pointers: Any, values: Any, mask: Any, *args: Any) -> Any:
         pointers = MEMORY.checked("an atomic", pointers, mask)
         if operation == ir.ATOMIC_OP.FADD and values.data.itemsize == 2:
             return TensorHandle(_add_halves(pointers.data, values.data, mask.data), values.dtype.scalar)
-        if operation == ir.ATOMIC_OP.XCHG:
-            MEMORY.count_swap()
         return update(self, operation, pointers, values, mask, *args)
 
     builder.create_masked_load, builder.create_masked_store = checked_load, checked_store

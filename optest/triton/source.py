@@ -15,12 +15,19 @@ from types import FunctionType
 from typing import Any
 
 import triton.language as tl
+from triton.runtime.interpreter import InterpretedFunction
 from triton.runtime.interpreter import interpreter_semantic as semantic
+from triton.runtime.jit import JITFunction
 
+from optest.triton.gaps import decline
+from optest.triton.state import STATE
 from optest.triton.work import spend
 
 REPLACED: dict[int, Any] = {}
 """What stands for each function of Triton's, by its id, for a module that imported it before it was mended."""
+
+# Programs run one after another, so one that goes round this often is waiting for another that has not started.
+_MOST_ROUNDS = 20_000
 
 
 class StaticAssertionError(AssertionError):
@@ -56,6 +63,17 @@ def _loop(arg1: Any, arg2: Any = None, step: Any = None, *hints: Any, **named_hi
     return (semantic.scalar_constant(value, dtype) for value in values)
 
 
+def _again(condition: Any) -> bool:
+    """The test of a `while` loop, which may be wrapped in a `tl.condition`."""
+    if not getattr(condition, "condition", condition):
+        return False
+    spend(1)
+    STATE.rounds += 1
+    if STATE.rounds > _MOST_ROUNDS:
+        decline(f"a while loop that goes round over {_MOST_ROUNDS:,} times, as when a program waits for a later one,")
+    return True
+
+
 def _assigned(value: Any, unpacked: bool) -> Any:
     if unpacked:
         return [_assigned(each, False) for each in value]
@@ -89,7 +107,7 @@ def _extreme(of_constants: Callable[..., Any], of_tensors: str, *values: Any) ->
     return of_constants(*values)
 
 
-_HELPERS = {f"_optest{each.__name__}": each for each in (_loop, _assigned, _logical, _not, _value)}
+_HELPERS = {f"_optest{each.__name__}": each for each in (_loop, _again, _assigned, _logical, _not, _value)}
 _BUILTINS = {"max": partial(_extreme, builtins.max, "maximum"), "min": partial(_extreme, builtins.min, "minimum")}
 
 
@@ -113,6 +131,11 @@ class _Rewriter(ast.NodeTransformer):
             node.iter = _call(_loop, *node.iter.args)
         return node
 
+    def visit_While(self, node: ast.While) -> ast.AST:
+        self.generic_visit(node)
+        node.test = _call(_again, node.test)
+        return node
+
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.AST:
         method = ast.Constant("logical_and" if isinstance(node.op, ast.And) else "logical_or")
         return _call(_logical, method, *(ast.Lambda(_parameters([]), self.visit(each)) for each in node.values))
@@ -130,6 +153,23 @@ class _Rewriter(ast.NodeTransformer):
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         self.generic_visit(node)
         return _call(_value, node.value) if node.attr == "value" and isinstance(node.ctx, ast.Load) else node
+
+
+@cache
+def may_wait(function: FunctionType) -> bool:
+    """Whether it, or a helper that it names, has a `while` loop. Such kernels often wait for an earlier program."""
+    waiting, seen = [function], {function}
+    while waiting:
+        current = waiting.pop()
+        tree = ast.parse(textwrap.dedent(inspect.getsource(current)))
+        if any(isinstance(node, ast.While) for node in ast.walk(tree)):
+            return True
+        used = inspect.getclosurevars(current)
+        named = [*used.globals.values(), *used.nonlocals.values()]
+        helpers = {each.fn for each in named if isinstance(each, InterpretedFunction | JITFunction)}
+        waiting += helpers - seen
+        seen |= helpers
+    return False
 
 
 @cache

@@ -11,6 +11,8 @@ class State:
     launches: int = 0
     steps: int = 0
     """Programs and loop iterations run so far with the present autotune config."""
+    rounds: int = 0
+    """Iterations of `while` loops in the present program."""
     step_limit: int | None = None
     over_limit: bool = False
     config: int = 0
@@ -18,6 +20,10 @@ class State:
     configs: int = 1
     """The most configs that a kernel has had in the present call."""
     configs_used: tuple[str, ...] = ()
+    may_reverse: bool = True
+    """Whether a launch may run its programs from the last to the first."""
+    reversed: bool = False
+    """One has, in the present call."""
 
 
 STATE = State()

@@ -5,16 +5,30 @@ Time goes by steps far more than by elements, so large tiles are cheap, and a ke
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 from optest.cases.effort import Effort
 from optest.errors import Unsupported
 from optest.triton.state import STATE
 
-LIMITS = "cases that take too many programs and loop iterations in the Triton interpreter are left out"
+LIMITS = "a bound on the programs and loop iterations that the Triton interpreter runs"
 
-# What each case may take, and what a check has saved at its start. 40 is enough for three tiles along each of a
-# matmul's three axes.
-_STEPS: dict[Effort, tuple[int, int]] = {"quick": (40, 300), "normal": (40, 2_200), "deep": (400, 140_000)}
+
+@dataclass(frozen=True)
+class _Steps:
+    each: int
+    """What any case may take. 40 is enough for three tiles along each of a matmul's three axes."""
+    most: int
+    """What a case may take besides, out of what earlier cases have saved."""
+    spare: int
+    """For the first cases that need still more, so that a check meets a grid of a thousand programs or so."""
+
+
+_STEPS: dict[Effort, _Steps] = {
+    "quick": _Steps(40, 150, 0),
+    "normal": _Steps(40, 360, 1_700),
+    "deep": _Steps(400, 5_000, 70_000),
+}
 
 
 class TooManySteps(Unsupported):
@@ -33,7 +47,8 @@ class Meter:
     """The steps of one check. Cheap cases save steps, and an expensive one may take half of what is saved."""
 
     def __init__(self, effort: Effort) -> None:
-        self._each, self._saved = _STEPS[effort]
+        self._steps = _STEPS[effort]
+        self._saved, self._spare = 2 * self._steps.most, self._steps.spare
         self._launches = STATE.launches
 
     @property
@@ -45,12 +60,14 @@ class Meter:
     def case(self, *, bounded: bool) -> Iterator[None]:
         """Raises TooManySteps, even if the kernel's own code caught it."""
         STATE.steps, STATE.over_limit = 0, False
-        STATE.step_limit = self._each + self._saved // 2 if bounded else None
+        usual = self._steps.each + min(self._saved // 2, self._steps.most)
+        STATE.step_limit = usual + self._spare if bounded else None
         try:
             yield
         finally:
             STATE.step_limit = None
             if bounded:
-                self._saved += self._each - STATE.steps
+                self._saved += self._steps.each - min(STATE.steps, usual)
+                self._spare -= max(STATE.steps - usual, 0)
         if STATE.over_limit:
             raise TooManySteps(LIMITS)

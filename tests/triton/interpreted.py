@@ -15,7 +15,7 @@ import optest
 from optest.harness.check import run_check
 from optest.harness.settings import Settings
 from optest.spec.loader import load_spec
-from optest.triton import selftest
+from optest.triton import selftest, source
 from optest.triton.launch import BadGrid
 from optest.triton.memory import BadAccess
 from optest.triton.state import STATE
@@ -243,6 +243,26 @@ def test_what_cannot_be_run_faithfully_is_declined(x, function):
         mapped(function, x)
 
 
+@triton.jit
+def _wait_for(turn, mine):
+    while tl.load(turn, volatile=True) != mine:
+        pass
+
+
+def test_a_program_may_wait_for_an_earlier_one_but_not_for_a_later_one():
+    @triton.jit
+    def kernel(turn, step):
+        _wait_for(turn, tl.program_id(0))
+        tl.atomic_add(turn, step)
+
+    turn = torch.tensor([0])
+    kernel[(3,)](turn, 1)
+    assert turn.item() == 3
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(optest.Unsupported, match="waits for a later one"):
+        patch.setattr(source, "_MOST_ROUNDS", 10)
+        kernel[(3,)](torch.tensor([2]), -1)
+
+
 def test_a_costly_launch_is_given_up_after_its_first_program():
     @triton.jit
     def kernel(count):
@@ -270,6 +290,8 @@ def doubling(fault):
         if fault == "third tile":
             values = tl.where(tl.program_id(0) == 2, 0.0, values)
         tl.store(out + lanes, values * 2, mask=lanes < n)
+        if fault == "race":
+            tl.store(out + lanes + BLOCK, 0.0, mask=lanes + BLOCK < n)
 
     backend = optest.Backend("mine", arrays="torch")
 
@@ -299,7 +321,12 @@ def test_a_right_kernel_passes_and_its_costly_cases_are_left_out(check):
 
 @pytest.mark.parametrize(
     ("fault", "message"),
-    [("unwritten", "autotune config: kernel(BLOCK=32)"), ("unmasked", "out of bounds"), ("third tile", "got 0")],
+    [
+        ("unwritten", "autotune config: kernel(BLOCK=32)"),
+        ("unmasked", "out of bounds"),
+        ("third tile", "got 0"),
+        ("race", "right if the programs run from first to last"),
+    ],
 )
 def test_a_wrong_kernel_fails(check, fault, message):
     record = check(fault)

@@ -42,12 +42,14 @@ def fits(meter, steps, bounded=True):
     return True
 
 
-def test_cheap_cases_save_steps_for_a_costly_one():
-    meter = Meter("quick")
-    assert not fits(meter, 1000)
+def test_cheap_cases_save_steps_for_costly_ones():
+    meter = Meter("normal")
+    assert fits(meter, 2000)
+    assert not fits(meter, 2000)
+    assert 0 < sum(fits(meter, 300) for _ in range(5)) < 5
     assert all(fits(meter, 1) for _ in range(60))
-    assert fits(meter, 1000)
-    assert not fits(meter, 1000)
+    assert all(fits(meter, 300) for _ in range(5))
+    assert not fits(meter, 2000)
     assert fits(meter, 10**6, bounded=False)
     assert STATE.step_limit is None
 
