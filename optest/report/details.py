@@ -147,6 +147,7 @@ def _case(environment: Environment, finding: Finding) -> dict[str, object]:
         "lengths": length_notes(record, failure),
         "message": _text(failure.message),
         "inputs": _text(failure.inputs),
+        "smallest": _text(failure.smallest),
         "known": _text(_LINK.sub("", failure.known)),
         "links": links,
         "evidence": failure.evidence,

@@ -37,6 +37,8 @@ def headline(results: Results) -> str:
     if shards := listed(gap.shards for tally in totals for gap in tally.gaps):
         missing = sum(tally.missing for tally in totals)
         parts.append(f"shard {shards} missing" + (f" ({counted(missing, 'check')})" if missing else ""))
+    elif held := listed(f"{index}/{total}" for index, total in results.environment.shards):
+        parts.append(f"in shard {held} alone")
     word = {SUCCESS: "OK", FAILURE: "FAILED", BAD_INPUT: "ERROR", NOTHING_CHECKED: "NOTHING WAS CHECKED"}
     verdict = f"{word[exit_status(results)]}: {', '.join(parts)}".removesuffix(": ")
     return "; ".join([verdict, *_scopes(totals)])

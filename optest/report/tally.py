@@ -103,7 +103,8 @@ class Tally:
         """What the statuses do not say."""
         info = backend_info(self.environment, self.backend)
         waivers = [f"waived: {CLASSES.get(name, name)}" + f" ({why})" * bool(why) for name, why in info.waived.items()]
-        return [*waivers, *caveats(self.records, info.limits)]
+        effort = origin_of(self.environment, self.backend).options.get("effort")
+        return [*[f"searched at {effort} effort"] * bool(effort), *waivers, *caveats(self.records, info.limits)]
 
 
 def stand_in(device: str) -> str:

@@ -103,6 +103,11 @@ def test_sampled_elements_are_not_drawn_as_all(show):
     assert "6 of those are wrong. Any of the others may be wrong too." in page.texts("dialog")[0]
 
 
+def test_a_case_that_was_shrunk_shows_its_smallest_form(show):
+    page = show(failing(failure(f"{SOFTMAX}/a", smallest="smallest: x float32 (1, 1025)")), f"#{SOFTMAX}")
+    assert "smallest: x float32 (1, 1025)" in page.texts("dialog pre")[0]
+
+
 def test_a_wrong_element_of_a_ragged_tensor_has_its_sequence(show):
     ragged = Evidence(
         "output", [9], 2, [Element([0], "1", "2", sequence=0, row=0), Element([7], "3", "4", sequence=2, row=1)]

@@ -77,3 +77,9 @@ def test_a_waiver_narrows_the_claim_of_its_backend_and_other_known_failures_are_
     )
     assert headline(found).endswith("; mine: conforms on finite inputs, but for known failures in 1 check")
     assert tallies(found)[0].notes == ["waived: NaN or infinity (fast math)"]
+
+
+def test_one_shard_and_a_short_search_are_named():
+    found = results(record(), shards=[(1, 2)], options={"effort": "quick"})
+    assert headline(found) == "OK: 1 passed, in shard 1/2 alone"
+    assert tallies(found)[0].notes == ["searched at quick effort"]

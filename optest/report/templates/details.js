@@ -49,6 +49,7 @@ function caseView(failure, record) {
     failure.inputs && `inputs: ${failure.inputs}`,
     failure.needs && `provoked by ${failure.needs}`,
     ...(failure.lengths ?? []),
+    failure.smallest,
   ];
   const sizes = failure.sized && record.notes?.sizes && sizeFigure(record.notes.sizes);
   return element(
