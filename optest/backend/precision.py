@@ -19,9 +19,13 @@ def read_precision(declared: Mapping[str, str] | None) -> Precision | None:
     return Precision(**{role: _format(spelling) for role, spelling in declared.items()})
 
 
+def dtype_text(spelling: object) -> str:
+    """A dtype's name, from text or from a library's own dtype, which prints as `torch.bfloat16`."""
+    return str(getattr(spelling, "__name__", spelling)).rpartition(".")[2].strip().lower()
+
+
 def _format(spelling: object) -> DType:
-    # A library's dtype prints as `torch.bfloat16`.
-    text = str(getattr(spelling, "__name__", spelling)).rpartition(".")[2].strip().lower()
+    text = dtype_text(spelling)
     if text == TF32.name:
         return TF32
     name = canonical(text)

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from optest import dtypes as known_dtypes
 from optest.backend.access import Access, read_access
 from optest.backend.arrays import Arrays
-from optest.backend.precision import read_precision
+from optest.backend.precision import dtype_text, read_precision
 from optest.dtypes import Precision
 from optest.errors import UsageError, suggestion
 from optest.spec.model import OpSpec
@@ -37,7 +37,20 @@ class Limits:
 
 
 class Backend:
-    """A named set of kernels, which `kernel` and `grad` register.
+    """A named set of kernels, each of which is checked against the spec of its op.
+
+        backend = optest.Backend("mine")
+
+        @backend.kernel("leaky_relu", dtypes=["float32"])
+        def leaky_relu(x, *, negative_slope):
+            return np.where(x > 0, x, negative_slope * x)
+
+        @backend.grad("leaky_relu")
+        def leaky_relu_grad(dout, x, *, negative_slope):
+            return np.where(x > 0, dout, negative_slope * dout)
+
+    Check it with `optest.run("leaky_relu", backend)`. If it is called `backend` in mine.py, the command is
+    `optest run leaky_relu --backend mine.py`. `optest list` shows each op's inputs and attrs.
 
     Args:
         name: The first part of each case's id.
@@ -49,7 +62,8 @@ class Backend:
         known: The backend's known-failures file.
         max_elements: For a slow backend: generated cases with more elements are left out, and counted.
         max_signatures: For a backend that compiles each shape: how many generated shapes a check may have.
-        healthy: Called after a failure. If it returns false or raises, the next check gets a new process.
+        healthy: Called after a failure or an expected error. If it returns false or raises, as when a GPU's context
+            is spoilt, the next case gets a new process.
         requires: The precondition of each kernel that states none of its own. See `kernel`.
         precision: The same for `precision`.
     """
@@ -97,14 +111,19 @@ class Backend:
     ) -> Callable[[Function], Function]:
         """Registers the forward kernel of `op`, for `dtypes` or for all of its spec's.
 
+        The kernel gets the inputs by position, as private arrays in the layout under test, and every attr by keyword.
+        It returns an array, or a tuple for several outputs. It may decline a case by raising `optest.Unsupported`.
+
         `requires` is a Python expression over the spec's size names, the attrs, each input's `shape` and `ndim`, and
         the words `contiguous`, `finite` and `dtype`, such as `"d in (64, 128) and contiguous"`. Cases are made to fit
         it, and the kernel is never called outside it.
 
-        `precision` has the keys `compute`, the format to which operands and intermediate values may be rounded, and
-        `accumulate`, where sums are kept. Each is a float dtype or `"tf32"`.
+        `precision` has the keys `compute`, the format to which operands and intermediate values may be rounded
+        (default: the dtype under test), and `accumulate`, where sums are kept (default: float32, or float64 for
+        float64). Each is a float dtype or `"tf32"`.
 
         `overwrites` names the inputs that the kernel or its backward may write to and return. `dout` is the cotangent.
+        An input under the spec's `updates` must be written to, and need not be named.
 
         With `out=True` the kernel also gets `out=`, a poisoned buffer or a tuple of them, and must fill it. What it
         returns is ignored.
@@ -126,6 +145,9 @@ class Backend:
     ) -> Callable[[Function], Function]:
         """Registers the backward kernel of `op`, for `dtypes` or for all of its forward's.
 
+        It gets the output's cotangent and then the forward's arguments. It returns one gradient, or a tuple in the
+        order of the spec's `grad`.
+
         With no `requires` or `precision` of its own, it has its forward's. Its `overwrites` add to its forward's.
         """
         return self._registrar(self._backward, op, dtypes, _requirement(requires), precision, read_access(overwrites))
@@ -141,8 +163,8 @@ class Backend:
     ) -> Callable[[Function], Function]:
         if not isinstance(op, str):
             raise UsageError('The decorator needs the name of an op: @backend.kernel("clip").')
-        listed = [dtypes] if isinstance(dtypes, str) else dtypes
-        names = None if listed is None else frozenset(map(_dtype_name, listed))
+        listed = dtypes if isinstance(dtypes, Iterable) and not isinstance(dtypes, str) else [dtypes]
+        names = None if dtypes is None else frozenset(map(_dtype_name, listed))
         declared = (requirement, read_precision(precision), access)
 
         def register(function: Function) -> Function:
@@ -165,8 +187,8 @@ def _requirement(text: str | None) -> Requirement | None:
     return Requirement(text.strip(), caller.filename.removeprefix(f"{Path.cwd()}/"), caller.lineno or 1)
 
 
-def _dtype_name(spelling: str) -> str:
-    name = known_dtypes.canonical(str(spelling))
+def _dtype_name(spelling: object) -> str:
+    name = known_dtypes.canonical(dtype_text(spelling))
     if name is None:
         raise UsageError(f"Unknown dtype {spelling!r}.{suggestion(str(spelling), known_dtypes.NAMES)}")
     return name

@@ -21,6 +21,8 @@ class Arrays:
     autodiff, devices and asynchronous work.
     """
 
+    device = "cpu"
+    """Its name, for the report and for known failures."""
     immutable = False
     """No kernel can write to an array. A result may then share memory with an input, and `out=True` is refused."""
     copies = False
