@@ -106,6 +106,8 @@ class Fault(Struct, omit_defaults=True):
     budget_used: float | None = None
     deviation: float | None = None
     """The largest error, as a share of the largest expected value among the wrong elements, or of 1 if that is more."""
+    entries: list[str] = []
+    """The file and line of each known failure that covers this fault."""
 
 
 class Failure(Struct, omit_defaults=True):
@@ -123,14 +125,14 @@ class Failure(Struct, omit_defaults=True):
     """The other reasons for which this case fails."""
     needs: str = ""
     """What it takes to provoke the failure: a key of CLASSES, or nothing in a file that does not say."""
-    also_needs: list[str] = []
-    """The more harmful classes that it takes as well, such as a size beside a layout."""
     trigger: str = ""
     """What `needs` comes to in this case, in words that hold across ops: "transposed", "axis", "NaN", "tiny"."""
     needless: list[str] = []
     """The other classes of which the case has something, such as a NaN that plays no part."""
     faults: list[Fault] = []
     """The failure's own, and then any other that plainer forms of the case show."""
+    searched: bool = False
+    """The case comes from the search, so another seed does not have it."""
     entries: list[str] = []
     """The file and line of each entry that covers this case."""
     links: list[str] = []
@@ -191,6 +193,8 @@ class Record(Struct):
     """Where some failure needs a size: the named sizes of the cases, and whether each passed."""
     cases_deselected: int = 0
     """Cases of the classes that the run was told to leave out."""
+    cases_spared: int = 0
+    """Cases that were not run because they were likely to kill the process, as earlier ones had."""
     cases_undecided: int = 0
     """Cases that ran, and in which most elements could not be decided."""
     dropped: dict[str, int] = {}
@@ -250,6 +254,8 @@ class Environment(Struct, omit_defaults=True):
     """
     split: Split | None = None
     """Set where the run is one shard."""
+    known_files: list[str] = []
+    """Those that the run was given, beside the backends' own."""
 
 
 class Results(Struct, kw_only=True):

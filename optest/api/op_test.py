@@ -18,6 +18,7 @@ from optest.cases.corners import is_elementwise
 from optest.cases.fitting import admits
 from optest.dtypes import Array, is_float, name_of, round_to
 from optest.errors import Unsupported, UsageError
+from optest.harness.attempts import is_healthy
 from optest.harness.calls import call_backward, call_forward, missing_kernel
 from optest.harness.tally import add_avoided, add_verdict, conclude
 from optest.harness.trial import attempt
@@ -150,6 +151,10 @@ class OpTest(unittest.TestCase):
                     if not admits(requirement, own, case):
                         raise Unsupported(f"the inputs are outside what the kernel requires: {requirement.text}")
                 cover = KnownCover(current.known(backend), record.id)
+                if not is_healthy(backend):
+                    record.status, record.message = "not_run", "an earlier test left the device unusable"
+                    records.append(current.submit(backend, record, []))
+                    continue
                 if avoided := cover.avoiding(case):
                     add_avoided(record, case, *avoided)
                 else:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import chdir
 from dataclasses import dataclass, replace
 from io import StringIO
 from typing import Any
@@ -10,7 +11,7 @@ from optest.backend import Backend
 from optest.report import status, terminal
 from optest.results import Failure, Record, Results
 from optest.runner import outputs, supervisor
-from optest.runner.options import resolve
+from optest.runner.last_run import resolve_run
 
 Name = str | os.PathLike[str]
 
@@ -59,10 +60,11 @@ def run(
     listed = [backends] if isinstance(backends, str | os.PathLike | Backend) else list(backends)
     objects = [each for each in listed if isinstance(each, Backend)]
     names = [each for each in listed if not isinstance(each, Backend)]
-    resolved = resolve({"specs": specs, "backends": names, **options})
+    resolved = resolve_run({"specs": specs, "backends": names, **options})
     unasked: dict[str, Any] = {name: None for name in ("report", "junitxml", "markdown") if not options.get(name)}
     resolved = replace(resolved, backends=() if objects and not names else resolved.backends, **unasked)
     outputs.prepare(resolved)
-    results = supervisor.run(resolved, "optest.run()", objects=objects)
+    with chdir(os.getcwd()):  # It comes back from wherever a kernel has gone.
+        results = supervisor.run(resolved, "optest.run()", objects=objects)
     outputs.write(results, resolved)
     return Outcome(results)

@@ -43,12 +43,12 @@ class _Alone:
         return [load_backend(DEFAULT)]
 
     def known(self, backend: "Backend") -> list["Entry"]:
-        from optest.known import entries as known
         from optest.known import files as known_files
+        from optest.known.conditions import applicable
 
         if backend not in self._known:
             entries = known_files.read(backend._known) if backend._known else []
-            self._known[backend] = known.applicable(entries, backend._versions, strict=False)
+            self._known[backend] = applicable(entries, backend._versions, backend._arrays.device, strict=False).entries
         return self._known[backend]
 
     def submit(self, backend: "Backend", record: "Record", cases: Collection[str]) -> "Record":

@@ -68,7 +68,7 @@ def _names(text: str) -> tuple[str, ...]:
 QUICK = frozenset(
     _names(
         "ordinary ties some-nan masked large-positive offset scale-0.001 special-values edge-values landmarks "
-        "past-2e53 transposed strided x-strided cotangent-strided rank-1 all-sizes-1"
+        "past-2e53 transposed strided x-strided cotangent-strided rank-1 all-sizes-1 empty-axis0"
     )
 )
 

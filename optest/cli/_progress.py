@@ -3,10 +3,13 @@
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import suppress
+from shutil import get_terminal_size
 
 import click
 
 from optest.report.status import FAILING
+from optest.report.text import printable
 from optest.results import Record
 
 _TERMINAL_SECONDS = 1.0
@@ -22,19 +25,27 @@ class Progress:
         self._start = time.monotonic()
         self._due = _TERMINAL_SECONDS if self._is_terminal else _LOG_SECONDS
 
-    def show(self, done: Sequence[Record], total: int) -> None:
+    def show(self, done: Sequence[Record], total: int, running: str) -> None:
         elapsed = time.monotonic() - self._start
         if elapsed < self._due:
             return
         failing = sum(record.status in FAILING for record in done)
         minutes, seconds = divmod(int(elapsed), 60)
         line = f"[{minutes}:{seconds:02}] {len(done):,} of {total:,} checks done, {failing:,} failing"
+        line += f"; {printable(running)}" if running else ""
         if self._is_terminal:
-            click.echo(_ERASE_LINE + line, nl=False, err=True)
+            # A line that wraps cannot be erased.
+            _write(_ERASE_LINE + line[: get_terminal_size().columns - 1])
         else:
-            click.echo(line, err=True)
+            _write(f"{line}\n")
             self._due = elapsed + _LOG_SECONDS
 
     def close(self) -> None:
         if self._is_terminal:
-            click.echo(_ERASE_LINE, nl=False, err=True)
+            _write(_ERASE_LINE)
+
+
+def _write(text: str) -> None:
+    # The terminal may have been closed, and the run must still write its report.
+    with suppress(OSError):
+        click.echo(text, nl=False, err=True)

@@ -19,7 +19,6 @@ from optest.cli import _options
 from optest.results import CLASSES
 from optest.runner import machine
 
-_REPORT = "reports"
 _INSISTENCE_SECONDS = 2.0
 """A signal that follows the first one sooner is taken for its echo: make and launchers forward what they get."""
 
@@ -66,22 +65,23 @@ def command(**given: Any) -> None:
         from optest.cli._progress import Progress
         from optest.report import files, status, terminal
         from optest.runner import outputs, supervisor
-        from optest.runner.options import resolve
+        from optest.runner.last_run import resolve_run
+        from optest.runner.options import REPORT
 
         if is_fresh:
             # What the imports made lasts to the end, so no collection here, in a worker or at exit need look at it.
             gc.freeze()
             gc.enable()
-        options = resolve(given)
-        folder = options.report or _REPORT
+        options = resolve_run(given)
+        folder = options.report or REPORT
         options = replace(options, report=folder)
         outputs.prepare(options)
         with closing(Progress()) as progress:
             line = shlex.join(["optest", *sys.argv[1:]])
             results = supervisor.run(options, line, stop=stop, progress=progress.show, may_fork=is_fresh)
         try:
-            outputs.write(results, options)
-            click.echo(f"Report: {click.format_filename(Path(folder, files.PAGE_FILE))}")
+            written, page = outputs.write(results, options), click.format_filename(Path(folder, files.PAGE_FILE))
+            click.echo(f"Report: {page}" if written else f"Nothing ran, so {page} is still the last run's.")
         finally:
             terminal.print_summary(results)
     sys.exit(status.exit_status(results))
@@ -89,7 +89,7 @@ def command(**given: Any) -> None:
 
 @contextmanager
 def _interruptible() -> Iterator[Event]:
-    """Ctrl-C and SIGTERM set the event, so that the run can end with its report. A later one ends it at once."""
+    """Ctrl-C, SIGTERM and SIGHUP set the event, so that the run ends with its report. A later one ends it at once."""
     stop, times = Event(), []
 
     def interrupt(number: int, frame: object) -> None:
@@ -99,7 +99,11 @@ def _interruptible() -> Iterator[Event]:
         elif times[-1] - times[0] > _INSISTENCE_SECONDS:
             raise KeyboardInterrupt
 
-    usual = {number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)}
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    # Under nohup it is ignored, and must stay so.
+    if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        numbers.append(signal.SIGHUP)
+    usual = {number: signal.signal(number, interrupt) for number in numbers}
     try:
         yield stop
     finally:

@@ -165,7 +165,7 @@ class _Run:
     def _consider(self, recipe: Recipe) -> None:
         record, suite, quota = self.record, self.suite, self.quota
         if self._has_given_up():
-            self.progress.cases_spared += 1
+            record.cases_spared += 1
         elif quota.too_large(recipe, recipe.template.elements(recipe.sizes) // 2) or quota.used_up(recipe):
             record.cases_left_out += 1
         elif isinstance(trial := suite.outcome(recipe), Dropped):
@@ -181,14 +181,15 @@ class _Run:
         elif avoided := self.cover.avoiding(trial.case):
             tally.add_avoided(record, trial.case, *avoided)
         elif self._is_likely_fatal(trial, traits):
-            self.progress.cases_spared += 1
+            record.cases_spared += 1
         else:
             self._one(recipe, trial, traits)
 
     def _has_given_up(self) -> bool:
-        deaths = self.progress.deaths
-        # A hang takes too long to wait for again, and an ordinary crash would end every case.
-        return len(deaths) >= _MOST_DEATHS or any(each.hung or each.needs == "ordinary" for each in deaths)
+        if any(each.needs == "ordinary" for each in self.progress.deaths):
+            return True  # Every case would end so.
+        new = [each for each in self.progress.deaths if not each.known]
+        return len(new) >= _MOST_DEATHS or any(each.hung for each in new)
 
     def _is_likely_fatal(self, trial: Trial, traits: Traits) -> bool:
         deaths = self.progress.deaths
@@ -197,7 +198,8 @@ class _Run:
             for each in deaths
             if each.needs in traits or (each.needs == "size" and trial.elements >= each.elements)
         ]
-        return len(alike) >= _DEATHS_OF_A_CLASS
+        # A known crash spares no case, lest it hide a new fault. A hang takes too long to wait for again.
+        return any(each.hung for each in alike) or sum(not each.known for each in alike) >= _DEATHS_OF_A_CLASS
 
     def _one(self, recipe: Recipe, trial: Trial, traits: Traits) -> None:
         record, progress, case = self.record, self.progress, trial.case
@@ -244,8 +246,9 @@ class _Run:
         else:
             faults = diagnose(case, traits, left, partial(self._retry, recipe, case, left, not entries))
         failure = tally.add_failure(self.record, case, left, entries, self.cover, faults, traits)
-        if failure.reason in FATAL and not failure.known:
-            self.progress.deaths.append(Death(failure.needs, trial.elements, failure.reason == "timeout"))
+        if failure.reason in FATAL and not entries:
+            hung = failure.reason == "timeout"
+            self.progress.deaths.append(Death(failure.needs, trial.elements, hung, bool(failure.known)))
         return failure.needs
 
     def _usual_class(self, known: str, found: Mismatch, traits: Traits) -> str:

@@ -23,11 +23,19 @@ class Known:
 
 
 @dataclass(frozen=True)
-class Uncovered:
-    number: int = 0
-    """The first fault that no entry covers."""
+class Judged:
+    """What the entries that name a class make of a case's faults."""
+
+    places: tuple[tuple[str, ...], ...] = ()
+    """For each fault, those of the entries that cover it."""
+    known: Known = Known()
+    """True if every fault is covered."""
     objections: tuple[str, ...] = ()
-    """Why each entry that comes close does not."""
+    """Why each entry that comes close does not cover the fault `first_new`."""
+
+    @property
+    def first_new(self) -> int:
+        return next((number for number, places in enumerate(self.places) if not places), 0)
 
 
 class Cover:
@@ -41,6 +49,5 @@ class Cover:
         """`found` and the entries that cover it, whatever its class; or else what is left of it, and none."""
         return found, Known()
 
-    def judge_classes(self, name: str, faults: Sequence[Diagnosis]) -> Known | Uncovered:
-        """What the entries that name a class make of a case's faults."""
-        return Uncovered()
+    def judge_classes(self, name: str, faults: Sequence[Diagnosis]) -> Judged:
+        return Judged()

@@ -14,7 +14,7 @@ from optest.cases.case import Case
 from optest.dtypes import DTYPES, is_float
 from optest.harness.traits import Traits
 from optest.oracle.verdict import Mismatch
-from optest.results import NUMERICAL, Fault, raised_in
+from optest.results import NUMERICAL, STATISTICAL, Fault, raised_in
 
 # A plainer case explains a failure only if its error is not this many times smaller.
 _COMPARABLE = 30.0
@@ -53,7 +53,8 @@ def diagnose(case: Case, traits: Traits, found: Mismatch, retry: Retry) -> list[
     if "arguments" in traits or found.reason in _SHOWN_ONLY_IN_TURN:
         needs = "arguments" if "arguments" in traits else "ordinary"
         return [Diagnosis(needs, "", case, found, tuple(found.reasons))]
-    classes = ["size", *traits]
+    # A small case has too few elements to show a bias, so its pass would not mean that the fault needs a size.
+    classes = [*traits] if _is_statistical(found) else ["size", *traits]
     # It moves on only when a plainer case is seen to be free of the failure. What cannot be tried counts as harmful.
     needs, others, shown = "ordinary", list[Diagnosis](), (case, found)
     for kept, next_back in enumerate(classes):
@@ -79,10 +80,16 @@ def _explains(plainer: Mismatch, found: Mismatch, wary: bool) -> bool:
     """
     if not _kinds(found) <= _kinds(plainer):
         return False
+    if _is_statistical(plainer) and not _is_statistical(found):
+        return (found.budget_used or np.inf) <= _COMPARABLE
     small, large = error_size(plainer), error_size(found)
     if small is None or large is None or (not wary and "nan" in found.reasons):
         return True
     return _COMPARABLE * small.relative >= large.relative or _COMPARABLE * small.absolute >= large.absolute
+
+
+def _is_statistical(found: Mismatch) -> bool:
+    return STATISTICAL.issuperset(found.reasons)
 
 
 def _kinds(found: Mismatch) -> set[tuple[str, str]]:

@@ -38,11 +38,12 @@ class Tried(Struct, frozen=True):
 
 
 class Death(Struct, frozen=True):
-    """A case that killed the process, and that no known failure covers."""
+    """A case that killed the process, unless a known failure names it and not its class."""
 
     needs: str
     elements: int
     hung: bool
+    known: bool
 
 
 class Progress(Struct):
@@ -58,8 +59,6 @@ class Progress(Struct):
     declared_signatures: set[str] = set()
     generated_signatures: set[str] = set()
     deaths: list[Death] = []
-    cases_spared: int = 0
-    """Those that were not run because they were likely to kill the process too."""
     healthy: bool = True
     """Whether the process can still run kernels."""
     stopped: str = ""

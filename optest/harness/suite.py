@@ -15,6 +15,8 @@ from optest.cases.plan import Plan
 from optest.cases.template import make_template
 from optest.errors import SpecError, UsageError, describe_exception
 from optest.harness.earned import breakage
+from optest.harness.memory import shortage
+from optest.harness.quotes import quoted_number
 from optest.harness.settings import Settings
 from optest.harness.trial import Trial, literal_mismatch
 from optest.reference import Rejected
@@ -49,7 +51,7 @@ class Suite:
         with self._planning():
             named = self.plan.named
         if check == "output" and not named and not spec.cases:
-            raise SpecError(spec.path, spec.reference.line, self._why_nothing())
+            raise self._why_nothing()
 
     @contextmanager
     def _planning(self) -> Iterator[None]:
@@ -95,15 +97,17 @@ class Suite:
         cause = f"It raises {raised}." if raised else "If it can be met, declare one such case in the spec."
         return self.requirement.error(f"is met by no case of {self.spec.op} that its reference accepts. {cause}")
 
-    def _why_nothing(self) -> str:
-        template = make_template(self.spec, CaseSpec("defaults", attrs=self.spec.attrs))
-        cause = "some attrs are required"
+    def _why_nothing(self) -> SpecError:
+        spec = self.spec
+        template = make_template(spec, CaseSpec("defaults", attrs=spec.attrs))
+        recipe, cause = Recipe("defaults", template, template.sizes), "some attrs are required"
         try:
-            evaluate(self.spec, build(self.spec, Recipe("defaults", template, template.sizes), self.dtype, 0))
+            evaluate(spec, build(spec, recipe, self.dtype, 0))
         except Rejected as error:
             cause = str(error)
         advice = "Fix it, or give `shape`s or one case to start from."
-        return f"the reference rejects every generated case ({cause}). {advice}"
+        cause = f"the reference rejects every generated case ({cause}). {advice}"
+        return quoted_number(spec, recipe, self.dtype) or SpecError(spec.path, spec.reference.line, cause)
 
 
 def turned_off(spec: OpSpec, recipe: Recipe) -> str:
@@ -129,12 +133,18 @@ def _prepared(spec: OpSpec, recipe: Recipe, dtype: str, check: Check, settings: 
         if recipe.asked:
             raise UsageError(f"--size gives {spec.op} a case of {elements:,} elements. Raise --max-elements for it.")
         return Dropped("it is larger than --max-elements")
+    if check != "error" and (lack := shortage(recipe.template.elements(recipe.sizes))):
+        if recipe.asked:
+            raise UsageError(f"--size gives {spec.op} a case that does not fit: {lack}.")
+        if recipe.declared and not recipe.changed:
+            raise SpecError(spec.path, source.line, f"the case {recipe.name!r} does not fit: {lack}.")
+        return Dropped(lack)
     try:
         trial = Trial(spec, build(spec, recipe, dtype, settings.seed), check, source.raises)
     except Rejected as error:
         if recipe.asked or (recipe.declared and not recipe.changed):
             cause = f"the reference (line {spec.reference.line}) fails on case {recipe.name!r} in {dtype}: {error}"
-            raise SpecError(spec.path, source.line, cause) from error
+            raise quoted_number(spec, recipe, dtype) or SpecError(spec.path, source.line, cause) from error
         if broken := breakage(spec, recipe.name, error):
             raise broken from error
         return Dropped(f"the reference refuses it: {error}")

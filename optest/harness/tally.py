@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from optest.cases.case import Case
 from optest.errors import without_numbers
-from optest.harness.cover import Cover, Known, Uncovered
+from optest.harness.cover import Cover, Judged, Known
 from optest.harness.diagnosis import Diagnosis
 from optest.harness.progress import FATAL, Counts, Progress, Tried
 from optest.harness.trial import Trial
@@ -64,22 +64,24 @@ def add_failure(
     traits: Collection[str] = (),
 ) -> Failure:
     """`found` and `known` are what `cover.judge` gave."""
-    judged = known or (cover.judge_classes(case.name, faults) if faults else Uncovered())
-    known, uncovered = (judged, Uncovered()) if isinstance(judged, Known) else (Known(), judged)
-    message = in_full(found)
-    if uncovered.number:
-        found = faults[uncovered.number].found
-        plainer = faults[uncovered.number].case.describe()
+    judged = Judged() if known else cover.judge_classes(case.name, faults)
+    known, message = known or judged.known, in_full(found)
+    if judged.first_new:
+        found = faults[judged.first_new].found
+        plainer = faults[judged.first_new].case.describe()
         message = f"{in_full(found)}\nthat is in a plainer form of this case, whose own failure is known: {plainer}"
     errors = [part.budget_used for part in found.parts]
     used = None if None in errors else _rounded(max(error or 0.0 for error in errors))
-    message = "\n".join([message, *uncovered.objections])
+    message = "\n".join([message, *judged.objections])
     failure = Failure(f"{record.id}/{case.name}", found.reason, message, case.describe(), used, also=found.reasons[1:])
+    failure.searched = case.searched
     mark(failure, known)
     if faults:
-        failure.needs, failure.trigger = faults[uncovered.number].needs, faults[uncovered.number].trigger
+        failure.needs, failure.trigger = faults[judged.first_new].needs, faults[judged.first_new].trigger
         failure.needless = [name for name in traits if name != failure.needs]
         failure.faults = [each.fault for each in faults]
+        for fault, places in zip(failure.faults, judged.places, strict=False):
+            fault.entries = list(places)
     if earlier := next((each for each in record.failures if each.id == failure.id), None):
         if known or not earlier.known:
             return earlier
@@ -130,16 +132,19 @@ def finish(progress: Progress) -> None:
     record = conclude(progress.record)
     record.dropped = dict(Counter(record.dropped).most_common(_REASONS_FOR_DROPPING))
     record.lengths = _lengths(progress.tried)
-    if any(each.needs == "size" for each in progress.tried):
-        record.sizes_tried = [(each.sizes, not each.needs) for each in progress.tried if each.needs in ("", "size")]
+    if record.lengths or any(each.needs == "size" for each in progress.tried):
+        shown = ("", "size", "ordinary") if record.lengths else ("", "size")
+        record.sizes_tried = [(each.sizes, not each.needs) for each in progress.tried if each.needs in shown]
     if died := next((each for each in record.failures if each.reason in FATAL and not each.known), None):
-        spared = f"; {progress.cases_spared:,} other cases have no verdict" * bool(progress.cases_spared)
+        spared = f"; {record.cases_spared:,} other cases have no verdict" * bool(record.cases_spared)
         name = died.id.removeprefix(f"{record.id}/")
         record.status, record.message = "crashed", f"{died.message.splitlines()[0]}, in the case {name}{spared}"
     elif progress.stopped:
         new = any(not failure.known for failure in record.failures)
         record.status, record.message = "failed" if new else "not_run", progress.stopped
-    elif not record.failures and record.cases_run:
+    elif record.cases_spared:
+        record.message = f"{record.cases_spared:,} cases were not run, since the known failure would end them too"
+    elif record.cases_run and all(failure.known for failure in record.failures):
         _ask_for_ordinary_cases(record, progress.ordinary if progress.ordinary.offered else progress.others)
 
 

@@ -35,6 +35,13 @@ class Started(Struct, frozen=True):
     pid: int
 
 
+class Running(Struct, frozen=True):
+    """The worker has gone on to another case. It is sent a few times a second at most."""
+
+    case: str
+    count: int
+
+
 class Answered(Struct, Generic[T], frozen=True):
     reply: T
     healthy: bool

@@ -13,7 +13,7 @@ from pkgutil import resolve_name
 
 from optest.isolation import death, system, worker
 from optest.isolation.current_case import CurrentCase
-from optest.isolation.messages import Answered, Died, Request, Setup, Started, Stopped
+from optest.isolation.messages import Answered, Died, Request, Running, Setup, Started, Stopped
 from optest.isolation.system import EXIT_SECONDS, POLL_SECONDS, Connection
 
 
@@ -25,6 +25,8 @@ def run_forked(caller: Connection) -> None:
     system.start_session()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    if sys.platform != "win32":
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
     _run(caller)
 
 
@@ -92,6 +94,7 @@ class _Worker:
             while not (ready := wait([self._connection, caller], POLL_SECONDS)) and self._process.is_alive():
                 if self._case.read() != seen:
                     seen, since = self._case.read(), time.monotonic()
+                    caller.send(Running(*seen))
                 elif time.monotonic() - since > request.timeout:
                     return Died("timeout", f"no answer in {request.timeout:g} seconds", *seen)
             if caller in ready:

@@ -10,7 +10,7 @@ from threading import Event
 from typing import Any
 
 from optest.isolation import death, monitor, system
-from optest.isolation.messages import Answered, Died, Request, Setup, Started, Stopped
+from optest.isolation.messages import Answered, Died, Request, Running, Setup, Started, Stopped
 
 LOAD_SECONDS = 60.0
 """The least time to allow for a worker's first request, which pays for its imports."""
@@ -39,6 +39,12 @@ class IsolatedService:
         self._monitor: _Monitor | None = _Monitor(self._setup, may_fork and self._setup.start_method == "fork")
         self.worker_is_new = True
         """The next request goes to a worker that has seen no other."""
+
+    @property
+    def running(self) -> Running | None:
+        """Where the request in hand is, for another thread to show."""
+        current = self._monitor
+        return current.running if current else None
 
     def ask(self, request: object, timeout: float) -> Answered[Any] | Died:
         """The `timeout` starts again with each case. Raises Stopped."""
@@ -75,6 +81,7 @@ class _Monitor:
         system.close_in_forks(self._connection)
         self._worker_pid: int | None = None
         self._was_asked = False
+        self.running: Running | None = None
         self._exit_status: Callable[[], int | None]
         with theirs:
             if fork:
@@ -96,10 +103,12 @@ class _Monitor:
             self._connection.send(request)
             while not stop.is_set():
                 if self._connection.poll(system.POLL_SECONDS):
-                    message: Started | Answered[bytes] | Died = self._connection.recv()
-                    if not isinstance(message, Started):
+                    message: Started | Running | Answered[bytes] | Died = self._connection.recv()
+                    self.running = message if isinstance(message, Running) else None
+                    if isinstance(message, Started):
+                        self._worker_pid = message.pid
+                    elif not isinstance(message, Running):
                         return message
-                    self._worker_pid = message.pid
                 elif self._exit_status() is not None:
                     return None
             raise Stopped

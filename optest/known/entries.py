@@ -1,6 +1,6 @@
 """Known failures, and what they make of a record."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -8,10 +8,11 @@ from msgspec.structs import replace
 from optest.harness.cover import Known
 from optest.harness.progress import FATAL as FATAL
 from optest.known.patterns import matches
-from optest.results import RAISING, Failure, Fault, Record, Status, raised_in
+from optest.results import RAISING, STATISTICAL, Failure, Fault, Record, Status, raised_in
 
 WAIVED = "waived"
 """The kind of the entry that a file's `waive` stands for."""
+_MILDER_THAN_VALUE = STATISTICAL | {"subgradient"}
 
 
 class Entry(Struct, frozen=True):
@@ -40,6 +41,10 @@ class Entry(Struct, frozen=True):
     def words(self) -> str:
         return f"{self.kind}: {self.reason}" + (f" ({self.link})" if self.link else "")
 
+    @property
+    def must_fail(self) -> bool:
+        return self.run and not self.intermittent
+
     def matches(self, *parts: str) -> bool:
         return any(matches(pattern, *parts) for pattern in self.cases)
 
@@ -55,7 +60,9 @@ class Entry(Struct, frozen=True):
         entry = f"the known failure at {self.place}"
         if fault.needs not in self.needs:
             return f"{entry} needs {' or '.join(self.needs)}, and this needs {fault.needs}"
-        if reason not in self.fails_with:
+        # These come and go with the draw beside wrong values. An overflow counts in the deviation.
+        beside_value = reason in _MILDER_THAN_VALUE or (reason == "inf" and self.max_deviation)
+        if reason not in self.fails_with and not (beside_value and "value" in self.fails_with):
             return f"{entry} is for {' or '.join(self.fails_with)}, not {reason}"
         if not self.fits_text(reason, fault.message):
             return f"{entry} is for another exception or message"
@@ -84,13 +91,6 @@ def _holds(text: str, pieces: list[str]) -> bool:
     return True
 
 
-def applicable(entries: Sequence[Entry], versions: Mapping[str, str], strict: bool) -> list[Entry]:
-    """The entries that hold for a backend on the CPU."""
-    from optest.known import conditions
-
-    return conditions.applicable(entries, versions, "cpu", strict).entries
-
-
 def conclude(
     record: Record, cases: Collection[str], entries: Sequence[Entry], confirmed: Collection[str] | None = None
 ) -> tuple[Record, set[Entry]]:
@@ -109,8 +109,8 @@ def conclude(
     for entry in relevant:
         if named := [case for case in names if entry.matches(*key, case)]:
             used.add(entry)
-            if judges_entries and entry.run and not entry.intermittent and entry.place not in (confirmed or ()):
-                failures.append(_unexpected_pass(record, entry, named))
+            if judges_entries and entry.must_fail and not entry.needs and entry.place not in (confirmed or ()):
+                failures.append(unexpected_pass(entry, f"{record.id}/{named[0]}", "here"))
     status: Status = record.status
     if failures and all(failure.known for failure in failures):
         status = "known"
@@ -119,9 +119,9 @@ def conclude(
     return replace(record, status=status, failures=failures), used
 
 
-def _unexpected_pass(record: Record, entry: Entry, passed: list[str]) -> Failure:
+def unexpected_pass(entry: Entry, identity: str, extent: str) -> Failure:
     message = (
-        f"the known failure at {entry.place} is stale: no case that it names here fails in its way\n"
+        f"the known failure at {entry.place} is stale: no case that it names {extent} fails in its way\n"
         "remove or narrow the entry, or give it `versions`, `device`, `cpu` or `intermittent: true`"
     )
-    return Failure(f"{record.id}/{passed[0]}", "unexpected_pass", message, stale=entry.place)
+    return Failure(identity, "unexpected_pass", message, stale=entry.place)

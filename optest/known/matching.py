@@ -11,7 +11,7 @@ from optest.cases.case import Case
 from optest.cases.evaluation import quietly
 from optest.dtypes import DTYPES, Array, is_float
 from optest.errors import SpecError, describe_exception
-from optest.harness.cover import Cover, Known, Uncovered
+from optest.harness.cover import Cover, Judged, Known
 from optest.harness.diagnosis import Diagnosis
 from optest.known.classes import judge_faults
 from optest.known.entries import Entry, as_known
@@ -56,14 +56,12 @@ class KnownCover(Cover):
         self.confirmed.update(entry.place for entry in named)
         return left, Known()
 
-    def judge_classes(self, name: str, faults: Sequence[Diagnosis]) -> Known | Uncovered:
+    def judge_classes(self, name: str, faults: Sequence[Diagnosis]) -> Judged:
         def inside(entry: Entry, number: int) -> bool:
             return all(self._applies(entry, faults[number].case, part).all() for part in faults[number].found.parts)
 
         named = [entry for entry in self._naming(name) if entry.needs]
-        judged = judge_faults(named, [each.fault for each in faults], inside) if named else Uncovered()
-        self.confirmed.update(judged.places if isinstance(judged, Known) else (entry.place for entry in named))
-        return judged
+        return judge_faults(named, [each.fault for each in faults], inside) if named else Judged()
 
     def _naming(self, name: str) -> list[Entry]:
         return [entry for entry in self._entries if entry.matches(*self._key, name)]

@@ -28,6 +28,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         ("check", "checks", repeatable, "Only output, grad or error."),
         ("known", "known", repeatable, "A known-failures file, beside the backends' own."),
         ("case", "case", {}, "Only the cases whose names match this glob."),
+        ("class", "classes", repeatable, "Only the cases of this class, such as ordinary or size."),
+        ("skip-class", "skip_classes", repeatable, "No cases of this class, such as nonfinite or empty."),
         ("seed", "seed", {}, "The seed of the drawn values. Default: 0."),
         ("effort", "effort", {}, "How far the search goes: quick, normal or deep. Default: normal."),
         ("size", "sizes", repeatable, "NAME=N,...: add cases at these sizes."),

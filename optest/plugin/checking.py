@@ -12,6 +12,7 @@ from threadpoolctl import ThreadpoolController
 
 from optest.backend import Backend
 from optest.errors import UsageError
+from optest.harness.attempts import is_healthy
 from optest.harness.settings import Settings
 from optest.isolation.current_case import CurrentCase
 from optest.known import entries as known
@@ -91,7 +92,7 @@ class Checking:
         threads = None if self._user_set_threads else 1
         # A project's `filterwarnings = error` must not turn a kernel's warning into its failure.
         with warnings.catch_warnings(action="ignore"), self._libraries.limit(limits=threads):
-            record = self.ledger.check(self._worker_for(owed), owed, task)
+            record = self.ledger.check(self._worker_for(owed), owed, task, spare=lambda: self._process)
         self.news.settled[owed.id] = state.records.get(owed.id)
         self.news.state.used, state.used = state.used, set()
         self.news.state.errors += self.untold_errors()
@@ -131,4 +132,6 @@ class Checking:
         record, used = known.conclude(record, cases, self.known(backend))
         self.news.state.used.update(entry.place for entry in used)
         self.news.submitted.append(record)
+        if record.failures and not is_healthy(backend):
+            self.executor.spoilt_by = record.failures[0].id
         return record

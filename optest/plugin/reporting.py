@@ -69,8 +69,7 @@ class Reporting:
             state.records[record.id] = combined(earlier, record) if earlier else record
         results = self._results = ledger.results() if self._submitted else of_specs
         try:
-            outputs.write(results, ledger.options)
-            self._written = True
+            self._written = outputs.write(results, ledger.options)
         except UsageError as error:
             results.errors.append(str(error))
         # An OpTest's failure is its test's to pass on or to expect, so it is pytest's verdict that counts there.

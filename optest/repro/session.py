@@ -26,6 +26,7 @@ from optest.repro.script.values import background
 from optest.repro.target import Target, find_target, sources
 from optest.runner import machine
 from optest.runner.options import Options
+from optest.runner.targets import refuse_unless_it_holds
 from optest.values import leaves
 
 PASSES, FAILS, NO_VERDICT = 0, 1, 5
@@ -50,6 +51,8 @@ class Request:
 
 def repro(request: Request, say: Callable[[str], None]) -> int:
     """Gives the exit status."""
+    if request.script:
+        refuse_unless_it_holds(request.script, b"`optest repro`", "a script that `optest repro` wrote")
     target = find_target(request.identity, request.options, request.spec_given)
     options = request.options
     with closing(KernelProcess(machine.variables(0, 1, options.device), options.timeout)) as process:

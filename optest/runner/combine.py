@@ -9,7 +9,10 @@ from optest.results import Record, Status
 _WORST_FIRST: tuple[Status, ...] = ("spec_error", "crashed", "failed", "not_run", "known", "passed", "unsupported")
 _COUNTS = (
     "cases_run",
+    "cases_deselected",
     "cases_dropped",
+    "cases_spared",
+    "cases_undecided",
     "cases_left_out",
     "cases_outside",
     "cases_unsupported",
@@ -29,6 +32,10 @@ def combined(first: Record, second: Record) -> Record:
         family=first.family or second.family,
         message=worse.message or better.message,
         conventions=dict(Counter(first.conventions) + Counter(second.conventions)),
+        dropped=first.dropped or second.dropped,
+        precision=first.precision or second.precision,
+        smallest_error_caught=first.smallest_error_caught or second.smallest_error_caught,
+        sizes_tried=first.sizes_tried or second.sizes_tried,
         requires=first.requires or second.requires,
         largest_sizes=dict(Counter(first.largest_sizes) | Counter(second.largest_sizes)),
         most_elements=max(first.most_elements, second.most_elements),

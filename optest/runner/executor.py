@@ -26,6 +26,8 @@ _SPECS_KEPT = 4
 
 
 class Executor:
+    position = ""
+
     def __init__(
         self, backends: Mapping[str, Backend] | None = None, on_case: Callable[[str], None] = lambda name: None
     ) -> None:

@@ -16,6 +16,7 @@ from optest.harness.tally import NO_CASE
 from optest.known import entries as known
 from optest.known import files as known_files
 from optest.known.matching import KnownCover
+from optest.known.stale import stale_records
 from optest.report.order import in_order
 from optest.results import CLASSES, Environment, Record, Results, Split
 from optest.runner.messages import Died, Load, Loaded, Refused, Reply, Task, Worker
@@ -24,7 +25,7 @@ from optest.runner.plan import Group, in_shard
 from optest.runner.relay import crashed as crashed
 from optest.runner.relay import relay
 from optest.runner.state import State
-from optest.runner.unused import unknown_sizes, unused
+from optest.runner.unused import near_misses, unknown_sizes, unused
 from optest.spec import catalogue
 from optest.spec.limits import MAX_ELEMENTS
 from optest.spec.loader import family_of
@@ -89,6 +90,7 @@ class Ledger:
             file = Path(error.file)
             op = (sniff(file).op or file.stem).replace("/", "_")
             self.state.broken.setdefault(op, (family_of(file), str(error)))
+            self.state.spec_sources.setdefault(op, known_files.shown(file))
 
     def owe(self, backend: str, group: Group) -> Job:
         """Enters a check as not_run, so that it cannot go missing."""
@@ -112,9 +114,7 @@ class Ledger:
             record, cases = replace(owed, message=outcome.message.splitlines()[0]), []
         else:
             record, cases = replace(outcome.record, family=owed.family), outcome.ran
-        settings = task.settings
-        whole = task.only is None and settings.effort != "quick" and not (settings.classes or settings.skip_classes)
-        record, used = known.conclude(record, cases, entries, cover.confirmed if whole else None)
+        record, used = known.conclude(record, cases, entries, cover.confirmed if self.options.whole_checks else None)
         self.state.used.update(entry.place for entry in used)
         self.state.records[record.id] = record
         if task.only and record.message == NO_CASE:
@@ -132,7 +132,7 @@ class Ledger:
             "max_elements": options.max_elements != MAX_ELEMENTS and options.max_elements,
             "case": options.case,
             "classes": remaining if len(remaining) < len(CLASSES) else [],
-            "failed": options.failed,
+            "failed": options.failed is not None,
             "interpret_triton": options.interpret_triton,
             "effort": options.effort != "normal" and options.effort,
             "sizes": [dict(sizes) for sizes in options.sizes],
@@ -150,6 +150,7 @@ class Ledger:
             shards=[options.shard] if options.shard else [],
             options={name: value for name, value in stated.items() if value},
             split=self._split(),
+            known_files=list(options.known),
         )
 
     def results(self) -> Results:
@@ -161,10 +162,14 @@ class Ledger:
             for op, (family, why) in broken
             for name, each in state.backends.items()
         ]
+        records = dict(state.records)
+        if options.whole_checks:
+            for name, each in state.backends.items():
+                records |= stale_records(each.known, name, state.possible, state.records)
         return Results(
             environment=self.environment(),
-            results=in_order([*state.records.values(), *spec_errors]),
-            errors=list(dict.fromkeys([*state.errors, *unknown_sizes(state, options)])),
+            results=in_order([*records.values(), *spec_errors]),
+            errors=list(dict.fromkeys([*state.errors, *unknown_sizes(state, options), *near_misses(state, options)])),
             warnings=list(dict.fromkeys([*state.warnings, *unused(state, options)])),
         )
 

@@ -63,6 +63,10 @@ Reply = Loaded | Checked | Refused | Died
 
 
 class Worker(Protocol):
+    @property
+    def position(self) -> str:
+        """How far the request in hand has come, in words, if that is known. Another thread asks."""
+
     def ask(self, request: Request) -> Reply:
         """Raises Stopped."""
 

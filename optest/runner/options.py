@@ -16,6 +16,7 @@ from optest.harness.settings import Settings
 from optest.results import CHECKS, CLASSES
 from optest.spec.limits import MAX_ELEMENTS
 
+REPORT = "reports"
 TIMEOUT = 300.0
 """Seconds for one case: far above a slow compiler's first call."""
 
@@ -29,7 +30,8 @@ class Options:
     case: str | None = None
     classes: tuple[str, ...] = ()
     skip_classes: tuple[str, ...] = ()
-    failed: bool = False
+    failed: frozenset[str] | None = None
+    """Only the checks with these ids, each of which may stop after its op."""
     seed: int = 0
     effort: Effort = "normal"
     sizes: tuple[tuple[tuple[str, int], ...], ...] = ()
@@ -49,18 +51,23 @@ class Options:
     markdown: str | None = None
 
     @property
+    def whole_checks(self) -> bool:
+        """Whether a check has all the cases that a known failure may be about."""
+        return not (self.case or self.classes or self.skip_classes or self.effort == "quick")
+
+    @property
     def settings(self) -> Settings:
         return Settings(**{each.name: getattr(self, each.name) for each in fields(Settings)})
 
 
 def resolve(given: Mapping[str, Any], start: Path | None = None) -> Options:
     """What is `given`, over the defaults in the nearest pyproject.toml. None and empty lists are not given."""
-    stated = {key: _convert(key, value) for key, value in given.items() if _is_given(value)}
+    stated = {key: _convert(key, value) for key, value in given.items() if is_given(value)}
     # A worker is another process, and would not know that this one interprets.
     return Options(**{"interpret_triton": triton.interpreting(), **_project_defaults(start or Path.cwd()), **stated})
 
 
-def _is_given(value: Any) -> bool:
+def is_given(value: Any) -> bool:
     return bool(value) if isinstance(value, list | tuple) else value is not None
 
 
@@ -192,7 +199,6 @@ _CONVERTERS: dict[str, tuple[Callable[[Any], Any], str]] = {
     "case": (_text, "a glob"),
     "classes": (_choices("class", CLASSES, str.lower), "the names of classes"),
     "skip_classes": (_choices("class", CLASSES, str.lower), "the names of classes"),
-    "failed": (_switch, "true or false"),
     "interpret_triton": (_switch, "true or false"),
     "seed": (_whole, "a whole number from 0 up"),
     "effort": (_effort, "quick, normal or deep"),

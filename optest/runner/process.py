@@ -5,6 +5,7 @@ from threading import Event
 
 from msgspec.structs import replace
 
+from optest.harness.progress import case_of
 from optest.isolation.process import LOAD_SECONDS, IsolatedService
 from optest.runner.executor import Executor
 from optest.runner.messages import Checked, Died, Load, Loaded, Reply, Request, decode, encode
@@ -19,6 +20,11 @@ class LocalWorker:
         self._service = IsolatedService(f"{__name__}:service", variables, stop=stop, folder=folder, may_fork=may_fork)
         self._timeout = timeout
         self._loaded: set[str] = set()
+
+    @property
+    def position(self) -> str:
+        running = self._service.running
+        return f"case {running.count:,}, {case_of(running.case)}" if running else ""
 
     def ask(self, request: Request) -> Reply:
         if self._service.worker_is_new:

@@ -93,6 +93,8 @@ def _files(specs: Iterable[Path], backends: Iterable[str]) -> dict[str, bytes]:
 
 
 class _Remote:
+    position = ""
+
     def __init__(self, name: str, channel: execnet.Channel, stop: Event) -> None:
         self._name, self._channel, self._stop = name, channel, stop
 

@@ -1,7 +1,7 @@
 """One run: finds the specs and backends, hands the checks to workers, and gathers the results."""
 
 from collections import deque
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
 from threading import Event
@@ -15,8 +15,8 @@ from optest.runner.messages import Loaded, Stopped, Worker
 from optest.runner.options import Options
 from optest.spec import catalogue
 
-Progress = Callable[[Sequence[Record], int], None]
-"""Gets the records so far, and how many there will be."""
+Progress = Callable[[Sequence[Record], int, str], None]
+"""Gets the records so far, how many there will be, and how far the check that has run longest has come."""
 
 _PROGRESS_SECONDS = 0.25
 
@@ -27,12 +27,15 @@ def run(
     *,
     objects: Sequence[Backend] = (),
     stop: Event | None = None,
-    progress: Progress = lambda done, total: None,
+    progress: Progress = lambda done, total, running: None,
     may_fork: bool = False,
 ) -> Results:
     """Runs `options.backends` in workers and `objects` in this process. Once `stop` is set, the rest is not_run."""
     stop = stop or Event()
     ledger = Ledger(options, command)
+    if options.failed is not None and not options.failed:
+        ledger.state.warnings.append("No check failed in the last report.")
+        return ledger.results()
     with ExitStack() as stack:
         # Before the specs are read, since reading one may run its author's code.
         local = (options.workers or (0 if options.tx else 1)) if options.backends else 0
@@ -84,7 +87,13 @@ def _load(ledger: Ledger, source: str, workers: Sequence[Worker]) -> None:
 
 
 def _jobs(ledger: Ledger, groups: Sequence[plan.Group], names: Collection[str]) -> list[list[Job]]:
-    return [[ledger.owe(name, group) for name in names] for group in groups]
+    failed = ledger.options.failed
+
+    def is_wanted(name: str, group: plan.Group) -> bool:
+        return failed is None or not failed.isdisjoint([f"{name}/{group.name}", f"{name}/{group.spec.op}"])
+
+    batches = ([ledger.owe(name, group) for name in names if is_wanted(name, group)] for group in groups)
+    return [batch for batch in batches if batch]
 
 
 def _run_here(ledger: Ledger, groups: Sequence[plan.Group], objects: Sequence[Backend]) -> None:
@@ -108,10 +117,12 @@ def _run_on(workers: Sequence[Worker], batches: list[list[Job]], ledger: Ledger,
     queue, total = deque(batches), sum(map(len, batches))
     done: list[Record] = []
     lost: list[Worker] = []
+    running: dict[Worker, Record] = {}  # The oldest first.
 
     def serve(worker: Worker) -> None:
         while batch := _take(queue):
             for position, (record, task) in enumerate(batch):
+                running[worker] = record
                 try:
                     done.append(ledger.check(worker, record, task))
                 except Stopped as error:
@@ -119,6 +130,8 @@ def _run_on(workers: Sequence[Worker], batches: list[list[Job]], ledger: Ledger,
                     lost.append(worker)
                     ledger.state.warnings += error.args
                     return
+                finally:
+                    del running[worker]
 
     with ThreadPoolExecutor(len(workers) or 1) as pool:
         try:
@@ -129,10 +142,16 @@ def _run_on(workers: Sequence[Worker], batches: list[list[Job]], ledger: Ledger,
                     finished, pending = wait(pending, _PROGRESS_SECONDS, FIRST_EXCEPTION)
                     for future in finished:
                         future.result()
-                    show(done[:], total)
+                    show(done[:], total, _how_far(running.copy()))
         except BaseException:
             stop.set()
             raise
+
+
+def _how_far(running: Mapping[Worker, Record]) -> str:
+    for worker, record in running.items():
+        return f"{record.id}: {worker.position}" if worker.position else record.id
+    return ""
 
 
 def _take(queue: deque[list[Job]]) -> list[Job]:

@@ -1,11 +1,11 @@
-"""Warnings about what a run was given and had no use for: misspelt kernels, and known failures that match nothing."""
+"""Messages about what a run was given and had no use for: misspelt kernels, and known failures that match nothing."""
 
 import os
 from collections.abc import Iterable, Iterator
 
 from optest.backend import discovery
 from optest.errors import suggestion
-from optest.known.entries import Entry
+from optest.known.entries import WAIVED, Entry
 from optest.known.patterns import compiled
 from optest.report.text import listed
 from optest.runner.options import Options
@@ -16,21 +16,36 @@ from optest.spec.sniff import sniff
 _FINISHED = ("passed", "failed", "known", "unsupported")
 
 
-def unused(state: State, options: Options) -> Iterator[str]:
+def near_misses(state: State, options: Options) -> list[str]:
+    """Errors: an op that was named, or is the project's own, has no kernel, and a kernel has nearly its name."""
+    asked = [op for op in state.possible if op in options.specs or op in state.spec_sources]
+    unmatched = [each for each in state.backends.values() if set(asked) - set(each.ops)]
+    ops = sorted(_ops_with_specs(state)) if unmatched else []
+    found = (message for each in unmatched for message in discovery.misspelt_ops(each.name, each.ops, ops))
+    return [message for message in found if any(message.endswith(suggestion(op, [op])) for op in asked)]
+
+
+def _ops_with_specs(state: State) -> set[str]:
     ops = {*catalogue.bundled(), *state.possible, *state.broken, *(each.op for each in state.records.values())}
     files = (path for path in catalogue.PROJECT_FOLDER.rglob("*.y*ml") if not catalogue.is_bundled(path))
-    ops.update(sniff(path).op for path in files if os.path.isfile(path))
+    return ops | {sniff(path).op for path in files if os.path.isfile(path)}
+
+
+def unused(state: State, options: Options) -> Iterator[str]:
+    ops, errors = _ops_with_specs(state), near_misses(state, options)
     for each in state.backends.values():
         yield from each.warnings
-        yield from discovery.misspelt_ops(each.name, each.ops, sorted(ops))
+        yield from (text for text in discovery.misspelt_ops(each.name, each.ops, sorted(ops)) if text not in errors)
+    if options.failed and state.backends and not state.records:
+        yield "None of the checks that failed in the last report is among those asked for."
     if options.case:
         if not any(record.cases_run for record in state.records.values()):
             yield f"No case that a backend takes matches {options.case!r}."
         return
-    if options.effort == "quick":
+    if not options.whole_checks:
         return
     for entry in dict.fromkeys(entry for each in state.backends.values() for entry in each.known):
-        if entry.place not in state.used and _had_its_chance(entry, state, ops):
+        if entry.kind != WAIVED and entry.place not in state.used and _had_its_chance(entry, state, ops):
             yield f"{entry.place}: This known failure matches nothing: {', '.join(entry.cases)}"
 
 

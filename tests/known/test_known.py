@@ -134,14 +134,14 @@ def test_a_file_as_people_type_it(project):
     assert (second.intermittent, second.versions) == (True, (("sdk", "==2.10"),))
 
 
-def test_a_draft_covers_just_what_failed_once_it_has_a_reason(run, project):
+def test_a_draft_covers_what_failed_once_it_has_a_reason(run, project):
     run("", report="reports")
     draft = CliRunner().invoke(main, ["known", "reports/results.json"]).stdout
-    assert '"mine/double/{float32,float64}/output/second"' in draft
+    assert '"mine/double/{float32,float64}/output"' in draft
     assert run(draft).exit_status == 2
     finished = draft.replace("TODO", "It is off.")
     assert run(finished).ok
-    assert len(run(finished, faulty(sizes=(3, 4))).failures) == 2
+    assert run(finished, faulty(lambda x: 1 // 0)).exit_status == 1
     assert run(finished, faulty(lambda x: 3 * x)).exit_status == 1
 
 
@@ -259,7 +259,7 @@ def test_a_draft_covers_each_way_in_which_a_case_fails(run):
     backend = faulty(spoilt(first=np.nan, last=50))
     run("", backend, report="reports")
     draft = CliRunner().invoke(main, ["known", "reports/results.json"]).stdout
-    assert "fails_with: nan, value" in draft
+    assert "fails_with: value, nan" in draft
     assert run(draft.replace("TODO", "It is off."), backend).ok
 
 

@@ -1,0 +1,40 @@
+"""Chooses a draft's `max_deviation`: above what other seeds will show, and below a new and larger error."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from statistics import median
+
+from optest.report.causes import Finding
+
+_HEADROOM = 3.0
+# The largest of a few errors says less about the next one.
+_FEW, _HEADROOM_FOR_FEW = 4, 10.0
+_GROSS = 1.0
+"""A result that is off by its own size is simply wrong, and no error is worse."""
+_ALIKE = 3.0
+"""Ops whose ceilings are within this factor share an entry."""
+
+
+def by_ceiling(findings: list[Finding]) -> Iterator[tuple[list[Finding], float | None]]:
+    """The findings of one cause, each with one fault, in groups of ops whose errors are of one size."""
+    of_op: dict[str, list[Finding]] = defaultdict(list)
+    for each in findings:
+        of_op[each.record.op].append(each)
+    ceilings = {op: _ceiling(same) for op, same in of_op.items()}
+    bounded = {op: ceiling for op, ceiling in ceilings.items() if ceiling}
+    if unbounded := [each for each in findings if each.record.op not in bounded]:
+        yield unbounded, None
+    while bounded:
+        highest = max(bounded.values())
+        yield [each for each in findings if _ALIKE * bounded.get(each.record.op, 0) >= highest], highest
+        bounded = {op: ceiling for op, ceiling in bounded.items() if _ALIKE * ceiling < highest}
+
+
+def _ceiling(findings: list[Finding]) -> float | None:
+    seen = [fault.deviation for each in findings for fault in each.failure.faults if fault.deviation]
+    if not seen:
+        return None
+    # Errors that differ widely between cases do so between seeds too.
+    spread = max(seen) / median(seen)
+    ceiling = max(seen) * max(spread, _HEADROOM if len(seen) >= _FEW else _HEADROOM_FOR_FEW)
+    return ceiling if ceiling < _GROSS else None
