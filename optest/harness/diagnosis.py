@@ -67,9 +67,16 @@ def diagnose(case: Case, traits: Traits, found: Mismatch, retry: Retry) -> list[
         if again and not any(_explains(other.found, again, True) for other in others):
             others.append(Diagnosis(needs, traits.get(needs, ""), plainer, again, tuple(again.reasons)))
         needs = next_back
+    if needs == "attr" and "size" in classes and _passes(retry(["size", *classes[classes.index("attr") + 1 :]])):
+        # An attr may do no more than choose the long axis, so it is the class only if it fails at a plain size.
+        needs = "size"
     # An ordinary fault is in every case, so what else a case shows may be another one, and is kept in sight.
     reasons = dict.fromkeys([*shown[1].reasons, *(found.reasons if needs == "ordinary" else ())])
     return [Diagnosis(needs, traits.get(needs, ""), *shown, tuple(reasons)), *others]
+
+
+def _passes(outcome: tuple[Case, Mismatch | None] | None) -> bool:
+    return outcome is not None and outcome[1] is None
 
 
 def _explains(plainer: Mismatch, found: Mismatch, wary: bool) -> bool:

@@ -9,6 +9,8 @@ from optest.report.causes import Finding
 _HEADROOM = 3.0
 # The largest of a few errors says less about the next one.
 _FEW, _HEADROOM_FOR_FEW = 4, 10.0
+_HEADROOM_FOR_SEARCHED = 100.0
+"""Where only searched cases fail. Another seed has other sizes and other kinds of value."""
 _GROSS = 1.0
 """A result that is off by its own size is simply wrong, and no error is worse."""
 _ALIKE = 3.0
@@ -36,5 +38,7 @@ def _ceiling(findings: list[Finding]) -> float | None:
         return None
     # Errors that differ widely between cases do so between seeds too.
     spread = max(seen) / median(seen)
-    ceiling = max(seen) * max(spread, _HEADROOM if len(seen) >= _FEW else _HEADROOM_FOR_FEW)
+    steady = sum(not each.failure.searched for each in findings)
+    headroom = _HEADROOM if steady >= _FEW else _HEADROOM_FOR_FEW if steady else _HEADROOM_FOR_SEARCHED
+    ceiling = max(seen) * max(spread, headroom)
     return ceiling if ceiling < _GROSS else None

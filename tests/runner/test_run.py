@@ -177,7 +177,7 @@ def test_progress_in_a_log_is_a_line_now_and_then(monkeypatch, capsys):
         patch.setattr(_progress.time, "monotonic", lambda: next(times))
         progress = _progress.Progress()
         for _ in range(4):
-            progress.show([], 1200)
+            progress.show([], 1200, "a/b: case 7")
     assert capsys.readouterr().err.splitlines() == [
-        f"[{at}] 0 of 1,200 checks done, 0 failing" for at in ("0:11", "1:15")
+        f"[{at}] 0 of 1,200 checks done, 0 failing; a/b: case 7" for at in ("0:11", "1:15")
     ]
