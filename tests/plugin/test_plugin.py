@@ -86,7 +86,7 @@ def test_each_status_has_its_outcome_and_a_bad_spec_stops_nothing(project):
     project.write("specs/empty.yaml", "")
     project.write("specs/twin.yaml", SPEC.format(op="right", dtypes="float32"))
     project.write("known.yaml", "{cases: mine/known, kind: bug, fails_with: value, reason: It is off.}")
-    project.backend(right="pass", wrong="return x", known="return x", warns="np.ones(1) / 0", exits="sys.exit()")
+    project.backend(right="pass", wrong="return x", known="return 3 * x", warns="np.ones(1) / 0", exits="sys.exit()")
     ran = project.pytest(*OPTIONS, "--optest-known=known.yaml", "--junitxml=junit.xml", "-W", "error")
     assert ran.status == 2, ran.output
     tests = ElementTree.parse("junit.xml").iter("testcase")
