@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from optest.errors import Unsupported
 from optest.oracle.verdict import Verdict
-from optest.triton.state import STATE
+from optest.triton.state import STATE, Liberty
 
 Call = TypeVar("Call")
 
@@ -28,32 +28,32 @@ def with_each_config(attempt: Callable[[], tuple[Verdict, Call]]) -> tuple[Verdi
             lines = [verdict.mismatch.message]
             if STATE.configs_used:
                 lines.append(f"autotune config: {'; '.join(STATE.configs_used)}")
-            if STATE.reversed and _passes_in_order(attempt, len(outcomes)):
-                lines.append("it is right if the programs run from first to last, which a GPU does not promise")
+            taken = [each for each in Liberty if each in STATE.taken]
+            lines += [each.value for each in taken if _passes_without(each, attempt, len(outcomes))]
             verdict.mismatch = replace(verdict.mismatch, message="\n".join(lines))
             return verdict, call
         outcomes.append((verdict, call))
     return max(outcomes, key=lambda outcome: outcome[0].budget_used)
 
 
-def _passes_in_order(attempt: Callable[[], tuple[Verdict, Call]], config: int) -> bool:
+def _passes_without(liberty: Liberty, attempt: Callable[[], tuple[Verdict, Call]], config: int) -> bool:
     # This call may get further than the one that failed. Running out of steps must not lose that failure.
     over_limit = STATE.over_limit
-    with suppress(Unsupported), _config(config, may_reverse=False):
+    with suppress(Unsupported), _config(config, withheld=liberty):
         return not attempt()[0].mismatch
     STATE.over_limit = over_limit
     return False
 
 
 @contextmanager
-def _config(index: int, *, may_reverse: bool = True) -> Iterator[None]:
+def _config(index: int, withheld: Liberty | None = None) -> Iterator[None]:
     STATE.config, STATE.configs_used, STATE.steps = index, (), 0
-    STATE.may_reverse, STATE.reversed = may_reverse, False
+    STATE.withheld, STATE.taken = withheld, set()
     try:
         with _fresh_memory_poisoned():
             yield
     finally:
-        STATE.config, STATE.may_reverse = 0, True
+        STATE.config, STATE.withheld = 0, None
 
 
 @contextmanager

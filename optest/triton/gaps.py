@@ -22,6 +22,7 @@ from triton.runtime.interpreter import InterpreterBuilder, ReduceOps, ScanOps, T
 
 from optest.dtypes import DTYPES, Array
 from optest.errors import Unsupported
+from optest.triton.state import STATE, Liberty
 
 _NARROW_FLOATS = {"bf16": ml_dtypes.bfloat16, "fp8e4nv": ml_dtypes.float8_e4m3fn, "fp8e5": ml_dtypes.float8_e5m2}
 # The last 13 bits of a float32, which a tensor core drops without rounding.
@@ -166,7 +167,7 @@ class _Builder:
 
     def create_dot(self: Any, a: Any, b: Any, total: Any, precision: Any, max_imprecise: int) -> Any:
         operands = [a.data, b.data]
-        if a.data.dtype == np.float32 and precision == ir.INPUT_PRECISION.TF32:
+        if a.data.dtype == np.float32 and precision == ir.INPUT_PRECISION.TF32 and STATE.takes(Liberty.TF32):
             operands = [(each.view(np.uint32) & _TF32_MASK).view(np.float32) for each in operands]
         wide = np.float32 if total.data.dtype == np.float16 else total.data.dtype
         product = np.matmul(*(each.astype(wide) for each in operands))

@@ -22,7 +22,7 @@ from triton.tools.tensor_descriptor import TensorDescriptor
 from optest.errors import Unsupported
 from optest.triton import gaps, memory, source, speed
 from optest.triton.memory import MEMORY, BadAccess
-from optest.triton.state import STATE
+from optest.triton.state import STATE, Liberty
 from optest.triton.work import spend
 
 _LARGEST_GRID = (2**31 - 1, 65_535, 65_535)
@@ -165,8 +165,7 @@ def _run_programs(function: FunctionType, arguments: dict[str, Any], sizes: tupl
     spend(0, then=programs)
     builder.set_grid_dim(*sizes)
     # A GPU promises no order. Running some grids backwards shows a race, and the same case always has the same order.
-    backwards = STATE.may_reverse and programs > 1 and programs % 2 == 1 and not source.may_wait(function)
-    STATE.reversed |= backwards
+    backwards = programs > 1 and programs % 2 == 1 and not source.may_wait(function) and STATE.takes(Liberty.ORDER)
     for done, (z, y, x) in enumerate(product(*(range(size)[:: -1 if backwards else 1] for size in sizes[::-1]))):
         # The first program shows what the others will cost.
         spend(1, then=(STATE.steps - at_start) * (programs - 1) - 1 if done == 1 else 0)

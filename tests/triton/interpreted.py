@@ -287,6 +287,9 @@ def doubling(fault):
         values = tl.load(x + lanes, mask=None if fault == "unmasked" else lanes < n)
         if fault == "unwritten" and BLOCK == 32:
             return
+        if fault == "tf32":
+            identity = (tl.arange(0, BLOCK)[:, None] == tl.arange(0, BLOCK)).to(tl.float32)
+            values = tl.sum(tl.dot(identity * values, identity), 0)
         if fault == "third tile":
             values = tl.where(tl.program_id(0) == 2, 0.0, values)
         tl.store(out + lanes, values * 2, mask=lanes < n)
@@ -325,6 +328,7 @@ def test_a_right_kernel_passes_and_its_costly_cases_are_left_out(check):
         ("unwritten", "autotune config: kernel(BLOCK=32)"),
         ("unmasked", "out of bounds"),
         ("third tile", "got 0"),
+        ("tf32", "right without TF32"),
         ("race", "right if the programs run from first to last"),
     ],
 )
