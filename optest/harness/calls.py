@@ -176,7 +176,7 @@ def _may_be_a_no_op(spec: OpSpec, case: Case) -> bool:
     """Whether the op may have nothing to do in this case alone. Libraries differ on whether to copy then."""
     settings = [case.attrs, *(each.attrs for each in spec.cases)]
     by_attrs = bool(spec.attr_ranges) or any(attrs != spec.attrs for attrs in settings)
-    by_size = any(min(array.shape, default=1) == 1 for array in case.arrays)
+    by_size = not case.elementwise and any(min(array.shape, default=1) == 1 for array in case.arrays)
     by_count = any(isinstance(value, list) and len(value) == 1 for value in case.inputs.values())
     by_dtype = not is_float(case.dtype) and any(map(is_float, spec.dtypes))
     # The reference sees contiguous arrays. In another layout, the same code may give a view.
