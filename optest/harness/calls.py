@@ -37,6 +37,8 @@ class Call:
     """As NumPy arrays, which may share memory with `native`."""
     misbehaviour: Mismatch | None
     conventions: frozenset[str] = frozenset()
+    aliased: Mismatch | None = None
+    """A fault only where the result is right: a wrong one says more."""
 
     def read_again(self) -> list[Array]:
         return [self.backend._arrays.to_numpy(array) for array in leaves(self.native)]
@@ -158,7 +160,7 @@ def _finish(
     if _may_be_a_no_op(expected.spec, case):
         return Call(backend, native, result, damage, frozenset([ALIASED]))
     message = f"the result shares memory with the input {aliased[0]}, and the reference's does not"
-    return Call(backend, native, result, damage or Mismatch("aliased", message))
+    return Call(backend, native, result, damage, aliased=Mismatch("aliased", message))
 
 
 def _aliased_inputs(arguments: Arguments, results: list[Any], expected: Expected) -> list[str]:

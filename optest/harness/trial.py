@@ -113,7 +113,7 @@ def attempt(call: Callable[[], Call], judge: Callable[[Any], Verdict]) -> tuple[
     except Exception as error:
         return Verdict(Mismatch("exception", f"the kernel raised {describe_raised(error)}")), None
     verdict = judge(made.result)
-    verdict.mismatch = joined(made.misbehaviour, verdict.mismatch)
+    verdict.mismatch = joined(made.misbehaviour, verdict.mismatch or made.aliased)
     verdict.conventions |= made.conventions
     return verdict, made
 

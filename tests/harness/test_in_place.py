@@ -195,6 +195,10 @@ def test_an_input_returned_for_a_copy_fails(run, arrays):
     assert_passes(run(lambda x: x, spec=copy, arrays=arrays, strict=True, overwrites=["x"]))
 
 
+def test_an_input_returned_for_another_value_is_wrong_before_it_is_aliased(run):
+    assert reasons(run(lambda x: x, only="ordinary")) == {"value"}
+
+
 def test_a_shortcut_that_depends_on_the_values_is_aliased_too(run):
     relu = "{op: ramp, inputs: [x], reference: 'np.maximum(x, 0)', cases: {positive: {inputs: {x: [1, 2]}}}}"
     assert reasons(run(lambda x: x if (x > 0).all() else np.maximum(x, 0), spec=relu, only="positive")) == {"aliased"}
