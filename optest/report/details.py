@@ -12,7 +12,7 @@ from optest.report.matrix import MARK_LABELS, MEANINGS, error_caught, kind_of
 from optest.report.origin import case_name, repro_command
 from optest.report.sizes import depends_on_size, length_notes, size_plot
 from optest.report.tally import device_of, tallies
-from optest.report.text import CHECK_LABELS, abridged, printable, reason_label
+from optest.report.text import CHECK_LABELS, CLASS_LABELS, abridged, printable, reason_label
 from optest.results import STATISTICAL, Environment, Record, Results
 
 # The page is to stay under 10 MB. This leaves room for its lists, style and script.
@@ -140,6 +140,7 @@ def _case(environment: Environment, finding: Finding) -> dict[str, object]:
         "id": failure.id,
         "name": case_name(failure),
         "reason": reason_label(failure.reason),
+        "class": CLASS_LABELS.get(failure.needs),
         "needs": provocation(failure),
         "statistical": STATISTICAL.issuperset([failure.reason, *failure.also]),
         "stale": failure.reason == "unexpected_pass",

@@ -11,6 +11,7 @@ from itertools import count
 import pytest
 
 PATIENCE_SECONDS = 60
+DESKTOP, PHONE = (1280, 800), (390, 800)
 
 
 def installed(*names):

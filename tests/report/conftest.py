@@ -1,6 +1,7 @@
 import pytest
 
-from tests.report.browsers import installed
+from optest.report import files
+from tests.report.browsers import DESKTOP, ChromiumTab, firefox, installed
 
 
 @pytest.fixture(scope="module")
@@ -9,3 +10,23 @@ def chromium():
     executable = installed("chromium", "chromium-browser", "google-chrome")
     with playwright.sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=executable)
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def tab(request, tmp_path_factory):
+    if request.param == "chromium":
+        yield ChromiumTab(request.getfixturevalue("chromium").new_page())
+    else:
+        with firefox(tmp_path_factory.mktemp("profile")) as opened:
+            yield opened
+
+
+@pytest.fixture
+def show(tab, tmp_path):
+    def open_page(found, suffix="", screen=DESKTOP):
+        files.write(found, tmp_path)
+        tab.resize(*screen)
+        tab.go((tmp_path / "index.html").as_uri() + suffix)
+        return tab
+
+    return open_page

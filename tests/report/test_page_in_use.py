@@ -5,34 +5,12 @@ import pytest
 from optest.report import files
 from optest.report.merge import merge
 from optest.results import REASONS, BackendInfo, Element, Evidence, Split
-from tests.report.browsers import ChromiumTab, firefox
+from tests.report.browsers import DESKTOP, PHONE
 from tests.report.samples import evidence, failure, mixed, record, results, ten_causes
 
 pytestmark = pytest.mark.slow
 
-DESKTOP, PHONE = (1280, 800), (390, 800)
 SOFTMAX = "mine/softmax/float32/output"
-
-
-@pytest.fixture(scope="module", params=["chromium", "firefox"])
-def tab(request, tmp_path_factory):
-    if request.param == "chromium":
-        yield ChromiumTab(request.getfixturevalue("chromium").new_page())
-    else:
-        with firefox(tmp_path_factory.mktemp("profile")) as opened:
-            yield opened
-
-
-@pytest.fixture
-def show(tab, tmp_path):
-    def open_page(found, suffix="", screen=DESKTOP):
-        files.write(found, tmp_path)
-        tab.resize(*screen)
-        tab.go((tmp_path / "index.html").as_uri() + suffix)
-        return tab
-
-    return open_page
-
 
 both_screens = pytest.mark.parametrize("screen", [DESKTOP, PHONE], ids=["desktop", "phone"])
 
@@ -101,6 +79,18 @@ def test_sampled_elements_are_not_drawn_as_all(show):
     page = show(failing(failure(f"{SOFTMAX}/a", evidence=sample)), f"#{SOFTMAX}")
     assert page.count(".map, .values .meter") == 0
     assert "6 of those are wrong. Any of the others may be wrong too." in page.texts("dialog")[0]
+
+
+@both_screens
+def test_a_check_opens_with_its_first_failure_in_view(show, screen):
+    reach = {"most_elements": 9, "largest_sizes": {f"axis{n}": 65539 for n in range(9)}, "dropped": {"why " * 50: 3}}
+    scalar = Evidence("output", [], 1, [Element([], "1", "2")], ["9"])
+    page = show(failing(failure(f"{SOFTMAX}/a", needs="attr", evidence=scalar), **reach), f"#{SOFTMAX}", screen)
+    assert page.on_screen("dialog .case pre")
+    assert page.texts("dialog .class, dialog .values tr") == ["attr", "got expected", "1 2"]
+    assert page.count(".map") == 0
+    page.click(".reach summary")
+    assert "axis8=65,539" in page.texts(".reach")[0]
 
 
 def test_a_case_that_was_shrunk_shows_its_smallest_form(show):

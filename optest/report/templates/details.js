@@ -84,13 +84,18 @@ const caughtText = (record) => `would have caught an error of ${record.caught}`;
 const withCases = (counts = {}) =>
   Object.entries(counts).map(([name, cases]) => `${name} (${counted(cases, "case")})`).join("\n");
 
-function facts(record) {
+const some = (count, text) => count > 0 && `${number(count)}${text}`;
+
+function factList(rows) {
+  const stated = rows.filter(([, value]) => value);
+  const pairs = stated.flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]);
+  return pairs.length > 0 && element("dl", { class: "facts panel" }, pairs);
+}
+
+function verdictFacts(record) {
   const used = budgetUsed(record);
-  const some = (count, text) => count > 0 && `${number(count)}${text}`;
-  const sizes = Object.entries(record.largest_sizes).map(([name, size]) => `${name} ${number(size)}`);
   const failing = record.failing - record.cases.filter((each) => each.stale).length;
-  const covered = record.combinations_covered;
-  const rows = [
+  return factList([
     ["Device", data.devices[record.device]],
     ["Note", record.notes ? record.notes.message : OMITTED],
     ["Run", data.narrowings[record.backend]],
@@ -99,7 +104,15 @@ function facts(record) {
     ["Cases", some(record.cases_run, " run" + (failing ? `, ${number(failing)} failing` : ""))],
     ["Budget used", used !== null && [meter(used, used > 1 ? "failed" : "passed"), budgetText(used)]],
     ["Sensitivity", record.caught && caughtText(record)],
-    ["Largest", [some(record.most_elements, " elements in one array"), sizes.join(", ")].filter(Boolean).join("\n")],
+  ]);
+}
+
+// Folded where there are failing cases, so that the first of them is in view.
+function reachFacts(record) {
+  const sizes = Object.entries(record.largest_sizes).map(([name, size]) => `${name}=${number(size)}`);
+  const covered = record.combinations_covered;
+  const list = factList([
+    ["Largest", [some(record.most_elements, " elements in one array"), sizes.join("; ")].filter(Boolean).join("\n")],
     ["Search", covered !== null && `${Math.floor(100 * covered)}% of its combinations of conditions tried`],
     ["Outside", some(record.cases_outside, ", which could not be moved inside what the kernel requires")],
     ["Left out", some(record.cases_left_out, ", past the backend's stated limits")],
@@ -107,14 +120,14 @@ function facts(record) {
     ["Declined", some(record.cases_unsupported, ", which the kernel does not support")],
     ["Dropped", some(record.cases_dropped, ", outside the op's domain or turned off by the spec")],
     ["Dropped for", withCases(record.notes?.dropped)],
+    ["No verdict", some(record.cases_undecided, " of the cases run: mostly undecided, or NaN throughout")],
     ["Elements", some(record.elements_checked, " checked")],
     ["Projected", some(record.elements_projected, " of them, checked along random directions")],
     ["Undecided", some(record.elements_undecided, " elements, neither passed nor failed")],
-    ["No verdict", some(record.cases_undecided, " of the cases run: mostly undecided, or NaN throughout")],
     ["Conventions", withCases(record.notes?.conventions)],
-  ].filter(([, value]) => value);
-  const pairs = rows.flatMap(([name, value]) => [element("dt", {}, name), element("dd", {}, value)]);
-  return rows.length > 0 && element("dl", { class: "facts panel" }, pairs);
+  ]);
+  const summary = element("summary", {}, "What was and was not checked");
+  return list && element("details", { class: "more reach", ...(!record.failing && { open: "" }) }, summary, list);
 }
 
 function neighbours(record) {
@@ -142,7 +155,8 @@ function caseItem(record, failure, open) {
   const summary = element(
     "summary",
     {},
-    element("strong", {}, failure.stale ? "stale entry" : (failure.name ?? "the whole check")),
+    failure.class && element("span", { class: "class" }, failure.class),
+    element("strong", { class: "what" }, failure.stale ? "stale entry" : (failure.name ?? "the whole check")),
     failure.known && element("span", { class: "mark known" }, "known"),
     element("span", { class: "extent" }, failure.reason),
   );
@@ -179,6 +193,6 @@ function recordView(record, chosenCase) {
     element("span", { class: `mark ${record.kind}` }, data.labels.kinds[record.kind]),
     element("button", { type: "button", "data-close": "" }, "Close"),
   );
-  const parts = [muted(data.labels.meanings[record.kind]), neighbours(record), facts(record)];
+  const parts = [muted(data.labels.meanings[record.kind]), neighbours(record), verdictFacts(record), reachFacts(record)];
   return element("div", { class: "sheet" }, header, parts, caseList(record, chosenCase));
 }

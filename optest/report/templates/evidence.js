@@ -3,7 +3,7 @@
 function worstElements({ tensor, worst, sampled }) {
   if (!worst.length) return null;
   const columns = [
-    ["index", (each) => `[${each.index.join(", ")}]`],
+    ["index", (each) => each.index.length && `[${each.index.join(", ")}]`],
     ["sequence", (each) => "sequence" in each && `${each.sequence}, row ${each.row}`],
     ["inputs", (each) => each.inputs],
     ["got", (each) => each.got],
@@ -16,7 +16,7 @@ function worstElements({ tensor, worst, sampled }) {
 }
 
 function errorMap({ tensor, shape: sizes, wrong, sampled, error_map: lines }) {
-  if (!lines?.length) return null;
+  if (!lines?.length || sizes.every((size) => size === 1)) return null;
   if (sampled) {
     const sample = `Only a sample of its elements was judged one by one, and ${number(wrong)} of those are wrong.`;
     return figure(`No map of ${tensor} (${sizes.join(", ")})`, muted(`${sample} Any of the others may be wrong too.`));
