@@ -106,6 +106,7 @@ class Fault(Struct, omit_defaults=True):
     budget_used: float | None = None
     deviation: float | None = None
     """The largest error, as a share of the largest expected value among the wrong elements, or of 1 if that is more."""
+    needs_size: bool = False
     entries: list[str] = []
     """The file and line of each known failure that covers this fault."""
 

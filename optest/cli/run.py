@@ -80,10 +80,11 @@ def command(**given: Any) -> None:
             line = shlex.join(["optest", *sys.argv[1:]])
             results = supervisor.run(options, line, stop=stop, progress=progress.show, may_fork=is_fresh)
         try:
-            written, page = outputs.write(results, options), click.format_filename(Path(folder, files.PAGE_FILE))
-            click.echo(f"Report: {page}" if written else f"Nothing ran, so {page} is still the last run's.")
+            written = outputs.write(results, options)
         finally:
             terminal.print_summary(results)
+        page = click.format_filename(Path(folder, files.PAGE_FILE))
+        click.echo(f"Report: {page}" if written else f"Nothing ran, so {page} is still the last run's.")
     sys.exit(status.exit_status(results))
 
 

@@ -269,6 +269,8 @@ class _Run:
             trial = Trial(suite.spec, self.simplifier.without(recipe, case, removed, found.wrong), suite.check)
             if suite.check == "grad" and not trial.gradient.differentiable:
                 return None
+            if "size" in removed and not self._keeps(case, trial.case, removed):
+                return None
             if not suite.admits(trial) or self.cover.avoiding(trial.case):
                 return None
             with self.meter.case(bounded=False):
@@ -279,3 +281,8 @@ class _Run:
         except (Rejected, Unsupported, SpecError):
             return None
         return (trial.case, again) if verdict.decided else None
+
+    def _keeps(self, case: Case, smaller: Case, removed: Collection[str]) -> bool:
+        """Whether a smaller case had room for what it was to keep, such as the one NaN."""
+        before, after = (traits_of(self.suite.spec, each, self.suite.check) for each in (case, smaller))
+        return all(after.get(name) == trigger for name, trigger in before.items() if name not in removed)

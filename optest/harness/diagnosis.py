@@ -1,7 +1,7 @@
 """Finds what it takes to provoke a failure, by trying the kernel on plainer forms of the failing case.
 
 The plainest form is tried first. The case's traits are then put back one by one, the most harmful first, until the
-kernel fails as it did. The trait that was put back last is the class. So a case costs at most one more call for each
+kernel fails as it did. The trait that was put back last is the class. So a case costs about one more call for each
 class, and most cost one small call.
 """
 
@@ -20,6 +20,7 @@ from optest.results import NUMERICAL, STATISTICAL, Fault, raised_in
 _COMPARABLE = 30.0
 _SHOWN_ONLY_IN_TURN = ("not_repeatable", "result_overwritten")
 """One call cannot show these, so nothing is learnt from a plainer one."""
+_WITH_ANY_SIZE = ("layout", "attr", "magnitude", "nonfinite")
 
 Retry = Callable[[Collection[str]], tuple[Case, Mismatch | None] | None]
 """Tries the case without these classes. It gives None where such a case cannot be made, or gets no verdict."""
@@ -34,6 +35,7 @@ class Diagnosis:
     case: Case
     found: Mismatch
     reasons: tuple[str, ...]
+    needs_size: bool = False
 
     @property
     def fault(self) -> Fault:
@@ -45,7 +47,7 @@ class Diagnosis:
         deviation = None if size is None else float(f"{size.deviation:.3g}")
         # The elements that a message lists differ from case to case, so an entry has no use for them.
         texts = (part.message.partition("\n")[0] if part.wrong else part.message for part in self.found.parts)
-        return Fault(self.needs, list(self.reasons), "\n".join(texts), used, deviation)
+        return Fault(self.needs, list(self.reasons), "\n".join(texts), used, deviation, needs_size=self.needs_size)
 
 
 def diagnose(case: Case, traits: Traits, found: Mismatch, retry: Retry) -> list[Diagnosis]:
@@ -67,12 +69,14 @@ def diagnose(case: Case, traits: Traits, found: Mismatch, retry: Retry) -> list[
         if again and not any(_explains(other.found, again, True) for other in others):
             others.append(Diagnosis(needs, traits.get(needs, ""), plainer, again, tuple(again.reasons)))
         needs = next_back
-    if needs == "attr" and "size" in classes and _passes(retry(["size", *classes[classes.index("attr") + 1 :]])):
-        # An attr may do no more than choose the long axis, so it is the class only if it fails at a plain size.
-        needs = "size"
+    needs_size = needs in _WITH_ANY_SIZE and "size" in classes
+    needs_size = needs_size and _passes(retry(["size", *classes[classes.index(needs) + 1 :]]))
+    if needs_size and needs == "attr":
+        # An attr may do no more than choose the long axis.
+        needs, needs_size = "size", False
     # An ordinary fault is in every case, so what else a case shows may be another one, and is kept in sight.
     reasons = dict.fromkeys([*shown[1].reasons, *(found.reasons if needs == "ordinary" else ())])
-    return [Diagnosis(needs, traits.get(needs, ""), *shown, tuple(reasons)), *others]
+    return [Diagnosis(needs, traits.get(needs, ""), *shown, tuple(reasons), needs_size), *others]
 
 
 def _passes(outcome: tuple[Case, Mismatch | None] | None) -> bool:

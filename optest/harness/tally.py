@@ -78,6 +78,7 @@ def add_failure(
     mark(failure, known)
     if faults:
         failure.needs, failure.trigger = faults[judged.first_new].needs, faults[judged.first_new].trigger
+        failure.needs_size = faults[judged.first_new].needs_size
         failure.needless = [name for name in traits if name != failure.needs]
         failure.faults = [each.fault for each in faults]
         for fault, places in zip(failure.faults, judged.places, strict=False):

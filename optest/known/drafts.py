@@ -34,7 +34,9 @@ _ENOUGH_CASES = 3
 def draft(results: Results) -> str:
     records = [replace(record, failures=list(_new_faults(record))) for record in results.results]
     failing = replace(results, results=[replace(record, status="failed") for record in records if record.failures])
-    lines = [line for cause in causes(failing) for line in _entries(cause, results.results)]
+    lines = [
+        line for cause in causes(failing) for part in _by_class(cause) for line in _entries(*part, results.results)
+    ]
     return "\n".join([f"format: {FORMAT}", "failures:", *lines])
 
 
@@ -48,23 +50,33 @@ def _new_faults(record: Record) -> Iterator[Failure]:
             yield replace(failure, needs="")
         for fault in (fault for fault in failure.faults if not fault.entries):
             reason, *also = fault.reasons
-            shown = replace(failure, reason=reason, also=also, message=fault.message, faults=[fault])
+            shown = replace(
+                failure, reason=reason, also=also, message=fault.message, faults=[fault], needs_size=fault.needs_size
+            )
             yield (
                 shown if fault.needs == failure.needs else replace(shown, needs=fault.needs, trigger="", evidence=None)
             )
 
 
-def _entries(cause: Cause, records: Sequence[Record]) -> Iterator[str]:
-    if not cause.needs:
+def _by_class(cause: Cause) -> Iterable[tuple[str, Cause]]:
+    """A report may fold several classes into one cause. An entry for a size covers those that need a size too."""
+    parts: dict[str, list[Finding]] = defaultdict(list)
+    for each in cause.findings:
+        parts["size" if cause.needs == "size" and each.failure.needs_size else each.failure.needs].append(each)
+    return [(needs, Cause(findings)) for needs, findings in parts.items()]
+
+
+def _entries(needs: str, cause: Cause, records: Sequence[Record]) -> Iterator[str]:
+    if not needs:
         # A case with no class, such as an OpTest's, can only be named.
         errors = [each.failure.budget_used for each in cause.findings]
         ceiling = [f"max_error: {_ERROR_HEADROOM * max(filter(None, errors)):.2g}"] if all(errors) else []
         yield from _entry(cause, _by_name(cause.findings), [*_manner(cause.findings), *ceiling])
         return
     for findings, deviation in by_ceiling(cause.findings):
-        keys = [f"needs: {cause.needs}", *_manner(cause.findings)]
+        keys = [f"needs: {needs}", *_manner(cause.findings)]
         keys += [f"max_deviation: {deviation:.2g}"] if deviation else []
-        if cause.needs == "arguments":
+        if needs == "arguments":
             # Each error case is declared, and stands for another mistake.
             yield from _entry(Cause(findings), _by_name(findings), keys)
         else:

@@ -12,7 +12,8 @@ from optest.results import RAISING, STATISTICAL, Failure, Fault, Record, Status,
 
 WAIVED = "waived"
 """The kind of the entry that a file's `waive` stands for."""
-_MILDER_THAN_VALUE = STATISTICAL | {"subgradient"}
+_BESIDE_VALUE = STATISTICAL | {"subgradient", "inf"}
+"""These come and go with the draw where values are wrong. An overflow counts in the deviation."""
 
 
 class Entry(Struct, frozen=True):
@@ -58,10 +59,11 @@ class Entry(Struct, frozen=True):
     def objection(self, fault: Fault, reason: str) -> str:
         """Why this entry, which names classes, does not cover one reason of `fault`. Nothing if it does."""
         entry = f"the known failure at {self.place}"
-        if fault.needs not in self.needs:
+        if fault.needs not in self.needs and not (fault.needs_size and "size" in self.needs):
             return f"{entry} needs {' or '.join(self.needs)}, and this needs {fault.needs}"
-        # These come and go with the draw beside wrong values. An overflow counts in the deviation.
-        beside_value = reason in _MILDER_THAN_VALUE or (reason == "inf" and self.max_deviation)
+        # A kernel that is grossly wrong at some size also loses the NaN that a case of that size happens to hold.
+        stray_nan = reason == "nan" and fault.needs not in self.needs and not self.max_deviation
+        beside_value = reason in _BESIDE_VALUE or stray_nan
         if reason not in self.fails_with and not (beside_value and "value" in self.fails_with):
             return f"{entry} is for {' or '.join(self.fails_with)}, not {reason}"
         if not self.fits_text(reason, fault.message):
