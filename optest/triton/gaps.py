@@ -15,7 +15,7 @@ import numpy as np
 import triton.language as tl
 from scipy import special
 from triton._C.libtriton import ir
-from triton.language.extra import libdevice
+from triton.language.extra import cuda, libdevice
 from triton.language.extra.cuda import libdevice as cuda_libdevice
 from triton.runtime import interpreter
 from triton.runtime.interpreter import InterpreterBuilder, ReduceOps, ScanOps, TensorHandle
@@ -74,6 +74,10 @@ def mend() -> None:
     scope = interpreter._patch_lang(SimpleNamespace(__globals__={"tl": tl, "core": tl.core}))
     interpreter._patch_builtin(cuda_libdevice, builder, scope)
     tl.tensor.reduce, tl.tensor.associative_scan = tl.reduce, tl.associative_scan
+    # These read the GPU's registers, or order one launch after another.
+    for name in [name for name, member in vars(cuda).items() if tl.core.is_builtin(member)]:
+        setattr(cuda, name, partial(_missing, f"tl.extra.cuda.{name}"))
+    cuda.gdc_wait = cuda.gdc_launch_dependents = lambda: None
     # These are empty functions, which the compiler replaces with those of the target.
     for name in [name for name in vars(libdevice) if not name.startswith("_")]:
         setattr(libdevice, name, getattr(cuda_libdevice, name, partial(_missing, f"libdevice.{name}")))

@@ -8,11 +8,8 @@ from types import FunctionType, MethodType
 from typing import Any
 
 import numpy as np
-import torch
-import triton
 import triton.language as tl
-from triton.backends.compiler import GPUTarget
-from triton.language.extra import libdevice
+from triton.language.extra import cuda, libdevice
 from triton.language.extra.cuda import libdevice as cuda_libdevice
 from triton.runtime import interpreter
 from triton.runtime.autotuner import Autotuner
@@ -20,7 +17,7 @@ from triton.runtime.jit import JITFunction, KernelParam
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 from optest.errors import Unsupported
-from optest.triton import gaps, memory, source, speed
+from optest.triton import gaps, host, memory, source, speed
 from optest.triton.memory import MEMORY, BadAccess
 from optest.triton.state import STATE, Liberty
 from optest.triton.work import spend
@@ -37,7 +34,7 @@ class BadGrid(Exception):
 
 
 def install() -> None:
-    before = [(module, dict(vars(module))) for module in (tl, tl.math, libdevice, cuda_libdevice)]
+    before = [(module, dict(vars(module))) for module in (tl, tl.math, cuda, libdevice, cuda_libdevice)]
     gaps.mend()
     source.mend()
     memory.guard()
@@ -52,22 +49,7 @@ def install() -> None:
     # Its own hash is of the source of all that it calls, and refuses the interpreter's functions.
     JITFunction.__get__, JITFunction.__hash__ = _as_method, object.__hash__
     Autotuner.run = _launch_tuned
-    triton.runtime.driver.set_active(_Driver())
-
-
-class _Driver:
-    """Answers the two questions that a module of kernels often asks on import."""
-
-    def get_active_torch_device(self) -> Any:
-        return torch.device("cpu")
-
-    def get_current_target(self) -> Any:
-        return GPUTarget("interpreter", 0, 32)
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("__"):
-            raise AttributeError(name)
-        raise Unsupported(f"the Triton interpreter has no GPU driver to ask for {name}")
+    host.stand_in_for_the_gpu()
 
 
 def _call_helper(helper: Any, *args: Any, **kwargs: Any) -> Any:

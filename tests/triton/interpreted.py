@@ -233,11 +233,15 @@ def _bessel(x):
     return libdevice.j0(x)
 
 
+def _clock(x):
+    return tl.extra.cuda.globaltimer()
+
+
 def _rare_type(x):
     return x.to(tl.float8e4b15).to(tl.float32)
 
 
-@pytest.mark.parametrize("function", [_assembly, _bessel, _rare_type])
+@pytest.mark.parametrize("function", [_assembly, _bessel, _clock, _rare_type])
 def test_what_cannot_be_run_faithfully_is_declined(x, function):
     with pytest.raises(optest.Unsupported, match="cannot run"):
         mapped(function, x)
@@ -261,6 +265,20 @@ def test_a_program_may_wait_for_an_earlier_one_but_not_for_a_later_one():
     with pytest.MonkeyPatch.context() as patch, pytest.raises(optest.Unsupported, match="waits for a later one"):
         patch.setattr(source, "_MOST_ROUNDS", 10)
         kernel[(3,)](torch.tensor([2]), -1)
+
+
+def test_only_a_module_of_kernels_is_told_that_a_tensor_is_on_the_gpu(x):
+    assert x.is_cuda
+    assert not eval("x.is_cuda", {"x": x})
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine with no GPU")
+def test_a_device_guard_does_nothing_and_a_real_use_of_cuda_is_declined(x):
+    with torch.cuda.device(x.device):
+        torch.cuda.synchronize()
+    for use in (x.cuda, lambda: torch.empty(1, device="cuda"), lambda: torch.cuda.get_device_properties(x.device)):
+        with pytest.raises(optest.Unsupported, match="no CUDA device"):
+            use()
 
 
 def test_a_costly_launch_is_given_up_after_its_first_program():
