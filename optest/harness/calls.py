@@ -9,7 +9,8 @@ import numpy as np
 
 from optest.backend import Backend
 from optest.backend.registry import find_access, find_kernel
-from optest.cases.case import Case
+from optest.cases.case import Case, read_only
+from optest.cases.evaluation import quietly, scope_with, try_arrays
 from optest.dtypes import Array, is_float
 from optest.errors import Unsupported
 from optest.harness.arguments import OUT, Arguments, same_bits
@@ -166,18 +167,26 @@ def _finish(
 def _aliased_inputs(arguments: Arguments, results: list[Any], expected: Expected) -> list[str]:
     """The inputs with which a result shares memory, though the reference's result does not."""
     case, theirs = expected.case, leaves(expected.value)
-    return [
-        case.owners[position]
-        for result, reference in zip(results, theirs, strict=False)
+    pairs = [
+        (number, position)
+        for number, (result, reference) in enumerate(zip(results, theirs, strict=False))
         for position in arguments.aliased_by(result)
         if not np.may_share_memory(reference, case.wide_arrays[position])
     ]
+    if not pairs:
+        return []
+    # A cast copies the float64 that a reference is given, but not an input that has that dtype already.
+    own = [read_only(array) for array in case.arrays]
+    with quietly():
+        theirs = try_arrays(expected.spec, scope_with(case, own), theirs) or theirs
+    return [case.owners[at] for number, at in pairs if not np.may_share_memory(theirs[number], own[at])]
 
 
 def _may_be_a_no_op(spec: OpSpec, case: Case) -> bool:
     """Whether the op may have nothing to do in this case alone. Libraries differ on whether to copy then."""
     settings = [case.attrs, *(each.attrs for each in spec.cases)]
-    by_attrs = bool(spec.attr_ranges) or any(attrs != spec.attrs for attrs in settings)
+    ranged = any(each.bounds or len(each.values) > 1 for each in spec.attr_ranges.values())
+    by_attrs = ranged or any(attrs != spec.attrs for attrs in settings)
     by_size = not case.elementwise and any(min(array.shape, default=1) == 1 for array in case.arrays)
     by_count = any(isinstance(value, list) and len(value) == 1 for value in case.inputs.values())
     by_dtype = not is_float(case.dtype) and any(map(is_float, spec.dtypes))

@@ -5,6 +5,7 @@ from functools import reduce
 import numpy as np
 import pytest
 
+import optest
 from optest import Arrays, Backend
 from optest.backend.arrays import memory_behind
 from optest.cases.case import Case
@@ -193,6 +194,19 @@ def test_an_input_returned_for_a_copy_fails(run, arrays):
     copy = "{op: copy, inputs: [x], reference: x.copy()}"
     assert reasons(run(lambda x: x[...], spec=copy, arrays=arrays)) == {"aliased"}
     assert_passes(run(lambda x: x, spec=copy, arrays=arrays, strict=True, overwrites=["x"]))
+
+
+def test_a_cast_that_has_nothing_to_do_needs_no_copy(run):
+    cast = "{op: single, inputs: [x], reference: 'np.asarray(x, np.float32)'}"
+    assert_passes(run(lambda x: np.asarray(x, np.float32), spec=cast, strict=True))
+
+
+def test_one_call_judges_aliasing_by_the_torch_reference():
+    torch = pytest.importorskip("torch")
+    x, options = torch.randn(4, 6), {"effort": "quick"}
+    optest.check(lambda x: x.float().t(), lambda x: x.float().t(), (x,), **options)
+    with pytest.raises(AssertionError, match="shares memory with the input x"):
+        optest.check(lambda x, by: x if by == 1 else x * by, lambda x, by: x * by, (x, 1.0), **options)
 
 
 def test_an_input_returned_for_another_value_is_wrong_before_it_is_aliased(run):
