@@ -144,6 +144,9 @@ class Precision:
         return ", ".join(f"{role} in {form.name}" for role, form in stated.items() if form)
 
 
+UNDECLARED = Precision()
+
+
 def canonical(spelling: str) -> str | None:
     """The name of the dtype that a person means by `spelling`, if there is one."""
     name = spelling.strip().lower()

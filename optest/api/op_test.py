@@ -12,11 +12,11 @@ from optest.api import session
 from optest.api.op_test_case import own_spec, read_case, read_value, spelt_as
 from optest.backend import Backend
 from optest.backend.discovery import load_backend
-from optest.backend.registry import find_requirement
+from optest.backend.registry import find_precision, find_requirement
 from optest.cases.case import Case
 from optest.cases.corners import is_elementwise
 from optest.cases.fitting import admits
-from optest.dtypes import Array, is_float, name_of, round_to
+from optest.dtypes import Array, Precision, is_float, name_of, round_to
 from optest.errors import Unsupported, UsageError
 from optest.harness.attempts import is_healthy
 from optest.harness.calls import call_backward, call_forward, missing_kernel
@@ -26,6 +26,7 @@ from optest.known.matching import KnownCover
 from optest.oracle.expected import Expected
 from optest.oracle.form import form_then_values
 from optest.oracle.gradient.judge import GradientJudge
+from optest.oracle.model import ErrorModel
 from optest.oracle.outputs import Target, compare
 from optest.oracle.verdict import Verdict
 from optest.reference import Rejected
@@ -61,7 +62,8 @@ class OpTest(unittest.TestCase):
             own = spec or own_spec(self.op_type, case, backend)
             tolerance = stated or own.tolerance.get(case.dtype, Tolerance())
             expected = cache(partial(_expected_or_none, own, case))
-            comparison = partial(_judge_output, outputs, expected, tolerance)
+            precision = find_precision(backend, self.op_type, case.dtype)
+            comparison = partial(_judge_output, outputs, expected, tolerance, case.dtype, precision)
             call = partial(call_forward, backend, self.op_type, case, expected() if spec else None)
             return attempt(call, comparison)[0]
 
@@ -104,8 +106,9 @@ class OpTest(unittest.TestCase):
             gradient = shared(own)
             if not gradient.differentiable:
                 raise Unsupported(f"{self.op_type} has no gradient on these dtypes")
+            precision = find_precision(backend, self.op_type, case.dtype, backward=True)
             backward = partial(call_backward, backend, own, case, gradient.objective.cotangent)
-            return attempt(backward, partial(gradient.judge, only=only, tolerance=stated))[0]
+            return attempt(backward, partial(gradient.judge, precision=precision, only=only, tolerance=stated))[0]
 
         self._run("grad", spec, case, judge)
 
@@ -188,7 +191,12 @@ def _expected_or_none(spec: OpSpec, case: Case) -> Expected | None:
 
 
 def _judge_output(
-    outputs: Mapping[str, Any], expected: Callable[[], Expected | None], tolerance: Tolerance, got: Any
+    outputs: Mapping[str, Any],
+    expected: Callable[[], Expected | None],
+    tolerance: Tolerance,
+    dtype: str,
+    precision: Precision,
+    got: Any,
 ) -> Verdict:
     """The reference is only evaluated, through `expected`, where the stated values do not settle the matter."""
     want = tuple(outputs.values()) if len(outputs) > 1 else next(iter(outputs.values()))
@@ -197,8 +205,8 @@ def _judge_output(
     if [name_of(array) for array in arrays] != [name_of(array) for array in leaves(got)] and (known := expected()):
         # Expected values are often worked out in float64, whatever the op's own dtype.
         arrays = [
-            round_to(array, dtype) if array.dtype == np.float64 and is_float(dtype) else array
-            for array, dtype in zip(arrays, [*known.dtypes, *[""] * len(arrays)], strict=False)
+            round_to(array, own) if array.dtype == np.float64 and is_float(own) else array
+            for array, own in zip(arrays, [*known.dtypes, *[""] * len(arrays)], strict=False)
         ]
 
     def alike() -> Expected | None:
@@ -208,7 +216,8 @@ def _judge_output(
     def judge_values(result: Any) -> Verdict:
         verdict = Verdict()
         for number, array in enumerate(leaves(result)):
-            verdict.add(compare(array, Target(names[number], arrays[number], tolerance, alike, number, result)))
+            model = ErrorModel.of(name_of(array), dtype, precision)
+            verdict.add(compare(array, Target(names[number], arrays[number], tolerance, alike, number, result, model)))
         return verdict
 
     return form_then_values(got, want, names, [name_of(array) for array in arrays], judge_values)

@@ -80,7 +80,7 @@ class Subject:
         objective.weights = weights
         names = expected.spec.grad
         primals = tuple(case.inputs[name] for name in names)
-        if (exact := reference_of(expected.spec).vjp(case.scope, given)) is not None:
+        if (exact := reference_of(expected.spec).vjp(case.scope, objective.wide_cotangents)) is not None:
             return with_leaves(primals, map(round_to, exact, map(name_of, leaves(primals))))
         positions = [position for name in names for position, owner in enumerate(case.owners) if owner == name]
         gradients = [self._gradient(objective, position) for position in positions]

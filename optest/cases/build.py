@@ -55,6 +55,7 @@ class Recipe:
     """It is a named case or a form, with changes that its name spells out."""
     asked: bool = False
     """The user asked for its sizes."""
+    calibrates: bool = False
 
 
 def earlier_sizes(sizes: Sizes, stated: Sizes) -> Sizes:
@@ -118,6 +119,8 @@ def build(spec: OpSpec, recipe: Recipe, dtype: str, seed: int) -> Case:
         cotangent_layout=recipe.cotangent_layout,
         sizes=recipe.sizes,
         searched=recipe.searched,
+        ordinary=not recipe.patterns and "broadcast" not in (recipe.cotangent_layout, *recipe.layouts.values()),
+        calibrates=recipe.calibrates,
         earlier=_earlier_case(spec, recipe, dtype, seed, inputs),
         updates=spec.updates,
     )

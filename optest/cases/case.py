@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from optest.dtypes import Array, DType, Precision, name_of, widen
+from optest.dtypes import Array, name_of, widen
 from optest.ragged import Ragged
 from optest.values import Raw, leaves, map_leaves
 
@@ -51,15 +51,14 @@ class Case:
     """By name, as far as they are known."""
     searched: bool = False
     """It is there to reach a path in the kernel, and its result is screened before any budget is measured."""
+    ordinary: bool = True
+    """No pattern shapes its values, and no row repeats another."""
+    calibrates: bool = False
+    """The smallest error that would have failed it is measured."""
     earlier: "Case | None" = None
     """A call to make first, whose result is not judged. It shows what a kernel keeps from one call to the next."""
-    precision: Precision = field(default_factory=Precision)
     updates: tuple[str, ...] = ()
     """The spec's: inputs whose final values are part of the result."""
-
-    @property
-    def accumulator(self) -> DType:
-        return self.precision.accumulator_for(self.dtype)
 
     @cached_property
     def arrays(self) -> list[Array]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from optest.cases.case import Case
-from optest.dtypes import Array, floats_as, is_float
+from optest.dtypes import UNDECLARED, Array, floats_as, is_float
 from optest.reference import Evaluation, Noise, Rejected, reference_of
 from optest.spec.model import OpSpec
 from optest.values import leaves, with_leaves
@@ -39,7 +39,7 @@ def evaluate(spec: OpSpec, case: Case) -> Evaluation:
 
 def overflows(spec: OpSpec, case: Case) -> bool:
     """Whether the reference leaves the range of the case's accumulator, when it is run in that dtype."""
-    accumulator = case.accumulator.name
+    accumulator = UNDECLARED.accumulator_for(case.dtype).name
     with quietly(), np.errstate(over="raise"):
         results = try_arrays(spec, scope_with(case, floats_as(case.wide_arrays, accumulator)))
     # A reference that widens its values, and a library call, may overflow without a word.

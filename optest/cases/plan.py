@@ -8,6 +8,7 @@ import numpy as np
 
 from optest.cases import changes
 from optest.cases.build import Recipe, build
+from optest.cases.calibration import calibrating
 from optest.cases.changes import Changes
 from optest.cases.corners import named_recipes, quick_ones
 from optest.cases.effort import TIERS, Effort
@@ -17,11 +18,11 @@ from optest.cases.search.forms import Form, forms
 from optest.cases.search.settle import settle, within_cost
 from optest.cases.survey import LEADS, Survey
 from optest.cases.template import Sizes
-from optest.dtypes import is_float
+from optest.dtypes import DTYPES, is_float
 from optest.reference import Rejected
 from optest.results import Check
 from optest.spec.limits import MAX_ELEMENTS
-from optest.spec.model import OpSpec
+from optest.spec.model import OpSpec, Tolerance
 from optest.spec.requirement import Requirement
 
 # A corner case that a requirement has widened is cut back to this cost, on its other axes.
@@ -74,8 +75,25 @@ class Plan:
 
     def recipes(self) -> list[Recipe]:
         searched = [*self._after_poison(), *self._search.recipes] if self._search else []
-        everything = (*self.corners(), *self._at_asked_sizes(), *searched, *self._near_real_sizes())
+        everything = (
+            *self.corners(),
+            *self._at_asked_sizes(),
+            *searched,
+            *self._near_real_sizes(),
+            *self.calibrating(),
+        )
         return list({recipe.name: recipe for recipe in everything}.values())
+
+    def calibrating(self) -> list[Recipe]:
+        floats = any(is_float(array) for form in self._forms[:1] for array in form.survey.outputs)
+        if not (self._search and floats):
+            return []
+        stated = self.spec.grad_tolerance if self.check == "grad" else self.spec.tolerance
+        coarse = (
+            DTYPES[self.dtype].eps > DTYPES["float32"].eps and stated.get(self.dtype, Tolerance()).kind == "derived"
+        )
+        forms = self._forms[:1] if self.effort == "quick" else self._forms
+        return list(calibrating(forms, self.dtype, self.requirement, coarse))
 
     def share_covered(self, names: Collection[str]) -> float | None:
         return self._search.share_covered(names) if self._search else None

@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 
 from optest.backend import Backend
+from optest.backend.registry import find_precision
 from optest.cases.build import literal
 from optest.cases.case import Case
-from optest.dtypes import DTYPES, is_float, name_of, widen
+from optest.dtypes import DTYPES, Precision, is_float, name_of, widen
 from optest.errors import Unsupported
 from optest.harness.calls import Call, NotAnArray, call_backward, call_forward
 from optest.harness.raised import describe_raised
+from optest.oracle.declaration import judged_by
 from optest.oracle.expected import Expected
 from optest.oracle.form import form_mismatch
 from optest.oracle.gradient.judge import GradientJudge
@@ -30,6 +32,7 @@ from optest.values import leaves, with_leaves
 # A literal is typed to a few digits and describes unrounded inputs, so the reference need only come this close.
 _LITERAL_DIGITS = 1e-4
 _LITERAL_ROUNDINGS = 16
+_LARGEST_ADVISED = 1 << 20
 
 
 class Trial:
@@ -65,7 +68,8 @@ class Trial:
             # Other cases judge what a kernel makes of such values. Here only what it keeps of them matters.
             with suppress(Unsupported):
                 attempt(self.earlier._call(backend), lambda _: Verdict())
-        return attempt(self._call(backend), self.gradient.judge if self.check == "grad" else self._judge_output)
+        precision = find_precision(backend, self.spec.op, self.case.dtype, backward=self.check == "grad")
+        return attempt(self._call(backend), partial(self._judge, precision))
 
     @cached_property
     def earlier(self) -> "Trial | None":
@@ -81,8 +85,9 @@ class Trial:
             return partial(call_backward, backend, self.spec, self.case, cotangent, self.expected)
         return partial(call_forward, backend, self.spec.op, self.case, self.expected)
 
-    def _judge_output(self, got: Any) -> Verdict:
-        return judge_output(self.expected, got)
+    def _judge(self, precision: Precision, got: Any) -> Verdict:
+        judge = partial(self.gradient.judge, got) if self.check == "grad" else partial(judge_output, self.expected, got)
+        return judged_by(judge, precision, self.case.dtype, advise=self.elements <= _LARGEST_ADVISED)
 
     def _judge_error(self, backend: Backend) -> Mismatch | None:
         assert self.raises is not None

@@ -19,7 +19,7 @@ def show(value: object, dtype: str) -> str:
     if not is_float(dtype):
         return str(value)
     rounded = round_to(np.array(value, np.float64), dtype)
-    return str(rounded.astype(np.float32)[()] if dtype == "bfloat16" else rounded[()])
+    return str(rounded[()] if rounded.dtype.kind == "f" else rounded.astype(np.float32)[()])
 
 
 def mismatch(wrong: WrongElements, case: Case | None) -> Mismatch:
@@ -31,12 +31,22 @@ def mismatch(wrong: WrongElements, case: Case | None) -> Mismatch:
     times = "" if first.budget_used is None else f", {_times(first.budget_used)} times the budget"
     message = (
         f"{subject}{'at least ' * wrong.at_least}{count:,} of {total:,} elements {what}\n"
-        f"worst at {first.index}: got {first.got}, expected {first.expected}{times} ({wrong.tolerance})"
+        f"worst at {first.index}{_sequence(wrong, first.index)}: "
+        f"got {first.got}, expected {first.expected}{times} ({wrong.tolerance})"
         + (f", where {first.inputs}" if first.inputs else "")
     )
-    evidence = Evidence(wrong.tensor, list(wrong.shape), count, worst, _error_map(wrong), _by_value(wrong, case))
+    pictures = _error_map(wrong), _by_value(wrong, case)
+    evidence = Evidence(wrong.tensor, list(wrong.shape), count, worst, *pictures, sampled=wrong.at_least)
     reason = next(each for each in ("nan", "inf", "value") if (wrong.reasons == each).any())
     return Mismatch(reason, message, first.budget_used, evidence, wrong)
+
+
+def _sequence(wrong: WrongElements, index: list[int]) -> str:
+    if not wrong.lod:
+        return ""
+    ends = np.cumsum(wrong.lod[-1])
+    number = int(np.searchsorted(ends, index[0], side="right"))
+    return f" (sequence {number}, row {index[0] - ends[number] + wrong.lod[-1][number]})"
 
 
 def _times(ratio: float) -> str:

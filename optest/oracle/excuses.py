@@ -8,8 +8,11 @@ import numpy as np
 
 from optest.cases.evaluation import scope_with, try_arrays
 from optest.cases.patterns import LARGE, TINY
-from optest.dtypes import DTYPES, Array, DType, Precision, floats_as, is_float, name_of, round_to, widen
+from optest.dtypes import DTYPES, Array, floats_as, is_float, name_of, round_to, widen
+from optest.oracle.comparison import Compared
+from optest.oracle.computation import typical_size
 from optest.oracle.expected import Expected
+from optest.oracle.model import ErrorModel
 from optest.oracle.verdict import FLUSHED, ROUNDED_TWICE
 
 # x * sigmoid(x) is still normal where sigmoid(x) has underflowed, by a factor of up to |x|, which is under 2**10.
@@ -25,12 +28,19 @@ class Outliers:
 
     expected: Expected
     number: int
-    index: Array
-    got: Array
+    found: Compared
+    model: ErrorModel
     derived: bool
-    may_flush: bool
     matches: Callable[[Array], Array]
     """Which of `got` are within their budget of other values."""
+
+    @property
+    def index(self) -> Array:
+        return self.found.index
+
+    @property
+    def got(self) -> Array:
+        return self.found.got
 
     @property
     def want(self) -> Array:
@@ -39,10 +49,6 @@ class Outliers:
     @property
     def dtype(self) -> str:
         return self.expected.dtypes[self.number]
-
-    @property
-    def accumulator(self) -> DType:
-        return self.expected.case.precision.accumulator_for(self.dtype)
 
     def result_on(self, arrays: list[Array]) -> Array | None:
         expected = self.expected
@@ -66,36 +72,27 @@ def conventions(outliers: Outliers, result: Any) -> Iterator[tuple[str, Array]]:
     for reason, others in expected.conventions(result):
         yield reason, outliers.matches(widen(others[outliers.number][outliers.index]))
     if is_float(outliers.dtype):
-        if outliers.accumulator.name != outliers.dtype:
+        if outliers.model.range != outliers.model.storage:
             yield ROUNDED_TWICE, outliers.got == widen(round_to(round_to(outliers.want, "float32"), outliers.dtype))
         yield FLUSHED, _underflowed(outliers, outliers.want)
-    if not outliers.may_flush:
-        return
     flushed = list(map(_flush, expected.case.wide_arrays, map(name_of, expected.case.arrays)))
     changed = [position for position, array in enumerate(flushed) if array is not expected.case.wide_arrays[position]]
     if changed and (other := outliers.result_on(flushed)) is not None:
         yield FLUSHED, outliers.matches(other)
-        if is_float(outliers.dtype):
+        if is_float(outliers.dtype) and outliers.model.may_flush:
             # A selection that compares flushed values may return either of two that it saw as zero.
             tiny = DTYPES[outliers.dtype].tiny
             yield FLUSHED, (np.abs(other) < tiny) & (np.abs(outliers.got) < tiny) & (np.abs(outliers.want) < tiny)
 
 
-def may_flush(result: Array) -> bool:
-    """float16's subnormals are everyday values, so a zero among others that were kept is a fault, not a flush."""
-    if name_of(result) != "float16":
-        return True
-    return not ((result != 0) & (np.abs(result) < DTYPES["float16"].tiny)).any()
-
-
-def flushable(wide: Array, dtype: str, precision: Precision, derived: bool) -> Array:
+def flushable(wide: Array, model: ErrorModel, derived: bool) -> Array:
     """The values that a kernel may return as zero."""
-    near = precision.accumulator_for(dtype).tiny * UNDERFLOW_MARGIN if derived else 0
-    return np.asarray((wide != 0) & (np.abs(wide) < max(DTYPES[dtype].tiny, near)))
+    near = model.range.tiny * UNDERFLOW_MARGIN * derived
+    return np.asarray((wide != 0) & (np.abs(wide) < max(model.storage.tiny * model.may_flush, near)))
 
 
 def _flush(wide: Array, dtype: str) -> Array:
-    if not is_float(dtype):
+    if not is_float(dtype) or not ErrorModel.of(dtype, dtype).may_flush:
         return wide
     subnormal = (np.abs(wide) < DTYPES[dtype].tiny) & (wide != 0)
     return np.where(subnormal, np.copysign(0, wide), wide) if subnormal.any() else wide
@@ -105,15 +102,55 @@ def _underflowed(outliers: Outliers, want: Array) -> Array:
     form = DTYPES[outliers.dtype]
     # A float64 reference may itself have rounded a subnormal result up to the smallest normal number.
     rounded_up = (np.abs(want) == DTYPES["float64"].tiny) & ("underflow" in outliers.expected.flags)
-    flushed = outliers.may_flush & (outliers.got == 0) & ((np.abs(want) < form.tiny) | rounded_up)
-    near = outliers.accumulator.tiny * UNDERFLOW_MARGIN
+    flushed = outliers.model.may_flush & (outliers.got == 0) & ((np.abs(want) < form.tiny) | rounded_up)
+    near = outliers.model.range.tiny * UNDERFLOW_MARGIN
     return np.asarray(
         flushed | (outliers.derived & (np.abs(want) < near) & (np.abs(outliers.got - want) <= np.abs(want)))
     )
 
 
-def beyond_the_reference(outliers: Outliers) -> Array:
-    """Elements that cannot be decided, because the reference's own formula runs out of range on them."""
+def undecidable(outliers: Outliers) -> Iterator[Array]:
+    """Elements of which the reference's value says nothing, for one reason after another."""
+    expected, number = outliers.expected, outliers.number
+    yield _beyond_the_reference(outliers)
+    if not outliers.derived or not any(map(is_float, expected.case.arrays)):
+        return
+    yield outside_range(outliers.model, expected.case.wide_arrays, outliers.want, outliers.got)
+    if not expected.spec.exact_nans and expected.case.generated:
+        yield _accidental_nans(outliers)
+    if outliers.found.stopped_early:
+        return
+    summing = expected.budget(number, outliers.model).summing()
+    yield expected.instability.explains(
+        number, outliers.index, outliers.got, outliers.found.budget, outliers.model, summing
+    )
+    yield expected.instability.poles[number][outliers.index]
+
+
+def _accidental_nans(outliers: Outliers) -> Array:
+    """NaNs that the formula makes of an infinite input, as inf - inf or 0 * inf, and not of a large finite one."""
+    nans, arrays = np.isnan(outliers.want), outliers.expected.case.wide_arrays
+    if not (nans & outliers.touches(np.isinf)).any():
+        return np.zeros(nans.size, bool)
+    finite = [np.where(np.isinf(each), np.sign(each) * _HARMLESS, each) if is_float(each) else each for each in arrays]
+    results = outliers.result_on(finite)
+    return nans if results is None else np.asarray(nans & ~np.isnan(results))
+
+
+def outside_range(model: ErrorModel, inputs: list[Array], want: Array, got: Array) -> Array:
+    """A kernel that declares a narrow format overflows and underflows where a sum of products of two inputs would."""
+    if (form := model.declared_range) is None:
+        return np.zeros(want.size, bool)
+    sizes = [np.abs(array[np.isfinite(array)]) for array in inputs if is_float(array)]
+    largest, typical = max(each.max(initial=0) for each in sizes), min(typical_size(each) or 1.0 for each in sizes)
+    overflows = (largest**2 > form.max) | (
+        ~np.isfinite(got) & (largest**2 * max(each.size for each in sizes) > form.max)
+    )
+    return np.asarray((typical**2 < form.tiny) | (np.abs(want) < form.tiny) | overflows)
+
+
+def _beyond_the_reference(outliers: Outliers) -> Array:
+    """The reference's own formula runs out of range on these."""
     expected, case = outliers.expected, outliers.expected.case
     undecided = np.zeros(outliers.index.size, bool)
     if not is_float(outliers.dtype) or not case.generated:
@@ -132,7 +169,7 @@ def beyond_the_reference(outliers: Outliers) -> Array:
         underflows = outliers.touches(lambda size: np.isfinite(size) & (size > _HARMLESS))
         undecided |= np.isnan(outliers.got) & np.isinf(outliers.want) & underflows & outliers.touches(np.isinf)
     if outliers.derived and extreme.any():
-        narrow = outliers.result_on(floats_as(case.wide_arrays, outliers.accumulator.name))
+        narrow = outliers.result_on(floats_as(case.wide_arrays, outliers.model.range.name))
         if narrow is not None:
             undecided |= extreme & outliers.matches(narrow)
         undecided |= _overflows_before_it_cancels(outliers)
@@ -141,7 +178,7 @@ def beyond_the_reference(outliers: Outliers) -> Array:
 
 def _overflows_before_it_cancels(outliers: Outliers) -> Array | bool:
     """Terms past the largest float overflow if each is rounded, though a fused multiply-add lets them cancel."""
-    case, accumulator = outliers.expected.case, outliers.accumulator
+    case, accumulator = outliers.expected.case, outliers.model.range
     largest = outliers.touches(lambda size: np.isfinite(size) & (size > accumulator.max / 2))
     if case.elementwise or not largest.any():
         return False

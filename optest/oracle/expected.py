@@ -7,11 +7,17 @@ from typing import Any
 import numpy as np
 
 from optest.cases.case import Case
-from optest.cases.evaluation import evaluate, quietly
+from optest.cases.evaluation import evaluate, quietly, scope_with, try_arrays
 from optest.dtypes import Array, canonical, name_of, round_to, widen, widened
 from optest.errors import SpecError, describe_exception
+from optest.oracle.budget import DerivedBudget
+from optest.oracle.computation import Computation
+from optest.oracle.instability import Instability
+from optest.oracle.model import ErrorModel
 from optest.oracle.sensitivity import Sensitivity
-from optest.reference import Rejected
+from optest.oracle.summation import Summation
+from optest.ragged import Ragged
+from optest.reference import Noise, Rejected, reference_of
 from optest.reference.numpy import run
 from optest.spec.model import Code, OpSpec, Tolerance
 from optest.values import leaves, with_leaves
@@ -31,13 +37,27 @@ class Expected:
         self.dtypes: list[str] = []
         self.positions: list[int] = []
         """Which output each array belongs to."""
+        self.lods: list[list[list[int]] | None] = []
+        updated = dict(enumerate(spec.updates, len(outputs) - len(spec.updates)))
         for position, output in enumerate(outputs):
             name = spec.outputs[position].name if spec.outputs else f"output {position}" if outputs[1:] else "output"
+            name = updated.get(position, name)
             for number, array in enumerate(leaves(output)):
                 self.names.append(f"{name}[{number}]" if isinstance(output, list) else name)
-                self.dtypes.append(self._dtype(position, array))
+                own = leaves(case.inputs[name]) if position in updated else []
+                self.dtypes.append(name_of(own[number]) if own else self._dtype(position, array))
+                self.lods.append(output.lod if isinstance(output, Ragged) else None)
                 self.positions.append(position)
         self.arrays: list[Array] = [widen(np.asarray(array)) for array in leaves(self.value)]
+        self.sensitivity = Sensitivity(_computation(spec, case, self.arrays))
+        self.summation = Summation(self.sensitivity.computation)
+        self.instability = Instability(self.sensitivity)
+
+    def budget(self, number: int, model: ErrorModel) -> DerivedBudget:
+        def floor(index: Array) -> Array:
+            return np.asarray(np.nan_to_num(np.abs(self.floor[number][index]))) if self.floor else np.zeros(index.size)
+
+        return DerivedBudget(model, self.sensitivity, self.summation, number, floor if self.spec.floor else None)
 
     def _dtype(self, position: int, array: Array) -> str:
         stated = self.spec.outputs[position].dtype if self.spec.outputs else None
@@ -58,8 +78,9 @@ class Expected:
         return [round_to(array, dtype) for array, dtype in zip(self.arrays, self.dtypes, strict=True)]
 
     @cached_property
-    def sensitivity(self) -> Sensitivity:
-        return Sensitivity(self.spec, self.case, self.arrays)
+    def constants(self) -> list[float] | None:
+        with quietly():
+            return reference_of(self.spec).constants(self.case.scope)
 
     @cached_property
     def undefined(self) -> list[Array] | None:
@@ -90,3 +111,11 @@ class Expected:
         except (Rejected, ValueError, TypeError, IndexError) as error:
             cause = f"this code fails on case {self.case.name!r}: {describe_exception(error.__cause__ or error)}"
             raise SpecError(self.spec.path, code.line, cause) from error
+
+
+def _computation(spec: OpSpec, case: Case, results: list[Array]) -> Computation:
+    # It holds no Expected, so that a large case is freed at once and not by the collector of cycles.
+    def on(inputs: list[Array], attrs: Mapping[str, Any], noise: Noise | None) -> list[Array] | None:
+        return try_arrays(spec, {**scope_with(case, inputs), **attrs}, results, noise)
+
+    return Computation(case, case.wide_arrays, results, on)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from optest.dtypes import Array, is_float, round_to
+from optest.dtypes import UNDECLARED, Array, Precision, is_float, round_to
 from optest.results import Evidence
 
 SIGNED_ZERO = "the sign of zero"
@@ -27,6 +27,7 @@ class WrongElements:
     tolerance: str
     at_least: bool = False
     """Others may be wrong too: the search stopped once these were certain."""
+    lod: list[list[int]] | None = None
 
     @cached_property
     def reasons(self) -> Array:
@@ -41,6 +42,20 @@ class WrongElements:
 
 
 @dataclass(frozen=True)
+class Statistic:
+    """A limit on the errors e of some elements of one tensor, taken together.
+
+    With a `direction` d, it is on |e . d| / (d . d). With none, it is on the root mean square of e.
+    """
+
+    tensor: str
+    index: Array
+    want: Array
+    direction: Array | None
+    limit: float
+
+
+@dataclass(frozen=True)
 class Mismatch:
     reason: str
     message: str
@@ -49,6 +64,9 @@ class Mismatch:
     wrong: WrongElements | None = field(default=None, compare=False)
     further: tuple["Mismatch", ...] = ()
     """What else is wrong in the same case. A known failure of the first must not hide these."""
+    statistic: Statistic | None = field(default=None, compare=False)
+    precision: Precision = UNDECLARED
+    """What the kernel was judged by."""
 
     @property
     def parts(self) -> list["Mismatch"]:
@@ -82,6 +100,11 @@ class Verdict:
     def decided(self) -> bool:
         """Whether the case says something of the kernel: it failed, or at least half of its elements were checked."""
         return self.mismatch is not None or self.checked >= self.undecided
+
+    def leave_undecided(self, mask: Array) -> None:
+        """For elements that were counted as checked."""
+        count = int(np.count_nonzero(mask))
+        self.checked, self.undecided = self.checked - count, self.undecided + count
 
     def add(self, other: "Verdict") -> None:
         """Takes in the verdict on another tensor of the same case."""

@@ -12,11 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from optest.dtypes import Array
+from optest.dtypes import Array, is_float
 from optest.errors import describe_exception
 from optest.reference.protocol import Evaluation, Noise, Rejected, Scope, signed_noise
+from optest.reference.rules import rule_for
+from optest.reference.tape import Tape, scales_exactly
+from optest.reference.traced import Traced, plain
 from optest.spec.model import Code, OpSpec
-from optest.values import map_leaves
+from optest.values import leaves, map_leaves
 
 # These never round, and references compare their results for equality.
 _EXACT = frozenset(
@@ -64,11 +67,27 @@ class NumpyReference:
             run(self.spec.reference, self._watching(scope, partial(_count, work), every_dtype=True))
         return work
 
-    def vjp(self, scope: Scope, cotangents: list[Array], noise: Noise | None = None) -> None:
-        """NumPy has no automatic differentiation."""
+    def vjp(self, scope: Scope, cotangents: list[Array], noise: Noise | None = None) -> list[Array] | None:
+        tape = Tape(noise)
+        traced = {name: _traced(tape, scope[name]) for name in self.spec.grad}
+        inputs = [(each.compact_places, each.value) for each in leaves(list(traced.values()))]
+        try:
+            results = leaves(self.spec.reference.function({**scope, **traced}))
+            floats = [each for each in results if np.asarray(plain(each)).dtype.kind not in "biu"]
+            pairs = zip(floats, cotangents, strict=True)
+            total = tape.gradients([(each.compact_places, seed) for each, seed in pairs if isinstance(each, Traced)])
+        except Exception:
+            # The reference takes this scope as plain arrays, so it has asked for something that has no rule.
+            return None
+        return [total[start : start + value.size].reshape(value.shape).copy() for start, value in inputs]
 
-    def constants(self, scope: Scope) -> None:
-        """Library functions hide their steps."""
+    def constants(self, scope: Scope) -> list[float] | None:
+        tape = Tape()
+        try:
+            self.spec.reference.function({**scope, **{x.name: _traced(tape, scope[x.name]) for x in self.spec.inputs}})
+        except Exception:
+            return None
+        return tape.constants
 
     def _watching(self, scope: Scope, watcher: _Watcher, every_dtype: bool = False) -> Scope:
         """The same values, in arrays that show `watcher` each NumPy call on them, or on what is computed from them."""
@@ -76,16 +95,16 @@ class NumpyReference:
         class Watched(np.ndarray):  # type: ignore[type-arg,unused-ignore]
             def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
                 if "out" in options:
-                    options["out"] = tuple(map(plain, options["out"]))
+                    options["out"] = tuple(map(unwatched, options["out"]))
                 if "where" in options:
-                    options["where"] = plain(options["where"])
-                return watched(watcher(ufunc, inputs, getattr(ufunc, method)(*map(plain, inputs), **options)))
+                    options["where"] = unwatched(options["where"])
+                return watched(watcher(ufunc, inputs, getattr(ufunc, method)(*map(unwatched, inputs), **options)))
 
             def __array_function__(self, function: Any, types: Any, arguments: Any, options: Any) -> Any:
                 result = super().__array_function__(function, types, arguments, options)
                 return watched(watcher(function, arguments, result))
 
-        def plain(value: Any) -> Any:
+        def unwatched(value: Any) -> Any:
             return value.view(np.ndarray) if isinstance(value, Watched) else value
 
         def watched(value: Any) -> Any:
@@ -95,10 +114,20 @@ class NumpyReference:
         return {**scope, **{each.name: map_leaves(watched, scope[each.name]) for each in self.spec.inputs}}
 
 
+def _traced(tape: Tape, value: Any) -> Any:
+    return map_leaves(lambda x: Traced(tape, rule_for, x, tape.reserve(x.size)) if is_float(x) else x, value)
+
+
 def _add_noise(noise: Noise, function: Any, arguments: Any, result: Any) -> Any:
     """Noise on each rounded result shows where a formula cancels."""
-    rounds = isinstance(function, np.ufunc) and function.__name__ not in _EXACT
-    if rounds and getattr(result, "dtype", None) == np.float64:
+    if (
+        not isinstance(function, np.ufunc)
+        or function.__name__ in _EXACT
+        or getattr(result, "dtype", None) != np.float64
+    ):
+        return result
+    factors = arguments if function is np.multiply else arguments[1:] if function is np.divide else ()
+    if not any(type(each) in (int, float, np.float64) and scales_exactly(each) for each in factors):
         result *= 1 + noise.step * signed_noise(noise.rng, result.shape)
     return result
 

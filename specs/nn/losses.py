@@ -2,7 +2,7 @@
 
 import numpy as np
 
-REDUCTIONS = {"none": np.asarray, "sum": np.sum, "mean": np.mean}
+REDUCTIONS = {"none": np.positive, "sum": np.sum, "mean": np.mean}
 
 
 def _finite_size(x):

@@ -5,7 +5,7 @@ inputs:
   y: {shape: [..., d]}
 attrs: {reduction: mean}
 reference: |
-  reduce = {"none": np.asarray, "sum": np.sum, "mean": np.mean}[reduction]
+  reduce = {"none": np.positive, "sum": np.sum, "mean": np.mean}[reduction]
   return reduce((x - y) ** 2)
 grad: [x, y]
 exact_nans: true

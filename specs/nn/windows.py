@@ -4,7 +4,7 @@ from itertools import product
 from math import prod
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
+from numpy.lib.stride_tricks import sliding_window_view
 
 
 def _each(value, rank):
@@ -14,7 +14,7 @@ def _each(value, rank):
 def _padded(x, before, after, fill):
     # np.pad takes ten times as long on small arrays.
     sizes = x.shape[2:]
-    out = np.full((*x.shape[:2], *map(sum, zip(before, sizes, after, strict=True))), fill, x.dtype)
+    out = np.full_like(x, fill, order="C", shape=(*x.shape[:2], *map(sum, zip(before, sizes, after, strict=True))))
     out[..., *(slice(start, start + size) for start, size in zip(before, sizes, strict=True))] = x
     return out
 
@@ -24,14 +24,13 @@ def _windows(x, kernel, stride, dilation):
     stride, dilation = _each(stride, len(kernel)), _each(dilation, len(kernel))
     if min(*kernel, *stride, *dilation) < 1:
         raise ValueError("a window's size, stride and dilation must be positive")
-    places, place_strides, tap_strides = [], [], []
-    for axis, taps, step, gap in zip(range(2, x.ndim), kernel, stride, dilation, strict=True):
-        places.append((x.shape[axis] - gap * (taps - 1) - 1) // step + 1)
-        place_strides.append(x.strides[axis] * step)
-        tap_strides.append(x.strides[axis] * gap)
-    if min(places) < 1:
+    spans = [gap * (taps - 1) + 1 for taps, gap in zip(kernel, dilation, strict=True)]
+    if any(span > size for span, size in zip(spans, x.shape[2:], strict=True)):
         raise ValueError("the window is larger than the padded image")
-    return as_strided(x, (*x.shape[:2], *kernel, *places), (*x.strides[:2], *tap_strides, *place_strides))
+    image = tuple(range(2, x.ndim))
+    windows = sliding_window_view(x, spans, image, subok=True, writeable=True)
+    windows = windows[:, :, *(slice(None, None, step) for step in (*stride, *dilation))]
+    return windows.transpose(0, 1, *range(x.ndim, windows.ndim), *image)
 
 
 def _require_filled(x, *others):
@@ -60,7 +59,7 @@ def conv_transpose2d(x, weight, bias, *, stride, padding, output_padding, dilati
     (top, left), (bottom, right) = _each(padding, 2), full + output_padding - padding
     if bottom <= top or right <= left:
         raise ValueError("the padding leaves no output")
-    out = np.zeros((n, groups * width, *(full + output_padding)), x.dtype)
+    out = np.zeros_like(x, order="C", shape=(n, groups * width, *(full + output_padding)))
     windows = _windows(out[..., : full[0], : full[1]], kernel, stride, dilation)
     filters = weight.reshape(groups, channels // groups, -1).mT
     copies = (filters @ x.reshape(n, groups, channels // groups, prod(image))).reshape(windows.shape)

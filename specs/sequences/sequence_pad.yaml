@@ -10,7 +10,7 @@ reference: |
   if length is not None and length < longest:
       raise ValueError("a sequence is longer than length")
   filled = np.arange(longest if length is None else length) < lengths[:, None]
-  padded = np.full(filled.shape + x.data.shape[1:], value, x.data.dtype)
+  padded = np.full_like(x.data, value, shape=filled.shape + x.data.shape[1:])
   padded[filled] = x.data
   return padded, lengths
 dtypes: [float16, bfloat16, float32, float64, int32, int64]

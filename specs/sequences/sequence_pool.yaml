@@ -9,7 +9,7 @@ reference: |
   [lengths] = np.array(x.lod, dtype=np.int64)
   filled = lengths > 0
   sizes, ends = lengths[filled], np.cumsum(lengths)[filled]
-  out = np.full((len(lengths), *x.data.shape[1:]), float(value))
+  out = np.full_like(x.data, value, float, shape=(len(lengths), *x.data.shape[1:]))
   if mode in ("first", "last"):
       out[filled] = x.data[ends - sizes if mode == "first" else ends - 1]
   elif mode == "max":

@@ -1,1 +1,1 @@
-"""Judges a backward kernel against finite differences of the float64 reference."""
+"""Judges a backward kernel against the float64 reference: its own gradient, and finite differences of it."""

@@ -1,15 +1,16 @@
-"""How much error each element of a gradient may have."""
+"""The error model, with its terms measured by finite differences."""
 
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from optest.dtypes import Array, DType, is_float
-from optest.oracle.budget import FLOOR_ROUNDINGS, FORMULA_ROUNDINGS, INPUT_ROUNDINGS, accumulation, least_budget
+from optest.dtypes import Array, is_float
+from optest.oracle.budget import least_budget
 from optest.oracle.excuses import UNDERFLOW_MARGIN
 from optest.oracle.gradient.differences import Differences, Slopes, norm
-from optest.oracle.sensitivity import attr_precision, nudge_attrs
+from optest.oracle.model import ErrorModel
+from optest.oracle.sensitivity import nudge_attrs
 from optest.reference.protocol import signed_noise
 from optest.spec.model import Tolerance
 
@@ -24,57 +25,39 @@ _JITTER = 2.0**-20
 _JITTER_DRAWS = 6
 
 
+def stated_floor(differences: Differences, elements: Array) -> Array:
+    """The spec's `grad_floor`, which is for each output, weighted by the cotangent."""
+    objective, groups = differences.objective, differences.groups
+    if objective.floor is None or not objective.has_floor(differences.position):
+        return np.zeros(elements.size)
+    return np.asarray(norm(differences.weights * groups.split(objective.floor))[groups.group_of[elements]])
+
+
 @dataclass(frozen=True)
 class GradientBudget:
     differences: Differences
-    dtype: str
+    model: ErrorModel
     tolerance: Tolerance
 
-    @property
-    def eps(self) -> float:
-        return self.differences.objective.case.precision.compute_for(self.dtype).eps
-
-    @property
-    def accumulator(self) -> DType:
-        return self.differences.objective.case.precision.accumulator_for(self.dtype)
-
-    @property
-    def _repeats_cotangent(self) -> bool:
-        """A sum along its first axis may then be of equal terms, whose roundings all go the same way."""
-        return self.differences.objective.case.cotangent_layout == "broadcast"
-
-    def least(self, slopes: Slopes, careful: bool = False) -> Array:
-        """The part of the budget that needs nothing more measured."""
-        budget = least_budget(self.tolerance, slopes.middle, self.dtype) + RESOLUTION * slopes.size
+    def least(self, slopes: Slopes) -> Array:
+        """The part of the budget that needs nothing more measured. The slope's terms are the cotangent's spread."""
+        budget = least_budget(self.tolerance, slopes.middle, self.model) + RESOLUTION * slopes.size
         if self.tolerance.kind != "derived":
             return np.asarray(budget)
-        fan_out = self.differences.weights.shape[1] if self.differences.objective.case.elementwise else 1
-        summing = accumulation(self.accumulator, fan_out, careful and self._repeats_cotangent)
-        return np.asarray(budget + (INPUT_ROUNDINGS * self.eps + summing) * slopes.size + summing * abs(slopes.middle))
+        return np.asarray(budget + self.model.storing(slopes.middle) + self.model.propagated(spread=slopes.size))
 
     def usual(self, elements: Array, slopes: Slopes, careful: bool = False) -> Array:
         """The least budget, with long sums, the spec's floor, and backward formulas that use the output."""
-        budget = self.least(slopes, careful)
+        budget, model = self.least(slopes), self.model
         if self.tolerance.kind != "derived":
             return budget
-        differences, objective = self.differences, self.differences.objective
-        budget += self._summing(careful) * (slopes.size + np.abs(slopes.middle))
-        budget += self.accumulator.tiny * UNDERFLOW_MARGIN
-        floor = self.saturation(elements, slopes, careful)
-        floored = objective.spec.grad_floor_inputs or objective.spec.grad
-        if objective.case.owners[differences.position] in floored and objective.floor is not None:
-            stated = norm(differences.weights * differences.groups.split(objective.floor))
-            floor = floor + stated[differences.groups.group_of[elements]]
-        return np.asarray(budget + FLOOR_ROUNDINGS * self.eps * floor)
+        floor = self.saturation(elements, slopes, careful) + stated_floor(self.differences, elements)
+        budget += model.propagated(np.abs(slopes.middle) + slopes.size, floor=floor, summing=self._summing(careful))
+        return np.asarray(budget + model.range.tiny * UNDERFLOW_MARGIN)
 
     def _summing(self, careful: bool) -> float:
-        differences = self.differences
-        if differences.objective.case.elementwise:
-            return 0.0
-        sensitivity = differences.objective.expected.sensitivity
-        fan_out = sensitivity.terms * differences.objective.value.size / differences.x.size
-        terms = max(sensitivity.terms, min(fan_out, differences.weights.shape[1]))
-        return accumulation(self.accumulator, terms, careful and (sensitivity.repetitive or self._repeats_cotangent))
+        summation = self.differences.objective.expected.summation
+        return summation.error(self.model, self.differences.x.size, careful)
 
     def saturation(self, elements: Array, slopes: Slopes, careful: bool = False) -> Array:
         """The size of what cancels in a backward such as y * (1 - y), which starts from a rounded output.
@@ -115,7 +98,7 @@ class GradientBudget:
                 for position, array in enumerate(case.wide_arrays)
                 if is_float(array)
             }
-            attrs = nudge_attrs(case.attrs, jitter * attr_precision(case), rng)
+            attrs = nudge_attrs(case.attrs, jitter * self.model.attr_share, rng)
             by_inputs = np.fmax(
                 by_inputs, change(differences.measure(elements, slopes.step, around=around, attrs=attrs))
             )
@@ -125,10 +108,9 @@ class GradientBudget:
         # Jitter breaks a tie, which says nothing about rounding.
         at_kink = slopes.width > KINK * slopes.size + slopes.noise
         cap = np.inf if self.tolerance.max_condition is None else self.tolerance.max_condition * slopes.size
-        summing = accumulation(self.accumulator, 1) + self._summing(True)
-        budget = (INPUT_ROUNDINGS * self.eps + summing) * np.fmin(by_inputs, cap)
+        budget = self.model.propagated(0, np.fmin(by_inputs, cap), np.fmin(by_formula, cap), 0, self._summing(True))
         # One of the steps may be a long sum, such as a mean, whose error then moves every term the same way.
-        budget += (FORMULA_ROUNDINGS * self.eps + self._summing(False) / 4) * np.fmin(by_formula, cap)
+        budget += self._summing(False) / 4 * np.fmin(by_formula, cap)
         return np.asarray(np.where(at_kink, 0, budget))
 
     def full(self, elements: Array, slopes: Slopes) -> Array:
@@ -143,9 +125,9 @@ class GradientBudget:
         A kernel holds a bound such as 0.1 in its own dtype, so it may see a kink where float64 sees none.
         """
         low, high = slopes.middle - slopes.width, slopes.middle + slopes.width
-        if self.dtype == "float64" or self.tolerance.max_condition is not None:
+        if self.model.compute.name == "float64" or self.tolerance.max_condition is not None:
             return low, high
-        reach = self.eps * self.differences.magnitude[elements]
+        reach = self.model.compute.eps * self.differences.magnitude[elements]
         steps = np.where(reach > 0, np.fmin(slopes.step, reach / 4), slopes.step)
         for shift in (reach, -reach):
             near = self.differences.measure(elements, steps, shift=shift, careful=True)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from optest.dtypes import DTYPES, Array
+from optest.oracle.computation import typical_size
 from optest.oracle.gradient.groups import Groups
 from optest.oracle.gradient.objective import Objective
 from optest.spec.model import Tolerance
@@ -89,9 +90,7 @@ class Differences:
 
     @cached_property
     def typical(self) -> float:
-        sizes = self.magnitude[:: 1 + self.x.size // 256]
-        sizes = np.sort(sizes[sizes > 0])
-        return float(sizes[sizes.size // 2]) if sizes.size else 1.0
+        return typical_size(self.x) or 1.0
 
     @cached_property
     def decidable(self) -> Array:
@@ -119,7 +118,7 @@ class Differences:
     def _measured_size(self) -> Array:
         size = self.output_size + norm(self.weights * self.groups.split(self.objective.spread))
         # The roundings of a long sum add up like a random walk.
-        return np.asarray(size * max(1, np.sqrt(self.objective.expected.sensitivity.terms) / 8))
+        return np.asarray(size * max(1, np.sqrt(self.objective.expected.summation.terms) / 8))
 
     def first_steps(self, elements: Array) -> Array:
         return power_of_two(_FIRST_STEP * np.maximum(self.magnitude[elements], self.typical / 4))

@@ -1,12 +1,14 @@
 """Judges the gradient of one input, element by element, spending more only on those still in doubt."""
 
+from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from optest.dtypes import DTYPES, Array, round_to
-from optest.oracle.budget import INPUT_ROUNDINGS, distance, share
-from optest.oracle.excuses import may_flush
+from optest.dtypes import Array
+from optest.oracle.budget import distance, share
+from optest.oracle.excuses import outside_range
 from optest.oracle.gradient.budget import KINK, GradientBudget
 from optest.oracle.gradient.differences import Slopes
 from optest.oracle.gradient.kinks import kinked_outputs
@@ -25,7 +27,7 @@ _ALWAYS_EXHAUSTIVE = 4
 _USUAL_WORK = 52_000
 _EXHAUSTIVE_WORK = 4_000_000
 _CALL_COST = 3000
-_MEASURED_A_ROUND = 8
+_MEASURED_A_ROUND, _WORST_FEW = 8, 2
 _CROWD = 3
 
 
@@ -42,53 +44,98 @@ class ElementStates:
     kinked: Array
     undecided: Array
     wrong: Array
+    exact: Array | None = None
+    """These only copy the cotangent, and have no budget."""
     projected: bool = False
     stopped_early: bool = False
     flushed: bool = False
 
+    @classmethod
+    def open(cls, got: Array, undecided: Array) -> "ElementStates":
+        want, budget, used = np.zeros((3, got.size))
+        settled, kinked, wrong = np.zeros((3, got.size), bool)
+        return cls(got, want, budget, used, settled, kinked, undecided.copy(), wrong)
+
+    @classmethod
+    def cleared(cls, got: Array, want: Array, undecided: Array | None) -> "ElementStates":
+        """With every element found to match `want`."""
+        states = cls.open(got, np.zeros(got.size, bool) if undecided is None else undecided)
+        states.want[:], states.settled[:] = want.reshape(-1), ~states.undecided
+        return states
+
+    def copy(self) -> "ElementStates":
+        return deepcopy(self)
+
     @property
     def unmeasured(self) -> Array:
-        """Elements that were checked along a direction only."""
+        """Elements with no verdict of their own. At the end, they are those checked along a direction only."""
         return np.asarray(~(self.settled | self.undecided | self.wrong))
 
 
+@dataclass(frozen=True)
+class SecondOpinion:
+    """From the reference's own gradient, whose steps show cancellation that differences of its output cannot."""
+
+    want: Array
+    judge: Callable[[Array], tuple[Array, Array]]
+    """For some elements: the budget around `want`, and whether a rounding decides the value."""
+
+
 class ElementJudge:
-    def __init__(self, budgets: GradientBudget, got: Array) -> None:
-        self.budgets, self.differences, self.got = budgets, budgets.differences, got
-        want, budget, used = np.zeros((3, got.size))
-        settled, kinked, wrong = np.zeros((3, got.size), bool)
-        self.states = ElementStates(got, want, budget, used, settled, kinked, ~self.differences.decidable, wrong)
+    def __init__(self, budgets: GradientBudget, states: ElementStates, opinion: SecondOpinion | None = None) -> None:
+        """It judges the elements that `states` leaves open."""
+        self.budgets, self.differences, self.model = budgets, budgets.differences, budgets.model
+        self.states, self.got, self.opinion = states, states.got, opinion
 
     def judge(self) -> ElementStates:
         unsettled = self._quick_look(self._elements())
         if unsettled.size:
             unsettled = self._without_crowded_ties(unsettled)
-        groups = self.differences.groups.group_of
         while unsettled.size and not self.states.wrong.any():
             # The worst few of each group first: a wrong kernel is then convicted without measuring them all.
-            unsettled = unsettled[np.lexsort((-self.states.used[unsettled], groups[unsettled]))]
-            turn = np.arange(unsettled.size) - np.searchsorted(groups[unsettled], groups[unsettled])
+            unsettled, turn = self._worst_first(unsettled)
             self._close_look(np.sort(unsettled[turn < _MEASURED_A_ROUND]))
             unsettled = unsettled[turn >= _MEASURED_A_ROUND]
+        self._hold_copies()
         self.states.stopped_early = bool(unsettled.size) or self.states.projected
         return self.states
 
+    def _worst_first(self, elements: Array) -> tuple[Array, Array]:
+        """The elements by group, each with its rank there."""
+        groups = self.differences.groups.group_of
+        elements = elements[np.lexsort((-self.states.used[elements], groups[elements]))]
+        return elements, np.arange(elements.size) - np.searchsorted(groups[elements], groups[elements])
+
     def _elements(self) -> Array:
-        differences = self.differences
+        differences, open_ = self.differences, self.states.unmeasured
         members, objective = differences.groups.members, differences.objective
-        length = members.shape[1]
+        length = int(open_[members].sum(axis=1).max())
         work = length * (sum(array.size for array in objective.case.arrays) + objective.value.size + _CALL_COST)
         if length <= _ALWAYS_EXHAUSTIVE or work <= (_EXHAUSTIVE_WORK if objective.case.exhaustive else _USUAL_WORK):
             elements = members.T.ravel()
+        elif self.opinion:
+            self.states.projected = True
+            elements, turn = self._worst_first(np.flatnonzero(open_))
+            last = np.append(turn[1:] == 0, True)
+            elements = np.sort(elements[(turn < _WORST_FEW) | last])
         else:
             self.states.projected = True
-            elements = suspects(differences, self.got, self.budgets.dtype)
-        return np.asarray(elements[differences.decidable[elements]])
+            elements = suspects(differences, self.got, self.model.storage.name)
+        return np.asarray(elements[open_[elements]])
+
+    def _hold_copies(self) -> None:
+        states = self.states
+        if states.exact is not None and self.opinion:
+            agreed = np.abs(states.want - self.opinion.want) <= _SHARP**0.5 * np.abs(self.opinion.want)
+            wrong = states.exact & states.settled & ~states.kinked & agreed
+            states.wrong |= wrong
+            states.settled &= ~wrong
+            states.want[wrong], states.used[wrong] = self.opinion.want[wrong], np.inf
 
     def _record(self, elements: Array, want: Array, budget: Array) -> Array:
         """Notes how `elements` stand against `want`, and gives the share of `budget` that each uses."""
         states = self.states
-        used = share(distance(self.got[elements], want, self.budgets.dtype), budget)
+        used = share(distance(self.got[elements], want, self.model.storage.name), budget)
         states.want[elements], states.budget[elements], states.used[elements] = want, budget, used
         return used
 
@@ -167,14 +214,14 @@ class ElementJudge:
         tied = unsettled[crowded]
         states = self.states
         states.kinked[tied] = states.settled[tied] = True
-        states.budget[tied] += INPUT_ROUNDINGS * self.budgets.eps * np.abs(self.got[tied])
+        states.budget[tied] += self.model.least(self.got[tied]) + self.model.propagated(spread=np.abs(self.got[tied]))
         states.used[tied] = 0
         return np.asarray(unsettled[~crowded])
 
     def _close_look(self, elements: Array) -> None:
         budgets, states = self.budgets, self.states
         slopes, trusted = self.differences.best(elements)
-        form = DTYPES[budgets.dtype]
+        form = self.model.storage
         # Terms past the dtype's range may overflow before they cancel.
         trusted = trusted & ~((slopes.size > form.max) & ~np.isfinite(self.got[elements]))
         states.undecided[elements[~trusted]] = True
@@ -184,8 +231,7 @@ class ElementJudge:
         budget = budgets.usual(elements, slopes, careful=True) + slopes.noise
         nearest = self._nearest(elements, slopes.middle - slopes.width, slopes.middle + slopes.width)
         left = self._record(elements, nearest, budget) > 1
-        flushed = left & (self.got[elements] == 0) & (np.abs(nearest) < form.tiny)
-        flushed &= flushed.any() and may_flush(round_to(self.got, budgets.dtype))
+        flushed = left & (self.got[elements] == 0) & (np.abs(nearest) < form.tiny) & self.model.may_flush
         states.flushed |= bool(flushed.any())
         states.used[elements[flushed]] = 0
         left &= ~flushed
@@ -198,7 +244,27 @@ class ElementJudge:
         if (accused := np.flatnonzero(left)).size:
             aliased = accused[self.differences.aliased(elements[accused])]
             left[aliased], blurred[aliased] = False, True
+        if (accused := np.flatnonzero(left)).size:
+            cleared, undecided = self._appeal(elements[accused])
+            left[accused], blurred[accused] = ~(cleared | undecided), undecided
         states.kinked[elements] = self._at_kink(slopes)
         states.wrong[elements] = left
         states.undecided[elements] = ~left & blurred
         states.settled[elements] = ~left & ~blurred
+
+    def _appeal(self, elements: Array) -> tuple[Array, Array]:
+        """Of elements that finite differences accuse: which are right after all, and which cannot be decided."""
+        states, objective = self.states, self.differences.objective
+        cleared = undecided = np.zeros(elements.size, bool)
+        if self.budgets.tolerance.kind != "derived":
+            return cleared, undecided
+        inputs = [*objective.case.wide_arrays, objective.weights]
+        undecided = outside_range(self.model, inputs, states.want[elements], self.got[elements])
+        undecided |= self.differences.groups.any_in_group(objective.poles)[elements]
+        if self.opinion:
+            budget, leaps = self.opinion.judge(elements)
+            want = self.opinion.want[elements]
+            cleared = distance(self.got[elements], want, self.model.storage.name) <= budget
+            self._record(elements[cleared], want[cleared], budget[cleared])
+            undecided |= leaps
+        return cleared, undecided & ~cleared

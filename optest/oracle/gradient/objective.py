@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from functools import cached_property
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,10 @@ import numpy as np
 from optest.cases.case import read_only
 from optest.cases.evaluation import scope_with
 from optest.cases.layouts import repeat_first
-from optest.dtypes import Array, is_float, round_to, widen
+from optest.dtypes import Array, is_float, round_to
 from optest.oracle.expected import Expected
 from optest.oracle.sensitivity import UNIT
+from optest.ragged import Ragged
 from optest.reference import Noise, Rejected, reference_of
 from optest.reference.protocol import signed_noise
 from optest.values import leaves, with_leaves
@@ -31,7 +33,7 @@ class Objective:
         self._reference = reference_of(self.spec)
         self.floats = [number for number, dtype in enumerate(expected.dtypes) if is_float(dtype)]
         self.shapes = [expected.arrays[number].shape for number in self.floats]
-        self.value = self.flatten(expected.arrays).copy()
+        self.value = self.flatten(expected.arrays)
         rng = self.case.rng("cotangent")
         pairs = zip(expected.arrays, expected.dtypes, strict=True)
         arrays = [self._draw(array.shape, dtype, rng) if is_float(dtype) else None for array, dtype in pairs]
@@ -75,6 +77,10 @@ class Objective:
             return np.full(self.value.size, np.nan)
         return value if value.size == self.value.size else np.full(self.value.size, np.nan)
 
+    def usable_at(self, scope: Mapping[str, Any]) -> Array:
+        """One infinite output would make every slope that sums over it NaN."""
+        return np.where(self.unusable, 0, self.at(scope))
+
     def at_noisy(self, scope: Mapping[str, Any], step: float, purpose: str) -> Array:
         """The outputs with each step of the reference slightly off, in the same way for the same `purpose`."""
         return self.at(scope, Noise(step, self.case.rng(purpose)))
@@ -83,12 +89,36 @@ class Objective:
     def unusable(self) -> Array:
         """Outputs from which no gradient can be decided: undefined, or not finite in their own dtype."""
         expected = self.expected
-        mask = ~np.isfinite(self.flatten([widen(array) for array in expected.rounded]))
-        mask |= np.abs(self.value) > _LARGEST_OUTPUT
+        mask = ~np.concatenate([np.isfinite(expected.rounded[number]).ravel() for number in self.floats])
+        if self.case.dtype == "float64":
+            mask |= np.abs(self.value) > _LARGEST_OUTPUT
         for masks in (expected.undefined, expected.per_element(self.spec.grad_undefined, bool)):
             if masks:
                 mask |= self.flatten(masks) != 0
         return mask
+
+    @cached_property
+    def ordinary(self) -> bool:
+        """Whether all its inputs are finite and all its outputs usable."""
+        finite = all(np.isfinite(array).all() for array in self.case.wide_arrays if is_float(array))
+        return finite and not self.unusable.any()
+
+    @property
+    def poles(self) -> Array:
+        return self.flatten(self.expected.instability.poles).astype(bool)
+
+    @property
+    def wide_cotangents(self) -> list[Array]:
+        parts = np.split(self.weights, np.cumsum([prod(shape) for shape in self.shapes])[:-1])
+        return [read_only(part.reshape(shape)) for part, shape in zip(parts, self.shapes, strict=True)]
+
+    def lod_of(self, position: int) -> list[list[int]] | None:
+        value = self.case.inputs[self.case.owners[position]]
+        return value.lod if isinstance(value, Ragged) else None
+
+    def has_floor(self, position: int) -> bool:
+        floored = self.spec.grad_floor_inputs or self.spec.grad
+        return self.spec.grad_floor is not None and self.case.owners[position] in floored
 
     @cached_property
     def floor(self) -> Array | None:

@@ -1,4 +1,6 @@
-"""A first look at the gradient of a searched case, for the price of one or two evaluations of the reference.
+"""A look at a whole gradient, for the price of one or two evaluations of the reference.
+
+It confirms the reference's own gradient. Where the reference has none, it is the first look at a searched case.
 
 With v a small random move of the input x, w the cotangent and g the kernel's gradient:
 
@@ -13,10 +15,12 @@ from functools import cached_property
 
 import numpy as np
 
-from optest.dtypes import DTYPES, Array
-from optest.oracle.budget import screen_eps, share
+from optest.dtypes import Array
+from optest.oracle.budget import share
+from optest.oracle.computation import typical_size
 from optest.oracle.gradient.differences import REFERENCE_NOISE
 from optest.oracle.gradient.objective import Objective
+from optest.oracle.model import ErrorModel
 from optest.oracle.verdict import Verdict
 from optest.reference.protocol import signed_noise
 
@@ -54,9 +58,7 @@ class Screen:
     def _move(self) -> Array:
         """Equal values move alike. Ties then stay ties, and every valid subgradient gives the same slope."""
         x, rng = self._x, self.objective.case.rng("screen")
-        sizes = np.abs(x[:: 1 + x.size // 256])
-        sizes = np.sort(sizes[np.isfinite(sizes) & (sizes > 0)])
-        typical = sizes[sizes.size // 2] if sizes.size else 1.0
+        typical = typical_size(x) or 1.0
         moves = signed_noise(rng, (1 << _HASH_BITS,)) * _STEP
         hashes = np.add(x, 0, dtype=np.float32).view(np.uint32)
         hashes *= _GOLDEN
@@ -72,6 +74,8 @@ class Screen:
         objective = self.objective
         moved = towards(self._x, self._move).reshape(objective.case.arrays[self.position].shape)
         change = objective.at(objective.scope({self.position: moved})) - objective.value
+        if not objective.ordinary:
+            change[objective.unusable] = 0
         return np.asarray(np.multiply(change, objective.weights, out=change))
 
     @cached_property
@@ -88,56 +92,66 @@ class Screen:
 
     @cached_property
     def _noise(self) -> float:
-        return _DEVIATIONS * REFERENCE_NOISE * _length(self.objective.value * self.objective.weights)
+        return _DEVIATIONS * REFERENCE_NOISE * _length(self._weighted)
 
-    @cached_property
-    def _has_unusable_outputs(self) -> bool:
-        return bool(self.objective.unusable.any())
+    @property
+    def _weighted(self) -> Array:
+        objective = self.objective
+        return np.asarray(np.where(objective.unusable, 0, objective.value) * objective.weights)
 
-    def _each_element(self, terms: Array, dtype: str) -> float | None:
+    def _each_element(self, terms: Array, model: ErrorModel, skipped: Array | None) -> float | None:
         """Each output depends on one element, so the same evaluations give a residual for each."""
-        objective, change = self.objective, self._change(np.add)
+        change, eps = self._change(np.add), max(model.compute.eps, model.storage.eps)
         size = np.abs(change)
-        allowed = _TRUNCATION * (size + np.median(size[:: 1 + size.size // 256])) + DTYPES[dtype].eps * size
-        allowed += _DEVIATIONS * REFERENCE_NOISE * np.abs(objective.value * objective.weights)
-        allowed += _spacing(dtype) * np.abs(self._move)
+        allowed = _TRUNCATION * (size + typical_size(size)) + eps * size
+        allowed += _DEVIATIONS * REFERENCE_NOISE * np.abs(self._weighted)
+        allowed += _spacing(model) * np.abs(self._move)
         residual = np.abs(terms - change)
+        if skipped is not None:
+            residual[skipped] = allowed[skipped] = 0
         if (left := np.flatnonzero(~(residual <= allowed))).size:
             # At a kink, any slope between those of its two sides is valid. At a jump, only the other side has one.
             up, down = change[left], -self._change(np.subtract)[left]
             jumps = np.abs(up - down) > _JUMP * np.abs(self._move[left])
             up, down = (np.where(jumps, np.where(abs(up) < abs(down), up, down), side) for side in (up, down))
             residual[left] = np.abs(terms[left] - np.clip(terms[left], np.minimum(up, down), np.maximum(up, down)))
-            allowed[left] = DTYPES[dtype].eps * np.abs(terms[left]) + _TRUNCATION * np.abs(self._move[left])
+            allowed[left] = eps * np.abs(terms[left]) + _TRUNCATION * np.abs(self._move[left])
         return float(share(residual, allowed).max()) if (residual <= allowed).all() else None
 
-    def verdict(self, got: Array, dtype: str) -> Verdict | None:
+    def confirms(self, gradient: Array, skipped: Array | None) -> bool:
+        """Whether a float64 gradient is the reference's, apart from the `skipped` elements."""
+        gradient = gradient if skipped is None else np.where(skipped, 0, gradient)
+        found = self._explain(gradient, ErrorModel.of("float64", "float64"), skipped)
+        return found is not None and not found.undecided
+
+    def verdict(self, got: Array, model: ErrorModel) -> Verdict | None:
         """None if the screen cannot explain this gradient."""
         objective = self.objective
         if not objective.value.size:
             return None if got.any() else Verdict(checked=got.size)
-        unclear = Verdict(undecided=got.size) if max(got.size, objective.value.size) > _MOST_MEASURED else None
-        if self._has_unusable_outputs:
-            return unclear
-        terms = got * self._move
+        found = Verdict(undecided=got.size) if objective.unusable.any() else self._explain(got, model, None)
+        return None if found and found.undecided and max(got.size, objective.value.size) <= _MOST_MEASURED else found
+
+    def _explain(self, got: Array, model: ErrorModel, skipped: Array | None) -> Verdict | None:
+        objective, terms = self.objective, got * self._move
         if objective.case.elementwise and objective.shapes == [objective.case.arrays[self.position].shape]:
-            used = self._each_element(terms, dtype)
+            used = self._each_element(terms, model, skipped)
             return None if used is None else Verdict(None, used, checked=got.size)
         slope, (change, scale) = float(terms.sum()), self._forward
-        rounding = _ROUNDINGS * DTYPES[dtype].eps * _length(terms)
-        rounding += max(screen_eps(objective.case, dtype), _TRUNCATION) * scale
-        blur = self._noise + _spacing(dtype) * _length(self._move) * bool(scale)
+        rounding = _ROUNDINGS * max(model.compute.eps, model.storage.eps) * _length(terms)
+        rounding += max(model.screen, _TRUNCATION) * scale
+        blur = self._noise + _spacing(model) * _length(self._move) * bool(scale)
         if abs(slope - change) > rounding + blur:
             change, kinks = self._central
             blur += kinks
         if not abs(slope - change) <= rounding + blur:
             return None
         if blur > _MOST_BLUR * scale > 0:
-            return unclear
+            return Verdict(undecided=got.size)
         used = abs(slope - change) / (rounding + blur) if slope != change else 0.0
         return Verdict(None, used, checked=got.size, projected=got.size)
 
 
-def _spacing(dtype: str) -> float:
+def _spacing(model: ErrorModel) -> float:
     """Between subnormal numbers."""
-    return DTYPES[dtype].tiny * DTYPES[dtype].eps
+    return model.storage.tiny * model.storage.eps

@@ -9,12 +9,12 @@ from collections.abc import Mapping
 import numpy as np
 
 from optest.dtypes import DTYPES, Array, name_of
-from optest.oracle.budget import INPUT_ROUNDINGS
 from optest.oracle.gradient.budget import KINK
 from optest.oracle.gradient.differences import REFERENCE_NOISE, power_of_two
 from optest.oracle.gradient.elements import ElementStates
 from optest.oracle.gradient.kinks import kinked_outputs
 from optest.oracle.gradient.objective import Objective
+from optest.oracle.model import INPUT_ROUNDINGS
 from optest.oracle.verdict import Mismatch
 
 _MOST_VALUES = 5
@@ -40,9 +40,12 @@ def _tied_values(objective: Objective, states: Mapping[int, ElementStates]) -> l
         wide[position].ravel()[each.settled & (each.kinked | (flat & (each.want == 0))) | each.unmeasured]
         for position, each in states.items()
     ]
-    if sum(each.size for each in doubtful) < 2:
+    candidates = np.concatenate(doubtful)
+    if not candidates.size:
         return []
-    values, counts = np.unique(np.concatenate(doubtful), return_counts=True)
+    # An element may match the reference's own gradient, and so go unmeasured, while its twin does not.
+    inputs = np.concatenate([wide[position].ravel()[~each.undecided] for position, each in states.items()])
+    values, counts = np.unique(inputs[np.isin(inputs, candidates)], return_counts=True)
     order = [place for place in np.argsort(-counts, kind="stable") if counts[place] > 1 and np.isfinite(values[place])]
     return [float(values[place]) for place in order[:_MOST_VALUES]]
 

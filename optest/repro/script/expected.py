@@ -7,10 +7,12 @@ import numpy as np
 
 from optest.dtypes import Array, is_float, name_of, round_to, widen
 from optest.harness.trial import Trial
-from optest.oracle.budget import full_budget
+from optest.oracle.budget import least_budget
 from optest.oracle.excuses import flushable
+from optest.oracle.expected import Expected
 from optest.oracle.gradient.differences import power_of_two
 from optest.oracle.gradient.ties import joint_slope
+from optest.oracle.model import ErrorModel
 from optest.oracle.verdict import Mismatch
 from optest.values import leaves
 
@@ -62,15 +64,25 @@ def _tidy(budget: Array, mismatch: Mismatch) -> Array:
     return np.array([float(f"{each:.1e}") for each in distinct])[places].reshape(budget.shape)
 
 
+def _full_budget(expected: Expected, number: int, model: ErrorModel) -> Array:
+    want = widen(expected.rounded[number]).ravel()
+    least = least_budget(expected.tolerance, want, model)
+    if expected.tolerance.kind != "derived" or not is_float(want):
+        return least
+    # The script compares with rounded values, and the judge sometimes with exact ones.
+    return np.asarray(np.fmax(least, expected.budget(number, model).full(np.arange(want.size)) + model.storing(want)))
+
+
 def for_outputs(trial: Trial, mismatch: Mismatch, got: Any) -> list[Expectation]:
     expected = trial.expected
     accepted = [others for _, others in expected.conventions(got)]
     strict, found = mismatch.reason == "convention", []
     for number, (name, dtype, values) in enumerate(zip(expected.names, expected.dtypes, expected.rounded, strict=True)):
-        budget = _tidy(full_budget(expected, number), mismatch).reshape(values.shape)
+        model = ErrorModel.of(dtype, trial.case.dtype, mismatch.precision)
+        budget = _tidy(_full_budget(expected, number, model), mismatch).reshape(values.shape)
         excused = np.zeros(values.shape, bool)
         if is_float(dtype) and not strict:
-            excused |= flushable(widen(values), dtype, trial.case.precision, expected.tolerance.kind == "derived")
+            excused |= flushable(widen(values), model, expected.tolerance.kind == "derived")
         if mismatch.evidence:
             excused |= _passed_all_the_same(leaves(got)[number], values, budget, mismatch, name)
         for index in _worst(mismatch, name):
@@ -116,7 +128,7 @@ def _gradient(trial: Trial, position: int, form: Expectation, mismatch: Mismatch
         return replace(form, values=np.zeros(form.shape), budget=np.zeros(form.shape))
     if not elements.size:
         return form
-    middle, budget, certain = trial.gradient.expected_at(position, elements)
+    middle, budget, certain = trial.gradient.expected_at(position, elements, mismatch.precision)
     budget, kept = _tidy(budget, mismatch), np.isin(elements, worst) | certain
     if not kept.any():
         return form

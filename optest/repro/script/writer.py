@@ -15,7 +15,7 @@ from optest.backend.discovery import GROUP, is_file, split_source
 from optest.cases.evaluation import quietly
 from optest.harness.calls import ALIASED
 from optest.harness.trial import Trial
-from optest.oracle.verdict import Mismatch
+from optest.oracle.verdict import Mismatch, Statistic
 from optest.ragged import Ragged
 from optest.repro.rerun import CALLS_WATCHED, Question, Rerun
 from optest.repro.script.call import Kernel, argument_lines, call_source, read_only_inputs
@@ -155,6 +155,9 @@ def _comparisons(trial: Trial, call: str, read: str, outcome: Rerun) -> Iterator
     yield f"got = {read}"
     for number, expectation in enumerate(expectations):
         yield from _comparison(f"got[{number}]", expectation, mismatch.reason == "convention")
+    for part in mismatch.parts:
+        if statistic := part.statistic:
+            yield from _as_a_whole(f"got[{[each.name for each in expectations].index(statistic.tensor)}]", statistic)
     if mismatch.reason == "subgradient":
         tie = tied_sum(trial, outcome.result)
         masks = [array_source(np.asarray(case.wide_arrays[at] == tie.value)) for at in gradient_positions(trial)]
@@ -162,6 +165,15 @@ def _comparisons(trial: Trial, call: str, read: str, outcome: Rerun) -> Iterator
         yield "total = sum(each[mask].astype(np.float64).sum() for each, mask in zip(got, tied))"
         name = f"the sum of the gradients of the inputs tied at {tie.value:g}"
         yield f"compare({name!r}, np.array(total), np.array({tie.total!r}), {tie.budget!r})"
+
+
+def _as_a_whole(got: str, statistic: Statistic) -> Iterator[str]:
+    yield f"errors = {got}.astype(np.float64).ravel()[{array_source(statistic.index)}] - {array_source(statistic.want)}"
+    what, measure = "root mean square error", "np.sqrt(np.mean(errors**2))"
+    if statistic.direction is not None:
+        yield f"direction = {array_source(statistic.direction)}"
+        what, measure = "bias", "errors @ direction / (direction @ direction)"
+    yield f"compare({f'the {what} of {statistic.tensor}'!r}, np.array({measure}), np.array(0.0), {statistic.limit!r})"
 
 
 def _comparison(got: str, expectation: Expectation, exactly: bool) -> Iterator[str]:

@@ -1,0 +1,41 @@
+"""Cases on which a small error is easiest to see, and on which the smallest that would be caught is measured."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from optest.cases.build import Recipe
+from optest.cases.changes import Changes
+from optest.cases.search.forms import Form
+from optest.cases.search.settle import settle
+from optest.cases.template import Sizes
+from optest.spec.requirement import Requirement
+
+_FORMS = 4
+# Many short rows, since errors average out over rows. A power of two divides exactly, and suits any kernel.
+_WIDTH, _ELEMENTS = 64, 1 << 15
+_COST = 1e6
+
+
+def calibrating(forms: Sequence[Form], dtype: str, requirement: Requirement | None, coarse: bool) -> Iterator[Recipe]:
+    """A small case, in which each element is held tightly. In a `coarse` format, wide ones for statistics too."""
+    own = [form for form in forms if not form.varied]
+    own = own[:1] if own and own[0].elementwise else own[:_FORMS]
+    wanted = [(form, form.survey.sizes) for form in own[:1]] + [(form, _wide(form)) for form in own if coarse]
+    for form, sizes in wanted:
+        if settled := settle(form, Changes(sizes), _COST, requirement, dtype):
+            yield replace(settled.applied_to(form.recipe), calibrates=True)
+
+
+def _wide(form: Form) -> Sizes:
+    sizes = {**form.survey.sizes, **dict.fromkeys(form.free, _WIDTH)}
+    working = form.survey.working_sizes[:1]
+
+    def importance(name: str) -> tuple[bool, bool, int]:
+        return name in working, form.roles[name] in form.tiled, -sizes[name]
+
+    while form.template.elements(sizes) >= 4 * _ELEMENTS and (able := [name for name in form.free if sizes[name] > 2]):
+        sizes[min(able, key=importance)] //= 2
+    rows = min(form.free, key=importance, default=None)
+    while rows and form.template.elements(sizes) < _ELEMENTS and sizes[rows] < _ELEMENTS:
+        sizes[rows] *= 2
+    return sizes

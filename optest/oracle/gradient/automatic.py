@@ -1,0 +1,84 @@
+"""The reference's own gradient. It is judged as an output is, and what it cannot settle goes to finite differences."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from optest.cases.evaluation import scope_with
+from optest.dtypes import Array, name_of, round_to
+from optest.oracle.budget import DerivedBudget, Floor
+from optest.oracle.comparison import Compared
+from optest.oracle.computation import Computation
+from optest.oracle.gradient.objective import Objective
+from optest.oracle.instability import Instability
+from optest.oracle.model import ErrorModel
+from optest.oracle.sensitivity import UNIT, Sensitivity
+from optest.reference import Noise, Rejected, reference_of
+from optest.reference.protocol import signed_noise
+
+
+@dataclass(frozen=True, eq=False)
+class AutomaticGradient:
+    """Its computation goes from the case's arrays and the cotangents to the gradients."""
+
+    objective: Objective
+    positions: list[int]
+    """Of each gradient's input, among the case's arrays."""
+    sensitivity: Sensitivity
+
+    @classmethod
+    def of(cls, objective: Objective) -> "AutomaticGradient | None":
+        case, spec = objective.case, objective.spec
+        positions = [position for name in spec.grad for position, owner in enumerate(case.owners) if owner == name]
+        shapes, count, reference = [case.arrays[at].shape for at in positions], len(case.arrays), reference_of(spec)
+
+        def run(arrays: list[Array], attrs: Mapping[str, Any], noise: Noise | None) -> list[Array] | None:
+            try:
+                gradients = reference.vjp({**scope_with(case, arrays[:count]), **attrs}, arrays[count:], noise)
+            except Rejected:
+                return None
+            return gradients if gradients is not None and [each.shape for each in gradients] == shapes else None
+
+        inputs = [*case.wide_arrays, *objective.wide_cotangents]
+        if (results := run(inputs, {}, None)) is None:
+            return None
+        return cls(objective, positions, Sensitivity(Computation(case, inputs, results, run)))
+
+    def exact(self, position: int) -> Array:
+        return self.sensitivity.computation.results[self.positions.index(position)]
+
+    @cached_property
+    def rounded(self) -> dict[int, Array]:
+        arrays = self.objective.case.arrays
+        return {position: round_to(self.exact(position), name_of(arrays[position])) for position in self.positions}
+
+    def budget(self, position: int, model: ErrorModel, floor: Floor | None, cap: float | None) -> DerivedBudget:
+        number, summation = self.positions.index(position), self.objective.expected.summation
+        return DerivedBudget(model, self.sensitivity, summation, number, floor, backward=True, max_condition=cap)
+
+    @cached_property
+    def instability(self) -> Instability:
+        return Instability(self.sensitivity)
+
+    def copies(self, position: int) -> Array:
+        """Which elements are a cotangent's own values, or their negatives: the backward only moves those."""
+        return self._copies[self.positions.index(position)].ravel()
+
+    @cached_property
+    def _copies(self) -> list[Array]:
+        computation, rng = self.sensitivity.computation, self.objective.case.rng("copies")
+        # With 53 random bits each, no sum or product equals one of them by chance.
+        marks = [signed_noise(rng, shape) for shape in self.objective.shapes]
+        moved = computation.run([*self.objective.case.wide_arrays, *marks], {}, Noise(UNIT, rng))
+        sizes = np.abs(np.concatenate([each.ravel() for each in marks]))
+        return [np.isin(np.abs(each), sizes) for each in moved or map(np.zeros_like, computation.results)]
+
+
+def shared_among_ties(x: Array, found: Compared, least_of_got: Array) -> Array:
+    """Which elements differ from the reference's only in how a gradient is shared out among equal inputs."""
+    _, classes, counts = np.unique(x[found.index], return_inverse=True, return_counts=True)
+    excess, allowed = np.bincount(classes, found.got - found.want), np.bincount(classes, found.budget + least_of_got)
+    return np.asarray(((counts > 1) & (np.abs(excess) <= allowed) & np.isfinite(allowed))[classes])

@@ -1,0 +1,68 @@
+"""Finds the elements whose value a rounding inside the op decides. A slope says nothing of how far those can move."""
+
+from functools import cached_property
+
+import numpy as np
+
+from optest.cases.evaluation import quietly
+from optest.dtypes import Array, is_float
+from optest.oracle.model import FORMULA_ROUNDINGS, ErrorModel
+from optest.oracle.sensitivity import UNIT, Sensitivity
+
+_DRAWS = 4
+# A change this many times what the slope predicts is a jump, or a square.
+_NONLINEAR = 8
+_POLE_STEPS = (2.0**-27, 2.0**-23, 2.0**-19)
+_POLE_CHANGE = 1e-3
+
+
+class Instability:
+    def __init__(self, sensitivity: Sensitivity) -> None:
+        self._sensitivity, self._computation = sensitivity, sensitivity.computation
+        self._ranges: dict[float, list[tuple[Array, Array]]] = {}
+
+    def explains(self, number: int, index: Array, got: Array, slack: Array, model: ErrorModel, summing: float) -> Array:
+        """Which of `got` lie where rounding the reference's intermediate values can take it at a leap.
+
+        That is a threshold on a sum, a quantiser's boundary, or the variance of equal values around a rounded mean.
+        An op with no rounding step, such as floor or argmax, has no such element.
+        """
+        step = FORMULA_ROUNDINGS * model.rounding + summing
+        low, high = (each[index] for each in self._range(step)[number])
+        want = self._computation.results[number].ravel()[index]
+        linear = self._sensitivity.formula[number][index] * (step / UNIT)
+        leaps = (high > low) & ~(high - low <= 2 * _NONLINEAR * linear)
+        margin = slack + model.storing(np.asarray(got, np.float64))
+        return np.asarray((leaps & (got >= low - margin) & (got <= high + margin)) | (np.isnan(want) & (high >= low)))
+
+    def _range(self, step: float) -> list[tuple[Array, Array]]:
+        if step not in self._ranges:
+            computation = self._computation
+            ranges = [(np.asarray(each, np.float64).ravel(),) * 2 for each in computation.results]
+            with quietly():
+                for draw, sign in np.ndindex(_DRAWS, 2):
+                    moved = computation.with_noisy_steps(draw, step * (1 - 2 * sign))
+                    for number, array in enumerate(moved or []):
+                        low, high = ranges[number]
+                        ranges[number] = np.fmin(low, array.ravel()), np.fmax(high, array.ravel())
+            self._ranges[step] = [(low, high) for low, high in ranges]
+        return self._ranges[step]
+
+    @cached_property
+    def poles(self) -> list[Array]:
+        """Elements at a singularity, such as the logarithm of a singular matrix's determinant.
+
+        Near a pole the result changes as much between two small steps as between two larger ones. A smooth function
+        changes less, and past a jump nothing changes.
+        """
+        computation = self._computation
+        found = [np.zeros(result.size, bool) for result in computation.results]
+        if computation.case.elementwise:
+            return found
+        with quietly():
+            runs = [computation.with_noisy_inputs(0, step) or [] for step in _POLE_STEPS]
+            for number, (near, middle, far) in enumerate(zip(*runs, strict=False)):
+                if is_float(middle):
+                    inner, outer = np.abs(middle - near), np.abs(far - middle)
+                    found[number] = np.ravel((inner > outer / 2) & (inner > _POLE_CHANGE * np.abs(middle)))
+        return found

@@ -1,0 +1,112 @@
+"""The record of a NumPy computation, from which its gradient is worked out backwards.
+
+Each float that the computation makes has a place in one long vector of gradients. An array carries the places of its
+elements, and a function that only moves values is applied to the places too. So only arithmetic needs a rule.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from math import frexp
+from typing import Any
+
+import numpy as np
+
+from optest.dtypes import Array
+from optest.reference.protocol import Noise, signed_noise
+
+CONSTANT = 0
+"""The place of every value that depends on no input."""
+# The tape keeps each intermediate value and its gradient, so this is 1 GiB.
+_MOST_ELEMENTS = 1 << 26
+
+Places = int | Array
+"""Those of an array's elements; or the first, where they follow one another in C order."""
+Pull = Callable[..., Sequence[Any]]
+"""From the gradient of a step's result and the values that it saved, to the gradient of each operand."""
+
+
+class Untraceable(Exception):
+    """The computation does something for which there is no rule."""
+
+
+def scales_exactly(factor: Any) -> bool:
+    """Whether `factor` is one number, by which any float is multiplied without rounding."""
+    return np.ndim(factor) == 0 and abs(frexp(factor)[0]) in (0, 0.5)
+
+
+@dataclass
+class _Step:
+    start: int
+    shape: tuple[int, ...]
+    pull: Pull
+    saved: list[Any]
+    places: list[Places | None]
+    shapes: list[tuple[int, ...]]
+
+
+@dataclass
+class Tape:
+    noise: Noise | None = None
+    constants: list[float] = field(default_factory=list)
+    size: int = CONSTANT + 1
+    written_to: bool = False
+    _steps: list[_Step] = field(default_factory=list)
+    _copied: int = 0
+
+    def reserve(self, count: int) -> int:
+        self.size += count
+        if self.size > _MOST_ELEMENTS:
+            raise Untraceable("it is too large")
+        return self.size - count
+
+    def record(
+        self, result: Array, operands: Sequence[tuple[Places | None, tuple[int, ...]]], pull: Pull, saved: Sequence[Any]
+    ) -> int:
+        """Gives the first place of `result`. An operand is its places, if it has any, and its shape."""
+        places, shapes = zip(*operands, strict=True)
+        self._steps.append(
+            _Step(self.reserve(result.size), result.shape, pull, list(saved), list(places), list(shapes))
+        )
+        return self._steps[-1].start
+
+    def before_a_write(self) -> None:
+        """Steps keep views of their operands, which an assignment may be about to change."""
+        for step in self._steps[self._copied :]:
+            for kept in (step.saved, step.places):
+                kept[:] = [each.copy() if isinstance(each, np.ndarray) else each for each in kept]
+        self._copied, self.written_to = len(self._steps), True
+
+    def rounded(self, values: Any) -> Any:
+        if self.noise is None:
+            return values
+        return values * (1 + self.noise.step * signed_noise(self.noise.rng, np.shape(values)))
+
+    def gradients(self, seeds: Sequence[tuple[Places, Array]]) -> Array:
+        """The gradient at each place, given those at the results."""
+        total = np.zeros(self.size)
+        for seed in seeds:
+            _add(total, *seed)
+        while self._steps:
+            step = self._steps.pop()
+            own = total[step.start : step.start + int(np.prod(step.shape, dtype=np.intp))].reshape(step.shape)
+            for places, shape, part in zip(step.places, step.shapes, step.pull(own, *step.saved), strict=True):
+                if places is not None and part is not None:
+                    _add(total, places, self._fitted(np.asarray(part), shape))
+        return total
+
+    def _fitted(self, part: Array, shape: tuple[int, ...]) -> Array:
+        """An operand that was broadcast gets the sum over its copies."""
+        if part.shape == shape:
+            return part
+        added = part.ndim - len(shape)
+        axes = tuple(axis for axis, size in enumerate(part.shape) if axis < added or shape[axis - added] == 1 != size)
+        summed = self.rounded(part.sum(axes, keepdims=True)) if axes else part
+        return np.broadcast_to(summed.reshape(summed.shape[max(added, 0) :]), shape)
+
+
+def _add(total: Array, places: Places, part: Array) -> None:
+    if isinstance(places, int):
+        own = total[places : places + part.size].reshape(part.shape)
+        own += part
+    else:
+        np.add.at(total, places.ravel(), part.ravel())
