@@ -13,7 +13,7 @@ from optest.spec.requirement import Requirement
 _FORMS = 4
 # Many short rows, since errors average out over rows. A power of two divides exactly, and suits any kernel.
 _WIDTH, _ELEMENTS = 64, 1 << 15
-_COST = 1e6
+_COST = 2e5
 
 
 def calibrating(forms: Sequence[Form], dtype: str, requirement: Requirement | None, coarse: bool) -> Iterator[Recipe]:
@@ -33,9 +33,12 @@ def _wide(form: Form) -> Sizes:
     def importance(name: str) -> tuple[bool, bool, int]:
         return name in working, form.roles[name] in form.tiled, -sizes[name]
 
-    while form.template.elements(sizes) >= 4 * _ELEMENTS and (able := [name for name in form.free if sizes[name] > 2]):
+    def cost() -> float:
+        return float(form.model.cost(form.model.row(sizes)))
+
+    while cost() > _COST and (able := [name for name in form.free if sizes[name] > form.survey.sizes[name]]):
         sizes[min(able, key=importance)] //= 2
     rows = min(form.free, key=importance, default=None)
-    while rows and form.template.elements(sizes) < _ELEMENTS and sizes[rows] < _ELEMENTS:
+    while rows and form.template.elements(sizes) < _ELEMENTS > sizes[rows] and 2 * cost() <= _COST:
         sizes[rows] *= 2
-    return sizes
+    return {name: max(size, form.survey.sizes[name]) for name, size in sizes.items()}

@@ -31,22 +31,15 @@ def mismatch(wrong: WrongElements, case: Case | None) -> Mismatch:
     times = "" if first.budget_used is None else f", {_times(first.budget_used)} times the budget"
     message = (
         f"{subject}{'at least ' * wrong.at_least}{count:,} of {total:,} elements {what}\n"
-        f"worst at {first.index}{_sequence(wrong, first.index)}: "
+        f"worst at {first.index}: "
         f"got {first.got}, expected {first.expected}{times} ({wrong.tolerance})"
         + (f", where {first.inputs}" if first.inputs else "")
+        + (f", in row {first.row} of sequence {first.sequence}" if wrong.lod else "")
     )
     pictures = _error_map(wrong), _by_value(wrong, case)
     evidence = Evidence(wrong.tensor, list(wrong.shape), count, worst, *pictures, sampled=wrong.at_least)
     reason = next(each for each in ("nan", "inf", "value") if (wrong.reasons == each).any())
     return Mismatch(reason, message, first.budget_used, evidence, wrong)
-
-
-def _sequence(wrong: WrongElements, index: list[int]) -> str:
-    if not wrong.lod:
-        return ""
-    ends = np.cumsum(wrong.lod[-1])
-    number = int(np.searchsorted(ends, index[0], side="right"))
-    return f" (sequence {number}, row {index[0] - ends[number] + wrong.lod[-1][number]})"
 
 
 def _times(ratio: float) -> str:
@@ -67,7 +60,12 @@ def _element(wrong: WrongElements, place: int, case: Case | None) -> Element:
     inputs = ", ".join(f"{name} = {array[index]!s}" for name, array in _aligned_inputs(wrong, case))
     used = float(wrong.used[place])
     got, want = show(wrong.got[place], wrong.dtype), show(wrong.want[place], wrong.dtype)
-    return Element(list(index), got, want, used if np.isfinite(used) else None, inputs)
+    element = Element(list(index), got, want, used if np.isfinite(used) else None, inputs)
+    if wrong.lod:
+        starts = np.cumsum([0, *wrong.lod[-1]])
+        element.sequence = int(np.searchsorted(starts, index[0], side="right")) - 1
+        element.row = index[0] - int(starts[element.sequence])
+    return element
 
 
 def _error_map(wrong: WrongElements) -> list[str]:

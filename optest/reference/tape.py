@@ -6,7 +6,7 @@ elements, and a function that only moves values is applied to the places too. So
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from math import frexp
+from math import frexp, prod
 from typing import Any
 
 import numpy as np
@@ -88,7 +88,7 @@ class Tape:
             _add(total, *seed)
         while self._steps:
             step = self._steps.pop()
-            own = total[step.start : step.start + int(np.prod(step.shape, dtype=np.intp))].reshape(step.shape)
+            own = total[step.start : step.start + prod(step.shape)].reshape(step.shape)
             for places, shape, part in zip(step.places, step.shapes, step.pull(own, *step.saved), strict=True):
                 if places is not None and part is not None:
                     _add(total, places, self._fitted(np.asarray(part), shape))

@@ -195,7 +195,7 @@ class ArrayJudge:
         verdict.budget_used = max(verdict.budget_used, float(states.used.max(where=states.settled & own, initial=0)))
         verdict.leave_undecided(states.undecided & own)
         if self.tolerance.kind == "derived":
-            empty = says_nothing(states.want, np.abs(got - states.want), states.budget, self.model.least(states.want))
+            empty = says_nothing(states.want, states.used * states.budget, states.budget, self.model.least(states.want))
             verdict.leave_undecided(own & states.settled & ~states.kinked & empty)
         verdict.projected += int(np.count_nonzero(states.unmeasured)) * states.projected
         verdict.conventions |= {FLUSHED} if states.flushed else set()
