@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from optest.dtypes import DTYPES, is_float, round_to
+from tests.corpus.stepwise import STEPWISE, Attr
 
 LANES = 32
+PARTS = 5
 LOG2_E = 1.4426950408889634
 
 
@@ -23,6 +25,8 @@ class Style:
     """A backward starts from the output, as it was stored."""
     device: bool = False
     """Flushes subnormals, saturates casts, loses the sign of zero, and uses exp2 and reciprocals."""
+    stepwise: bool = False
+    """In a half type, rounds every step and constant to its digits. Sums are kept in float32, and rounded once."""
 
 
 STYLES = {
@@ -32,6 +36,8 @@ STYLES = {
     "blocked-online": Style(sums="blocked", one_pass=True),
     "saved-output": Style(ties="first", saved=True),
     "device": Style(sums="blocked", fma=True, ties="last", device=True),
+    "stepwise": Style(stepwise=True),
+    "split": Style(sums="split"),
 }
 
 
@@ -64,7 +70,14 @@ def blocked(values, combine=np.add):
     return pairwise(values, combine)
 
 
-ORDERS = {"sequential": sequential, "pairwise": pairwise, "blocked": blocked}
+def split(values, combine=np.add):
+    """Uneven parts whose totals arrive in any order. The length seeds both, so that a call can be repeated."""
+    random = np.random.default_rng(values.shape[-1])
+    parts = np.split(values, np.sort(random.integers(values.shape[-1] + 1, size=PARTS - 1)), axis=-1)
+    return sequential(np.stack([pairwise(parts[each], combine) for each in random.permutation(PARTS)], -1), combine)
+
+
+ORDERS = {"sequential": sequential, "pairwise": pairwise, "blocked": blocked, "split": split}
 
 
 @dataclass(frozen=True)
@@ -78,7 +91,17 @@ class Arithmetic:
         if not is_float(array):
             return array
         wide = self.style.wide or array.dtype == np.float64
-        return self._flushed(array.astype(np.float64 if wide else np.float32))
+        return self._step(self._flushed(array.astype(np.float64 if wide else np.float32)))
+
+    @property
+    def rounds_steps(self):
+        return self.style.stepwise and self.dtype in STEPWISE
+
+    def _step(self, values):
+        return STEPWISE[self.dtype].of(values) if self.rounds_steps else values
+
+    def attr(self, value):
+        return Attr(value) if self.rounds_steps and isinstance(value, float) else value
 
     def store(self, values, dtype=None):
         values = np.asarray(values)
@@ -99,7 +122,7 @@ class Arithmetic:
         return self.load(self.store(values)) if self.style.saved else values
 
     def reduce(self, values, combine=np.add):
-        return ORDERS[self.style.sums](values, combine)
+        return self._step(ORDERS[self.style.sums](np.asarray(values), combine))
 
     def sum(self, values):
         """Over the last axis, which stays."""
@@ -108,10 +131,11 @@ class Arithmetic:
     def over(self, values, count):
         if self.style.device and count:
             return values * (1 / count)
-        return values / count
+        return values / self.attr(count)
 
     def mean(self, values):
-        return self.over(self.sum(values), values.shape[-1])
+        total = ORDERS[self.style.sums](np.asarray(values))[..., None]
+        return self._step(self.over(total, values.shape[-1]))
 
     def exp(self, values):
         return np.exp2(values * LOG2_E) if self.style.device else np.exp(values)
@@ -125,7 +149,7 @@ class Arithmetic:
     def dot(self, a, b):
         """Over the last axis, which stays. With FMA, chains of up to LANES products are fused."""
         if not self.style.fma or a.shape[-1] == 0:
-            return self.sum(a * b)
+            return self.sum(np.asarray(a) * np.asarray(b))
         a, b = (padded(each, min(LANES, each.shape[-1])) for each in (a, b))
         total = 0
         for step in range(a.shape[-1]):

@@ -10,29 +10,36 @@ from tests.corpus.right.table import kernels, right_kernel
 from tests.corpus.sweep import sweep
 from tests.harness.support import assert_passes
 
-SUMMING = {"sum", "mean", "prod", "var", "logsumexp", "cumsum", "softmax", "log_softmax", "layer_norm", "matmul"}
+SUMMING = {
+    *("sum", "mean", "prod", "var", "logsumexp", "cumsum", "softmax", "log_softmax"),
+    *("layer_norm", "rms_norm", "matmul", "attention", "cross_entropy"),
+}
 CHOOSING = {"clip", "relu", "maximum", "max", "quantile"}
 MOVING = {"argmax", "argsort", "round", "sequence_slice", "take", "where"}
 SAVING = {
     **dict.fromkeys(("expm1", "tanh", "sigmoid", "softplus", "divide", "pow", "hypot"), "bfloat16"),
-    **dict.fromkeys(("logsumexp", "softmax", "log_softmax"), "float16"),
+    **dict.fromkeys(("logsumexp", "softmax", "log_softmax", "attention", "cross_entropy"), "float16"),
 }
 
 
 def pairs(op, check):
-    """Each style where it is furthest from the reference: sums in float32, stored outputs in the half types."""
+    """Each style where it is furthest from the reference: sums in float32, stored values in the half types."""
     if op in MOVING:
         return [("float16", "device")]
     if op in CHOOSING:
         return [("float32", style) for style in ("rounded", "sequential", "device")]
     if op == "cast":
         return [("float64", "rounded"), ("float64", "device")]
-    saved = [(SAVING[op], "saved-output")] if check == "grad" and op in SAVING else []
+    halves = [("bfloat16", "stepwise")]
+    if check == "grad" and op in SAVING:
+        halves.append((SAVING[op], "saved-output"))
+    if op == "attention":
+        halves.append(("bfloat16", "blocked-online"))
     if op not in SUMMING:
-        return [("float32", "sequential"), ("float32", "device"), *saved]
+        return [("float32", "sequential"), ("float32", "device"), *halves]
     if check == "grad":
-        return [("float32", "sequential"), *saved]
-    return [("float32", style) for style in ("sequential", "pairwise-fma", "blocked-online")]
+        return [("float32", "sequential"), *halves]
+    return [("float32", style) for style in ("sequential", "pairwise-fma", "blocked-online", "split")] + halves
 
 
 @pytest.mark.parametrize(
@@ -45,15 +52,30 @@ def test_passes(op, check, dtype, style):
 
 def test_every_differentiable_op_has_a_backward():
     ops = {op for op, _ in kernels()}
-    assert len(ops) == 37
+    assert len(ops) == 41
     assert {op for op, check in kernels() if check == "grad"} == {op for op in ops if catalogue.find(op).grad}
 
 
 def test_orders_of_summing_round_differently():
     x = np.random.default_rng(0).random((8, 5000), np.float32)
-    styles = ("rounded", "sequential", "pairwise-fma", "blocked-online")
+    styles = ("rounded", "sequential", "pairwise-fma", "blocked-online", "split")
     sums = {right_kernel("sum", "output", "float32", style)(x, axis=1, keepdims=False).tobytes() for style in styles}
     assert len(sums) == len(styles)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_stepwise_rounds_as_the_half_type_does(dtype):
+    x = np.linspace(0.25, 4, 200).astype(dtype)
+    one = np.ones((), dtype)
+    wanted = one / (one + np.exp(-x.astype(np.float32)).astype(dtype))
+    assert np.array_equal(right_kernel("sigmoid", "output", dtype, "stepwise")(x), wanted)
+    assert not np.array_equal(right_kernel("sigmoid", "output", dtype, "rounded")(x), wanted)
+
+
+def test_stepwise_keeps_the_sums_and_the_range_of_float32():
+    x = np.full(70001, 1000, np.float16)
+    assert right_kernel("mean", "output", "float16", "stepwise")(x, axis=None, keepdims=False) == 1000
+    assert (right_kernel("rms_norm", "output", "float16", "stepwise")(x[:8], x[:8], eps=1e-6) > 998).all()
 
 
 @pytest.mark.parametrize(("style", "shares"), [("sequential", (1, 0)), ("device", (0, 1)), ("rounded", (0.5, 0.5))])

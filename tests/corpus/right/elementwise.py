@@ -46,6 +46,10 @@ def tanh_slope(s, x):
     return 1 / np.cosh(x) ** 2 if s.style.wide else s.multiply_add(np.asarray(-y), y, 1)
 
 
+def silu(s, x):
+    return gated(x, sigmoid(s, x))
+
+
 def silu_slope(s, x):
     gate = sigmoid(s, x)
     return gate * s.multiply_add(x, 1 - gate, 1)
@@ -61,7 +65,7 @@ UNARY = {
     "sinh": (lambda s, x: np.sinh(x), lambda s, x: np.cosh(x)),
     "tanh": (lambda s, x: np.tanh(x), tanh_slope),
     "sigmoid": (sigmoid, sigmoid_slope),
-    "silu": (lambda s, x: gated(x, sigmoid(s, x)), silu_slope),
+    "silu": (silu, silu_slope),
     "softplus": (softplus, lambda s, x: -np.expm1(-s.output(softplus(s, x))) if s.style.saved else sigmoid(s, x)),
     "gelu": (
         lambda s, x: gated(x, normal_cdf(s, x)),
@@ -127,7 +131,8 @@ def divide_grads(s, dout, x, y):
 
 
 def pow_grads(s, dout, x, y):
-    by_base = np.where(y == 0, 0, y * x ** (y - 1))
+    lowered = np.where(x < 0, np.asarray(y) - 1, y - 1)  # a negative base needs the parity, which a half type loses
+    by_base = np.where(y == 0, 0, y * x**lowered)
     by_exponent = np.where((x == 0) & (y >= 0), 0, s.output(x**y) * np.log(x))
     return dout * by_base, dout * by_exponent
 
@@ -150,6 +155,10 @@ def logaddexp(s, x, y):
     return np.maximum(x, y) + np.log1p(s.exp(gap))
 
 
+def swiglu_grads(s, dout, x, y):
+    return dout * silu_slope(s, x) * y, dout * silu(s, x)
+
+
 BINARY = {
     "maximum": (maximum, maximum_grads),
     "add": (lambda s, x, y: x + y, lambda s, dout, x, y: (dout, dout)),
@@ -157,6 +166,7 @@ BINARY = {
     "pow": (lambda s, x, y: np.power(x, y), pow_grads),
     "hypot": (hypot, hypot_grads),
     "logaddexp": (logaddexp, lambda s, dout, x, y: (dout * sigmoid(s, x - y), dout * sigmoid(s, y - x))),
+    "swiglu": (lambda s, x, y: silu(s, x) * y, swiglu_grads),
     "remainder": (lambda s, x, y: np.remainder(x, y), lambda s, dout, x, y: (dout, -dout * np.floor_divide(x, y))),
 }
 

@@ -17,6 +17,8 @@ def take_grad(s, dout, x, indices, *, axis):
     updates = np.moveaxis(dout.reshape(*x.shape[:axis], indices.size, *x.shape[axis + 1 :]), axis, 0)
     result = np.zeros(x.shape, x.dtype)
     arrival = np.s_[::-1] if s.style.ties == "last" else np.s_[:]  # atomic adds come in any order
+    if s.style.sums == "split":
+        arrival = np.random.default_rng(indices.size).permutation(indices.size)
     np.add.at(np.moveaxis(result, axis, 0), indices.ravel()[arrival], updates[arrival])
     return result
 

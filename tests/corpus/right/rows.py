@@ -9,7 +9,7 @@ from tests.corpus.styles import LANES, padded
 
 
 def scan(s, rows):
-    if s.style.sums == "sequential" or s.style.wide:
+    if s.style.sums == "sequential" or s.style.wide or s.rounds_steps:
         return np.cumsum(rows, axis=-1)
     if s.style.sums == "blocked":
         blocks = np.cumsum(padded(rows, LANES), axis=-1)
@@ -84,6 +84,27 @@ def layer_norm_grad(s, dout, x, weight, bias, *, eps):
     g = dout * weight
     dx = scale * s.multiply_add(-unit, s.over(s.dot(g, unit), x.shape[-1]), g - s.mean(g))
     return dx.reshape(x.shape), s.dot(dout.T, unit.T)[:, 0], s.sum(dout.T)[:, 0]
+
+
+def rms_normalised(s, x, eps):
+    rows = to_rows(x, -1)
+    mean_square = s.over(s.dot(rows, rows), rows.shape[-1]) if s.style.fma else s.mean(rows * rows)
+    scale = 1 / np.sqrt(mean_square + eps)
+    return rows * scale, scale
+
+
+@forward("rms_norm")
+def rms_norm(s, x, weight, *, eps):
+    return (rms_normalised(s, x, eps)[0] * weight).reshape(x.shape)
+
+
+@backward("rms_norm")
+def rms_norm_grad(s, dout, x, weight, *, eps):
+    unit, scale = rms_normalised(s, x, eps)
+    dout = to_rows(dout, -1)
+    g = dout * weight
+    dx = scale * s.multiply_add(-unit, s.over(s.dot(g, unit), x.shape[-1]), g)
+    return dx.reshape(x.shape), s.dot(dout.T, unit.T)[:, 0]
 
 
 def product(s, x, y):

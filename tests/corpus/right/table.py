@@ -20,7 +20,7 @@ def backward(op, *, raw=False):
 
 
 def kernels():
-    for module in ("elementwise", "reductions", "rows", "moving"):
+    for module in ("elementwise", "reductions", "rows", "moving", "attention", "losses"):
         import_module(f"tests.corpus.right.{module}")
     return _KERNELS
 
@@ -28,6 +28,8 @@ def kernels():
 def map_arrays(function, value):
     if isinstance(value, tuple):
         return tuple(map_arrays(function, each) for each in value)
+    if value is None:
+        return None
     if isinstance(value, Ragged):
         return Ragged(function(value.data), value.lod)
     return function(np.asarray(value))
@@ -41,6 +43,7 @@ def right_kernel(op, check, dtype, style):
         with np.errstate(all="ignore"):
             if raw:
                 return function(arithmetic, *inputs, **attrs)
+            attrs = {name: arithmetic.attr(value) for name, value in attrs.items()}
             return map_arrays(arithmetic.store, function(arithmetic, *map_arrays(arithmetic.load, inputs), **attrs))
 
     return kernel
