@@ -78,7 +78,7 @@ wrong_grad = partial(wrong, check="grad")
 
 def corpus():
     """In the order that shares the harness's cached expected values."""
-    for module in ("unary", "binary", "reductions", "rows", "moving", "fast_paths", "behaviour"):
+    for module in ("unary", "binary", "reductions", "rows", "moving", "fast_paths", "behaviour", "precision"):
         import_module(f"tests.corpus.wrong.{module}")
     return sorted(_KERNELS, key=lambda each: (each.op, each.dtype, each.check))
 
