@@ -11,6 +11,7 @@ import click
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
 
+from optest.cases.effort import EFFORTS
 from optest.dtypes import FLOATS
 from tests.corpus.right.table import kernels
 from tests.corpus.running import run_right
@@ -33,13 +34,14 @@ def _choices(flag, allowed):
 @_choices("--ops", OPS)
 @_choices("--dtypes", FLOATS)
 @_choices("--styles", list(STYLES))
-def sweep(seeds, first_seed, ops, dtypes, styles):
+@click.option("--effort", default="normal", type=click.Choice(EFFORTS))
+def sweep(seeds, first_seed, ops, dtypes, styles, effort):
     checks = [(op, check) for op, check in sorted(kernels()) if op in ops]
     alarms, runs, cases, budgets = 0, 0, 0, {}
     for seed in range(first_seed, first_seed + seeds):
         # Styles come last, to share the harness's cached expected values.
         for (op, check), dtype, style in product(checks, dtypes, styles):
-            record = run_right(op, dtype, check, style, seed=seed)
+            record = run_right(op, dtype, check, style, seed=seed, effort=effort)
             runs, cases = runs + 1, cases + record.cases_run
             name, where = f"{op}/{dtype}/{check}", f"{style}, seed {seed}"
             if record.status == "passed":

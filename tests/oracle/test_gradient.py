@@ -216,7 +216,9 @@ def test_two_pairs_on_an_axis_of_four_are_not_taken_for_independent():
     from optest_backends.numpy import backend
 
     name = "search-one_sequence,interleaved=false@length=40+half=2+x~masked"
-    assert_passes(check("rope", backward=backend._backward["rope"][-1].function, only=name))
+    record = check("rope", backward=backend._backward["rope"][-1].function, only=name)
+    assert record.elements_checked
+    assert not record.failures
 
 
 def test_a_sum_of_equal_terms_of_a_broadcast_cotangent_may_be_sequential():

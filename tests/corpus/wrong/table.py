@@ -23,7 +23,7 @@ TWIN_STYLE = "rounded"
 SPECIAL, UNSTABLE, NARROW, LAYOUT, SHAPE = "special value", "unstable", "narrow", "layout", "shape logic"
 RULE, INTEGER, DTYPE, WRITES, REUSES, STALE = "derivative rule", "integer", "dtype", "writes", "reuses", "stale"
 
-_NUMBERS = {"value", "nan", "inf", "subgradient"}
+_NUMBERS = {"value", "nan", "inf", "subgradient", "bias", "precision"}
 REASONS = {
     **dict.fromkeys((SPECIAL, UNSTABLE, NARROW, LAYOUT, RULE, INTEGER), _NUMBERS),
     SHAPE: {*_NUMBERS, "shape", "lod"},
