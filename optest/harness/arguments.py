@@ -135,7 +135,12 @@ class Arguments:
         return None
 
     def _untouched(self, given: _Given) -> bool:
-        return same_bits(self._arrays.to_numpy(given.native), given.values)
+        try:
+            return same_bits(self._arrays.to_numpy(given.native), given.values)
+        except RuntimeError:
+            if not self._arrays.immutable:
+                raise
+            return False  # The kernel donated its memory.
 
     def aliased_by(self, native: Any) -> list[int]:
         """The positions, in the case's arrays, of the inputs that `native` shares memory with, without leave."""

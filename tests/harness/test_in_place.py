@@ -7,6 +7,7 @@ import pytest
 
 import optest
 from optest import Arrays, Backend
+from optest.api import session
 from optest.backend.arrays import memory_behind
 from optest.cases.case import Case
 from optest.cases.layouts import LAYOUTS, repeat_first
@@ -180,6 +181,18 @@ def test_an_update_is_part_of_the_result(run, arrays):
         assert_passes(run(right, spec=RESIDUAL, arrays=arrays, check="grad"))
 
 
+def test_a_jax_kernel_returns_its_updates_and_declares_what_it_donates(run):
+    pytest.importorskip("jax")
+    given = {"arrays": "jax", "only": "ordinary"}
+    assert_passes(run(lambda x, total: (2 * (total + x), total + x), spec=RESIDUAL, **given))
+    assert reasons(run(lambda x, total: (2 * (total + x), total), spec=RESIDUAL, **given)) == {"value"}
+    # Donation deletes an array.
+    assert_passes(run(lambda x: (2 * x, x.delete())[0], overwrites=["x"], **given))
+    assert reasons(run(lambda x: (2 * x, x.delete())[0], **given)) == {"input_modified"}
+    with pytest.raises(UsageError, match="no kernel can fill `out`"):
+        run(abs, out=True, **given)
+
+
 def test_out_leaves_out_the_updates(run):
     def kernel(x, total, *, out):
         total += x
@@ -201,8 +214,9 @@ def test_a_cast_that_has_nothing_to_do_needs_no_copy(run):
     assert_passes(run(lambda x: np.asarray(x, np.float32), spec=cast, strict=True))
 
 
-def test_one_call_judges_aliasing_by_the_torch_reference():
+def test_one_call_judges_aliasing_by_the_torch_reference(monkeypatch):
     torch = pytest.importorskip("torch")
+    monkeypatch.setattr(session, "providers", session.providers[:1])
     x, options = torch.randn(4, 6), {"effort": "quick"}
     optest.check(lambda x: x.float().t(), lambda x: x.float().t(), (x,), **options)
     with pytest.raises(AssertionError, match="shares memory with the input x"):
