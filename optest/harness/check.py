@@ -226,8 +226,9 @@ class _Run:
         elif verdict.checked or found:
             progress.decided.add(case.name)
             tally.add_sizes(record, trial)
-            if is_ordinary(traits):
-                along = recipe.along if recipe.measures_length and "+" not in recipe.name else ""
+            if "empty" not in traits:
+                measures = is_ordinary(traits) and recipe.measures_length and "+" not in recipe.name
+                along = recipe.along if measures else ""
                 progress.tried.append(Tried(dict(recipe.sizes), along, needs))
 
     def _verdict(self, recipe: Recipe, trial: Trial) -> Verdict:

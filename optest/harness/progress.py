@@ -28,7 +28,7 @@ class Counts(Struct):
 
 
 class Tried(Struct, frozen=True):
-    """A case with everyday values."""
+    """A case that was decided. Only one with everyday values has an axis `along` which it measures."""
 
     sizes: dict[str, int]
     along: str

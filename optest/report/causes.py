@@ -126,7 +126,8 @@ def plainness(finding: Finding) -> tuple[object, ...]:
         failure.reason in ("nan", "inf"),
         CHECKS.index(record.check),
         record.dtype != "float32",
-        # The search names a case after each thing that is odd in it.
+        failure.searched,
+        # A case is named after each thing that is odd in it.
         failure.id.count("+"),
     )
 

@@ -28,7 +28,7 @@ _FIELDS = (
     *("backend", "op", "dtype", "check", "budget_used", "cases_run", "cases_dropped", "cases_left_out"),
     *("cases_unsupported", "elements_checked", "elements_undecided", "elements_projected"),
     *("cases_outside", "most_elements", "largest_sizes", "combinations_covered", "requires", "precision"),
-    *("cases_deselected", "cases_undecided"),
+    *("cases_deselected", "cases_undecided", "cases_spared"),
 )
 # Files from before `Failure.links` have an entry's link at the end of its line.
 _LINK = re.compile(r" \((https?://\S+)\)$", re.MULTILINE)

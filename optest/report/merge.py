@@ -63,6 +63,7 @@ def merge(parts: Sequence[Results]) -> Results:
         spec_sources={op: file for each in reversed(environments) for op, file in each.spec_sources.items()},
         shards=sorted({shard for info in backends.values() for shard in _shards_held(info)}),
         options=first.options,
+        known_files=list(dict.fromkeys(file for each in environments for file in each.known_files)),
     )
     return Results(
         environment=environment,

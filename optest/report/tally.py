@@ -102,9 +102,14 @@ class Tally:
     def notes(self) -> list[str]:
         """What the statuses do not say."""
         info = backend_info(self.environment, self.backend)
-        waivers = [f"waived: {CLASSES.get(name, name)}" + f" ({why})" * bool(why) for name, why in info.waived.items()]
+        waivers = [_waiver(CLASSES.get(name, name), why) for name, why in info.waived.items()]
         effort = origin_of(self.environment, self.backend).options.get("effort")
         return [*[f"searched at {effort} effort"] * bool(effort), *waivers, *caveats(self.records, info.limits)]
+
+
+def _waiver(needs: str, why: str) -> str:
+    waived = f"failures that need {needs}"
+    return f"waived: {waived}" + f" ({why})" * (why not in ("", waived))
 
 
 def stand_in(device: str) -> str:
@@ -167,6 +172,8 @@ def _cases_not_judged(records: list[Record], limits: str) -> Iterator[str]:
         yield f"{counted(deselected, 'case')} left out by class"
     if outside := sum(record.cases_outside for record in records):
         yield f"{counted(outside, 'case')} not run, outside what the kernel requires"
+    if spared := sum(record.cases_spared for record in records):
+        yield f"{counted(spared, 'case')} not run, as likely to crash or hang"
     if declined := sum(record.cases_unsupported for record in records):
         yield f"{counted(declined, 'case')} declined as unsupported"
     if dropped := sum(record.cases_dropped for record in records):

@@ -150,3 +150,13 @@ def test_a_time_limit_does_not_part_shards_and_a_waiver_outlasts_a_merge():
     first.environment.options = {"timeout": "5"}
     second.environment.backends = {"mine": BackendInfo(waived={"empty": ""})}
     assert headline(merge([first, second])) == "OK: 3 passed; conforms on non-empty inputs"
+
+
+def test_a_merge_keeps_each_known_failures_file_and_the_spared_cases():
+    parts = [
+        results(record(f"mine/{op}/float32/output", cases_spared=2), known_files=["all.yaml", f"{op}.yaml"])
+        for op in "ab"
+    ]
+    merged = merge(parts)
+    assert merged.environment.known_files == ["all.yaml", "a.yaml", "b.yaml"]
+    assert tallies(merged)[0].notes == ["4 cases not run, as likely to crash or hang"]

@@ -76,7 +76,7 @@ def test_a_waiver_narrows_the_claim_of_its_backend_and_other_known_failures_are_
         backends={"mine": BackendInfo(waived={"nonfinite": "fast math"})},
     )
     assert headline(found).endswith("; mine: conforms on finite inputs, but for known failures in 1 check")
-    assert tallies(found)[0].notes == ["waived: NaN or infinity (fast math)"]
+    assert tallies(found)[0].notes == ["waived: failures that need NaN or infinity (fast math)"]
 
 
 def test_one_shard_and_a_short_search_are_named():

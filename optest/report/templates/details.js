@@ -117,6 +117,7 @@ function reachFacts(record) {
     ["Outside", some(record.cases_outside, ", which could not be moved inside what the kernel requires")],
     ["Left out", some(record.cases_left_out, ", past the backend's stated limits")],
     ["Deselected", some(record.cases_deselected, ", of the classes that the run left out")],
+    ["Spared", some(record.cases_spared, ", which were likely to crash or hang as others had")],
     ["Declined", some(record.cases_unsupported, ", which the kernel does not support")],
     ["Dropped", some(record.cases_dropped, ", outside the op's domain or turned off by the spec")],
     ["Dropped for", withCases(record.notes?.dropped)],
