@@ -93,4 +93,6 @@ def small_cases() -> Iterator[str]:
 def cold_start() -> Iterator[str]:
     ours = min(command("-m", "optest", "run", "clip", "--effort", "quick")[0] for _ in range(3))
     database = "import torch.testing._internal.common_methods_invocations"
-    yield _ratio("optest run clip --effort quick", ours, min(command("-c", database)[0] for _ in range(2)), "torch's op database")
+    yield _ratio(
+        "optest run clip --effort quick", ours, min(command("-c", database)[0] for _ in range(2)), "torch's op database"
+    )
