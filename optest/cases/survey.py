@@ -220,7 +220,7 @@ def _candidates(spec: OpSpec, dtype: str, check: str) -> Iterator[Survey | None]
     declared = [Survey(spec, make_template(spec, case), dtype) for case in usable]
     drawn = [survey for survey in declared if all(slot.data.values is None for slot in survey.template.slots[:1])]
     yield from drawn
-    if not spec.required and not any(survey.template.source.attrs == spec.attrs for survey in drawn):
+    if spec.generates and not spec.required and not any(survey.template.source.attrs == spec.attrs for survey in drawn):
         defaults = CaseSpec("defaults", attrs=spec.attrs, dtypes=spec.dtypes)
         borrowed = (Survey(spec, replace(each.template, source=_with_attrs(each, defaults)), dtype) for each in drawn)
         yield next((survey for survey in borrowed if survey.outputs), None) or _from_signature(

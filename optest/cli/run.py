@@ -61,7 +61,7 @@ def command(**given: Any) -> None:
     if is_fresh:
         os.environ.update(machine.threads())
         gc.disable()
-    with _interruptible() as stop:
+    with interruptible() as stop:
         from optest.cli._progress import Progress
         from optest.report import files, status, terminal
         from optest.runner import outputs, supervisor
@@ -89,7 +89,7 @@ def command(**given: Any) -> None:
 
 
 @contextmanager
-def _interruptible() -> Iterator[Event]:
+def interruptible() -> Iterator[Event]:
     """Ctrl-C, SIGTERM and SIGHUP set the event, so that the run ends with its report. A later one ends it at once."""
     stop, times = Event(), []
 

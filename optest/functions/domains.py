@@ -41,10 +41,12 @@ class Domain:
     """For indices that must all differ: their axis, and the bound that must leave room for them."""
 
 
-def float_domains(probe: Probe) -> dict[str, Domain | None]:
+def float_domains(probe: Probe, *, without_nans: bool = False) -> dict[str, Domain | None]:
     """The widest of a few domains in which the reference gives an answer. None where it takes no drawn values."""
     floats = [name for name, array in probe.values.items() if is_float(array)]
     usual = count_nonfinite(probe.results() or [])
+    # With one input, the NaNs are cases of their own. With more, they would hide the other inputs' values.
+    takes_nans = len(floats) == 1 and not without_nans
 
     def fits(name: str, low: float, high: float) -> bool:
         shape = probe.values[name].shape
@@ -52,8 +54,7 @@ def float_domains(probe: Probe) -> dict[str, Domain | None]:
         # A single element must show both signs too.
         variants = [drawn, np.clip(-drawn, low, high)][: 1 + (drawn.size < 8)]
         results = [probe.with_values({name: each}).results() for each in variants]
-        # With one input, the NaNs are cases of their own. With more, they would hide the other inputs' values.
-        return all(each is not None and (len(floats) == 1 or count_nonfinite(each) <= usual) for each in results)
+        return all(each is not None and (takes_nans or count_nonfinite(each) <= usual) for each in results)
 
     def domain(name: str) -> Domain | None:
         array = probe.values[name]

@@ -105,7 +105,7 @@ class ExampleCall:
         where = "the example" if dtype == self.dtype else f"the example in {dtype}"
         try:
             with self._watching_randomness():
-                first = self._run(reference, values)
+                first = self.run(reference, values)
         except UsageError:
             raise
         except Exception as error:
@@ -117,11 +117,11 @@ class ExampleCall:
             for name, array in values.items()
         }
         try:
-            return Behaviour(first.outputs, first.updates | self._run(reference, others).updates)
+            return Behaviour(first.outputs, first.updates | self.run(reference, others).updates)
         except Exception:
             return first
 
-    def _run(self, reference: Any, values: Mapping[str, Array]) -> Behaviour:
+    def run(self, reference: Any, values: Mapping[str, Array]) -> Behaviour:
         try:
             natives = self.natives(values)
         except Unsupported as error:

@@ -186,11 +186,11 @@ def _with_room(shapes: Shapes, axis: tuple[str, int], bound: Bound) -> Shapes:
     count, (places, *others) = shapes.dims[axis], (shapes.dims[each] for each in bound.axes)
     if not places.isidentifier() or places in names_in(" ".join([count, *others])):
         return shapes
-    needed = f"({count} + {others[0]} - 1) // ({others[0]})" if others else count
+    needed = f"-(-({count}) // max(1, {others[0]}))" if others else count
     spare = f"{places}_spare"
     sizes = {name: size for name, size in shapes.sizes.items() if name != places}
     sizes[spare] = shapes.sizes[places] - eval(needed, dict(shapes.sizes)) + 1
-    whole = f"({needed} + {spare} - 1)"
+    whole = f"max(0, {needed} + {spare} - 1)"
     return Shapes({each: renamed(dim, places, whole) for each, dim in shapes.dims.items()}, sizes)
 
 

@@ -36,16 +36,30 @@ def _floats_in(values: Any) -> list[Any]:
     return [each for each in tensors_in(values) if each.dtype in _WORKING_FLOATS]
 
 
-class Widening(TorchDispatchMode):  # type: ignore[misc]
+class _Mode(TorchDispatchMode):  # type: ignore[misc]
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        return False  # Or else the first call imports the compiler, which takes seconds.
+
+
+class Watching(_Mode):
+    """Runs each op as it is, and shows it to `seen`."""
+
+    def __torch_dispatch__(self, op: Any, types: Any, arguments: Sequence[Any] = (), options: Any = None) -> Any:
+        result = op(*arguments, **(options or {}))
+        self.seen(op, result)
+        return result
+
+    def seen(self, op: Any, result: Any) -> None:
+        raise NotImplementedError
+
+
+class Widening(_Mode):
     """Keeps every float in `dtype` and on the CPU, whatever the function casts to, creates or closes over."""
 
     def __init__(self, dtype: Any) -> None:
         super().__init__()
         self.dtype = dtype
-
-    @classmethod
-    def _should_skip_dynamo(cls) -> bool:
-        return False  # Or else the first call imports the compiler, which takes seconds.
 
     def __torch_dispatch__(self, op: Any, types: Any, arguments: Sequence[Any] = (), options: Any = None) -> Any:
         step, options = step_of(op), options or {}

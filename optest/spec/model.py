@@ -150,6 +150,8 @@ class OpSpec:
     skip_generated: Mapping[str, str] = field(default_factory=dict)
     """Glob patterns over generated cases' names, each with its reason."""
     cases: tuple[CaseSpec, ...] = ()
+    generates: bool = True
+    """False where the declared cases are all that there is to check."""
     library: Library = "numpy"
     """Whose arrays the reference takes. All other code in a spec takes NumPy's."""
 

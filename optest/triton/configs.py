@@ -50,14 +50,14 @@ def _config(index: int, withheld: Liberty | None = None) -> Iterator[None]:
     STATE.config, STATE.configs_used, STATE.steps = index, (), 0
     STATE.withheld, STATE.taken = withheld, set()
     try:
-        with _fresh_memory_poisoned():
+        with fresh_memory_poisoned():
             yield
     finally:
         STATE.config, STATE.withheld = 0, None
 
 
 @contextmanager
-def _fresh_memory_poisoned() -> Iterator[None]:
+def fresh_memory_poisoned() -> Iterator[None]:
     """Otherwise `torch.empty` may hand one config the right answer that the config before it wrote."""
     import torch
 
