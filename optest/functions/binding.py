@@ -16,6 +16,8 @@ from optest.errors import UsageError
 from optest.spec.model import Library
 
 _PLAIN = (bool, int, float, str, type(None))
+_COMPILED = "_orig_mod."
+"""Where torch.compile keeps the module that it wraps."""
 
 
 def library_of(value: Any) -> Library | None:
@@ -71,7 +73,8 @@ class Binding:
         args, kwargs = self.arguments(values)
         if not self.state:
             return function(*args, **kwargs)
-        state = {path: values[name] for name, path in self.state.items()}
+        prefix = _COMPILED if hasattr(function, _COMPILED[:-1]) else ""
+        state = {prefix + path: values[name] for name, path in self.state.items()}
         return sys.modules["torch"].func.functional_call(function, state, tuple(args), kwargs)
 
     def arguments(self, values: Mapping[str, Any]) -> tuple[list[Any], dict[str, Any]]:
@@ -160,6 +163,7 @@ def is_module(value: Any) -> bool:
 
 
 def state_of(module: Any) -> dict[str, Any]:
+    module = getattr(module, _COMPILED[:-1], module)
     return {**dict(module.named_parameters()), **dict(module.named_buffers())} if is_module(module) else {}
 
 

@@ -34,6 +34,9 @@ class Behaviour:
 class ExampleCall:
     binding: Binding
 
+    def __post_init__(self) -> None:
+        _ = self.arrays  # Raises UsageError unless there are arrays, all from one library.
+
     @cached_property
     def arrays(self) -> Arrays:
         library, natives = self.binding.library, self.binding.arrays.values()

@@ -36,7 +36,7 @@ def learn_shapes(example: Probe, probe: Probe) -> Shapes:
     for group in groups:
         unit, step = gcd(*map(probe.size, group)) or 1, steps[group]
         factors = {axis: max(1, probe.size(axis) // unit) * step for axis in group}
-        least = min(group, key=factors.__getitem__)
+        least = min(sorted(group, key=probe.axes.index), key=factors.__getitem__)
         name = _name(least) + (f"_over_{factors[least]}" if factors[least] > 1 else "")
         sizes[name] = example.size(least) // factors[least]
         dims |= {axis: name if factor == 1 else f"{factor} * {name}" for axis, factor in factors.items()}

@@ -1,8 +1,6 @@
 """Makes a spec from a reference function and one example."""
 
-import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -19,6 +17,7 @@ from optest.functions.domains import Bound, Domain, Integers, as_offsets, float_
 from optest.functions.example import Behaviour, ExampleCall
 from optest.functions.probe import MOST_ELEMENTS, Probe
 from optest.functions.sizes import Shapes, learn_shapes, renamed, with_twins_tied
+from optest.functions.standing_in import standing_in
 from optest.functions.stated import dim_of, names_in, stated_shapes
 from optest.reference import Rejected, reference_of
 from optest.spec.model import AttrRange, CaseSpec, Code, InputSpec, OpSpec, OutputSpec
@@ -42,7 +41,7 @@ def plain_spec(op: str, reference: Any, example: ExampleCall, dtypes: Sequence[s
         raise UsageError("The reference returns no array and writes to no argument, so there is nothing to check.")
 
     def function(scope: Mapping[str, Any]) -> Any:
-        with _casts_widened(reference, scope if binding.library == "numpy" else {}):
+        with standing_in(binding.library, reference, scope):
             return flat_result(binding.call(reference, scope))
 
     def dtype_of(name: str, scope: Mapping[str, Any]) -> str:
@@ -83,33 +82,6 @@ def _rank(array: Array, dtype: str) -> tuple[bool, bool, int]:
 
 def _fixed_dtype(array: Array, tested: str) -> str | None:
     return None if name_of(array) == tested else name_of(array)
-
-
-class _WideNumpy:
-    """NumPy, with float64 under the names of the narrower floats."""
-
-    float32 = float16 = single = half = np.float64
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(np, name)
-
-
-@contextmanager
-def _casts_widened(function: Any, scope: Mapping[str, Any]) -> Iterator[None]:
-    """A NumPy reference that casts to `np.float32` would round away the small changes by which budgets are measured."""
-    names = getattr(getattr(function, "func", function), "__globals__", {})
-    is_wide = any(isinstance(getattr(each, "dtype", None), np.dtype) and each.dtype == float for each in scope.values())
-    is_users = is_wide and names.get("__name__", "").partition(".")[0] not in (
-        "numpy",
-        "scipy",
-        *sys.stdlib_module_names,
-    )
-    aliases = [name for name in ("np", "numpy") if is_users and names.get(name) is np]
-    names.update(dict.fromkeys(aliases, _WideNumpy()))
-    try:
-        yield
-    finally:
-        names.update(dict.fromkeys(aliases, np))
 
 
 def _check_in_float64(probe: Probe, own: Behaviour) -> None:

@@ -1,6 +1,7 @@
 """Refuses a problem that is too large before anything is allocated, and finds sizes that would do."""
 
 import os
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -49,7 +50,7 @@ class _Largest(Watching):
 def measure(source: Source) -> Footprint | None:
     """On tensors that have shapes and no values. None if the inputs cannot be made without values."""
     problem, largest = Problem(source), _Largest()
-    with torch.device("meta"), torch.no_grad():
+    with torch.device("meta"), torch.no_grad(), warnings.catch_warnings(action="ignore"):
         try:
             binding = problem.binding()
         except UsageError:

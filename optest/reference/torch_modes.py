@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from optest.dtypes import DTYPES
 from optest.reference.protocol import Noise, Rejected, signed_noise
 from optest.reference.torch_steps import ARITHMETIC, MEANS, PRODUCTS, Step, products_in, scales_exactly, step_of
 
@@ -234,7 +235,7 @@ class Flagging(Widening):
             not_at_zero = only_in_result(result.isinf(), lambda each: ~each.isfinite() | (each == 0))
             self.flags.add("overflow" if not_at_zero else "divide by zero")
         shrinks = step.name in ("mul", "div", "exp", "exp2", "pow", "sigmoid", "erfc", "reciprocal")
-        vanished = result.abs() < torch.finfo(result.dtype).tiny
+        vanished = result.abs() < DTYPES[str(result.dtype).removeprefix("torch.")].tiny
         if shrinks and only_in_result(vanished, lambda each: (each == 0) | each.isinf()):
             self.flags.add("underflow")
 
