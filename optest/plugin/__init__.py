@@ -37,6 +37,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         ("all-cases", "all_cases", switch, "Ignore the backends' stated limits."),
         ("max-elements", "max_elements", {}, "Raise the limit on the elements of one case."),
         ("device", "device", {}, "The device of the built-in backends, such as cuda."),
+        ("interpret-triton", "interpret_triton", switch, "Run Triton kernels on the CPU, in Triton's interpreter."),
         ("timeout", "timeout", {}, "Run kernels in a worker process, and give each case this many seconds."),
         ("shard", "shard", {}, "I/N: only the Ith of N parts of the specs' checks."),
         ("report", "report", {}, "Write index.html and results.json to this folder."),
@@ -47,6 +48,14 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.pluginmanager.register(_Hooks(config), "optest-hooks")
+    if config.option.optest_interpret_triton:
+        from optest import UsageError, interpret_triton
+
+        # Before the test modules import their kernels.
+        try:
+            interpret_triton()
+        except UsageError as error:
+            raise pytest.UsageError(str(error)) from None
 
 
 class _Hooks:

@@ -17,7 +17,7 @@ WRONG_VALUES = "value"
 
 _REASONS_WITH_WORDS = {"exception", "wrong_error", "crash", "unexpected_pass"}
 # Sizes, addresses and dtypes: what differs between two raisings of one exception.
-_PARTICULARS = re.compile(r"0x[0-9a-f]+|\b(?:b?float|u?int)\d+\w*|[(\[][\d, ]*[)\]]|\d+")
+_PARTICULARS = re.compile(r"0x[0-9a-f]+|\b(?:b?float|u?int)\d+\w*|[(\[][\d, ]*[)\]]|\d+(?:,\d{3})*")
 
 
 def symptom(finding: Finding) -> tuple[str, str]:

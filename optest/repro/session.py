@@ -151,7 +151,8 @@ class _Session:
             self.say("\n".join(smallest_case(shrunk, self._question(example), SECONDS)))
         if path := self.request.script:
             spec, setup = self.target.suite.spec, self.process.setup
-            kernel = writer.Kernel(setup.source, self.loaded.native, self.request.options.device, self.loaded.access)
+            options, loaded = self.request.options, self.loaded
+            kernel = writer.Kernel(setup.source, loaded.native, options.device, loaded.access, options.interpret_triton)
             limit = min(self.process.timeout, _CONFIRMATION_SECONDS)
             text = writer.render(self.request.identity, spec, kernel, self._question(example), outcome, limit)
             try:

@@ -11,6 +11,9 @@ from optest.triton.state import STATE, Liberty
 
 Call = TypeVar("Call")
 
+CONFIG = "autotune config:"
+"""Starts the line of a failure that names its config."""
+
 
 def with_each_config(attempt: Callable[[], tuple[Verdict, Call]]) -> tuple[Verdict, Call]:
     """The first attempt that fails, or else the one that came closest to failing.
@@ -27,13 +30,22 @@ def with_each_config(attempt: Callable[[], tuple[Verdict, Call]]) -> tuple[Verdi
         if verdict.mismatch:
             lines = [verdict.mismatch.message]
             if STATE.configs_used:
-                lines.append(f"autotune config: {'; '.join(STATE.configs_used)}")
+                lines.append(f"{CONFIG} {'; '.join(STATE.configs_used)}")
             taken = [each for each in Liberty if each in STATE.taken]
             lines += [each.value for each in taken if _passes_without(each, attempt, len(outcomes))]
             verdict.mismatch = replace(verdict.mismatch, message="\n".join(lines))
             return verdict, call
         outcomes.append((verdict, call))
     return max(outcomes, key=lambda outcome: outcome[0].budget_used)
+
+
+def each_config() -> Iterator[None]:
+    """For a repro script: the body of a loop over this runs as each attempt does."""
+    STATE.configs, index = 1, 0
+    while index < STATE.configs:
+        with _config(index):
+            yield
+        index += 1
 
 
 def _passes_without(liberty: Liberty, attempt: Callable[[], tuple[Verdict, Call]], config: int) -> bool:

@@ -60,3 +60,41 @@ def test_a_case_is_left_out_even_if_the_kernel_falls_back():
             spend(10**6)
         except Exception:
             pass
+
+
+BACKEND = """
+import optest
+
+backend = optest.Backend("mine", arrays="torch", device="cuda")
+backend.kernel("matmul", dtypes=["bfloat16"], requires="x.ndim == y.ndim == 2")(matmul)
+"""
+
+
+@needs("torch", "triton")
+@pytest.mark.slow
+def test_a_fault_of_one_config_is_found_and_written_as_a_script(tmp_path):
+    right = (HERE.parents[1] / "examples/triton_kernel/matmul.py").read_text() + BACKEND
+    kernels = tmp_path / "kernels.py"
+    kernels.write_text(right.replace("tl.dot(left, right, total)", "tl.dot(left, right, total) + (ROWS == 128)"))
+
+    def python(*arguments):
+        done = subprocess.run([sys.executable, *arguments], cwd=tmp_path, capture_output=True, text=True)
+        return done.returncode, done.stdout + done.stderr
+
+    options = "--backend", "kernels.py", "--interpret-triton"
+    status, text = python("-m", "optest", "run", "matmul", "--case", "matrices", *options)
+    assert status == 1 and "on Triton interpreter" in text and "config: _product(ROWS=128" in text, text
+    case = "mine/matmul/bfloat16/output/matrices"
+    status, text = python("-m", "optest", "repro", case, "--no-shrink", "--script", "script.py", *options)
+    assert status == 1, text
+    status, text = python("script.py")
+    assert status == 1 and "Traceback" not in text, text
+    kernels.write_text(right)
+    assert python("script.py")[0] == 0
+
+
+@needs("torch", "triton")
+@pytest.mark.slow
+def test_pytest_has_the_option(tmp_path):
+    (tmp_path / "test_on.py").write_text("from optest import triton\nassert triton.interpreting()\ndef test(): pass")
+    assert_tests_pass(tmp_path, "--optest-interpret-triton")

@@ -21,6 +21,7 @@ class Kernel:
     native: bool
     device: str | None
     access: Access = field(default_factory=Access)
+    interprets_triton: bool = False
 
 
 def _writable(trial: Trial, kernel: Kernel) -> frozenset[str]:

@@ -9,6 +9,8 @@ IMPORTS = {
     r"\bnp\.": "import numpy as np",
     r"\b(inf|nan)\b": "from numpy import inf, nan",
     r"\bplace\(": "from optest.backend.arrays.base import place",
+    r"\binterpret_triton\(": "from optest import interpret_triton",
+    r"\beach_config\(": "from optest.triton.configs import each_config",
     r"\bRagged\(": "from optest import Ragged",
 }
 """By the pattern that shows that a script needs each."""

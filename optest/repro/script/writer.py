@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from importlib.metadata import entry_points
 from pathlib import Path
+from textwrap import indent
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ from optest.repro.script.expected import Expectation, for_gradients, for_outputs
 from optest.repro.script.helpers import HELPERS, IMPORTS
 from optest.repro.script.values import array_source, dtype_source
 from optest.spec.model import OpSpec
+from optest.triton.configs import CONFIG
 from optest.values import leaves
 
 __all__ = ["Kernel", "render"]
@@ -45,6 +47,9 @@ def render(identity: str, spec: OpSpec, kernel: Kernel, question: Question, outc
             list(_refusal(trial) if trial.raises else _checks(trial, kernel, outcome)),
             ['print("The kernel is right on this case.")'],
         ]
+    if kernel.interprets_triton or CONFIG in outcome.mismatch.message:
+        attempt = "\n".join(line for lines in parts[1:-1] for line in lines)
+        parts[1:-1] = [["for _ in each_config():", indent(attempt, "    ")]]
     body = "\n\n".join("\n".join(lines) for lines in parts if lines)
     body = "\n\n\n".join([*_helpers_for(body), body])
     imports = "\n".join(line for pattern, line in IMPORTS.items() if re.search(pattern, body))
@@ -71,6 +76,8 @@ def _helpers_for(body: str) -> list[str]:
 def _loading(kernel: Kernel, trial: Trial) -> Iterator[str]:
     if kernel.device:
         yield f"os.environ['OPTEST_DEVICE'] = {kernel.device!r}"
+    if kernel.interprets_triton:
+        yield "interpret_triton()"
     place, name = split_source(kernel.source)
     entry = next(iter(entry_points(group=GROUP, name=kernel.source)), None)
     if is_file(place):
