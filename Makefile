@@ -5,7 +5,7 @@ KERNEL_TESTS := tests/backends tests/corpus tests/specs
 GPU_RUN = $(BIN)/optest run --effort quick --device cuda -n $(GPU_WORKERS)
 GPU_WORKERS ?= 8
 
-.PHONY: report report-all test test-kernels test-all lint bench gpu gpu-checks gpu-catalogue gpu-cupy
+.PHONY: report report-all test test-kernels test-all lint bench gpu gpu-checks gpu-catalogue gpu-cupy gpu-triton
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -59,7 +59,7 @@ gpu: | $(BIN)/python
 # With BIN=/some/env/bin, this uses an environment as it is. Each part runs whatever the others found.
 gpu-checks:
 	$(BIN)/python -m pip list | grep -i -E '^(numpy|numba|torch|triton|cupy|cuda|nvidia)'
-	$(MAKE) --keep-going gpu-catalogue gpu-cupy
+	$(MAKE) --keep-going gpu-catalogue gpu-cupy gpu-triton
 
 gpu-catalogue:
 	$(GPU_RUN) --backend numba_cuda --backend torch --dtype float32,bfloat16,int64,bool --report reports/gpu
@@ -68,6 +68,9 @@ gpu-cupy: GPU_WORKERS = 1
 gpu-cupy:
 	$(GPU_RUN) add where tanh permute_dims --backend tests/backends/cupy_kernels.py --dtype float32,int64 \
 		--check output,grad --report reports/gpu-cupy
+
+gpu-triton:
+	$(BIN)/pytest examples/triton_kernel --optest-effort quick --optest-report reports/gpu-triton
 
 bench: .venv/.with-torch .venv/.with-onnxruntime
 	$(BIN)/python benchmarks/run.py
