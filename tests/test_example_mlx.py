@@ -29,8 +29,9 @@ def test_the_glue_is_under_thirty_lines():
 
 
 @pytest.mark.parametrize("dtype", [name for name in NAMES if name not in NARROW])
-def test_every_dtype_and_layout_arrives_and_comes_back(dtype):
-    values = repeat_first(np.arange(24).reshape(2, 3, 4)).astype(dtype)
+@pytest.mark.parametrize("shape", [(2, 3, 4), (1,), (3, 1), (1, 1, 2)])
+def test_every_dtype_and_layout_arrives_and_comes_back(dtype, shape):
+    values = repeat_first(np.arange(1, 1 + np.prod(shape)).reshape(shape)).astype(dtype)
     for layout in ["", *LAYOUTS]:
         native = place(MLX(), lay_out(values, layout)).native
         assert native.tolist() == values.tolist()

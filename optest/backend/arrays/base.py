@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from importlib import import_module
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -115,7 +116,14 @@ def place(arrays: Arrays, view: Array) -> Placed:
 
 def is_whole(view: Array) -> bool:
     """Whether `view` is contiguous, with nothing before or after it."""
-    return not view.size or (view.flags.c_contiguous and (view.base is None or view.size == memory_behind(view).size))
+    if not view.size:
+        return True
+    if not view.flags.c_contiguous or (view.base is not None and view.size != memory_behind(view).size):
+        return False
+    # NumPy lets an axis of one element have any stride. Other libraries may refuse that, and a kernel may trip on it.
+    return 1 not in view.shape or all(
+        stride == view.itemsize * prod(view.shape[axis + 1 :]) for axis, stride in enumerate(view.strides)
+    )
 
 
 def geometry(view: Array) -> tuple[tuple[int, ...], int]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from optest.backend.arrays.base import Arrays, geometry, is_whole, place
+from optest.backend.arrays.base import Arrays, is_whole, place
 from optest.dtypes import NAMES, NARROW, NARROW_FLOATS, NARROW_INTEGERS, Array, name_of, widen
 from optest.errors import Unsupported, UsageError, describe_exception
 
@@ -57,11 +57,10 @@ class Library(Arrays):
             return self.to_native(widen(array)).view(dtype)
         if array.size == 0:
             return torch.empty(array.shape, dtype=dtype, device=self.device)
-        if name in _SHARED_WITH_NUMPY and 1 not in array.shape:
-            return torch.tensor(array, device=self._target)
-        # By its bytes. This also keeps the stride of an axis of one element, which may be any number.
+        if name in _SHARED_WITH_NUMPY:
+            return torch.tensor(array, device=self.device)
         storage = torch.tensor(array.reshape(-1).view(np.uint8), device=self.device).untyped_storage()
-        return torch.empty(0, dtype=dtype, device=self.device).set_(storage, 0, array.shape, geometry(array)[0])
+        return torch.empty(0, dtype=dtype, device=self.device).set_(storage, 0, array.shape)
 
     def as_strided(self, memory: Any, shape: tuple[int, ...], strides: tuple[int, ...], offset: int) -> Any:
         if memory.dtype == torch.float4_e2m1fn_x2:

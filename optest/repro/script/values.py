@@ -9,7 +9,7 @@ import numpy as np
 
 from optest.backend.arrays.base import geometry, is_whole, memory_behind
 from optest.cases.layouts import lay_out
-from optest.dtypes import NARROW, Array, is_float, name_of
+from optest.dtypes import NARROW, NARROW_FLOATS, Array, is_float, name_of
 from optest.oracle.evidence import show
 
 _MOST_LISTED = 48
@@ -45,7 +45,8 @@ def _contiguous(array: Array) -> str:
 
     def number(value: Any) -> str:
         sign = "-" if is_float(array) and np.isnan(value) and np.signbit(value) else ""
-        return sign + show(value, name_of(array))
+        # In full, since ml_dtypes misrounds a number that is only near e8m0's smallest value.
+        return sign + (repr(float(value)) if name_of(array) in NARROW_FLOATS else show(value, name_of(array)))
 
     def nested(part: Any) -> str:
         return f"[{', '.join(map(nested, part))}]" if np.ndim(part) else number(part[()])
