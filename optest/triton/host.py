@@ -18,7 +18,7 @@ def stand_in_for_the_gpu() -> None:
         torch.cuda._lazy_init = _decline_cuda
         torch.cuda.synchronize = lambda device=None: None
         # A negative index makes this guard do nothing.
-        torch.cuda.device.__init__ = lambda self, device: vars(self).update(idx=-1, prev_idx=-1)
+        torch.cuda.device.__init__ = lambda guard, device: guard.__dict__.update(idx=-1, prev_idx=-1)
 
 
 class _Driver:
