@@ -8,10 +8,10 @@ from itertools import zip_longest
 import msgspec
 
 from optest.report.causes import Cause, Finding, findings_of, plainness, provocation
-from optest.report.matrix import MARK_LABELS, MEANINGS, error_caught, kind_of
+from optest.report.matrix import MARK_LABELS, MEANINGS, kind_of
 from optest.report.origin import case_name, repro_command
 from optest.report.sizes import depends_on_size, length_notes, size_plot
-from optest.report.tally import device_of, tallies
+from optest.report.tally import device_of, error_caught, tallies
 from optest.report.text import CHECK_LABELS, CLASS_LABELS, abridged, printable, reason_label
 from optest.results import STATISTICAL, Environment, Record, Results
 

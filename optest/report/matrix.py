@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from optest.report.order import in_order
-from optest.report.tally import Tally, is_partial
-from optest.report.text import STATUS_LABELS, relative_error
+from optest.report.tally import Tally, error_caught, is_partial
+from optest.report.text import STATUS_LABELS
 from optest.results import CHECKS, Check, Record
 
 MARK_LABELS = {"passed": "passed", "partial": "passed in part", **STATUS_LABELS}
@@ -63,11 +63,6 @@ def kind_of(record: Record) -> str:
 
 def short_dtype(dtype: str) -> str:
     return re.sub(r"^[a-z]+", lambda stem: _SHORT.get(stem[0], stem[0]), dtype) or "any"
-
-
-def error_caught(record: Record) -> str:
-    passed = record.status == "passed"
-    return relative_error(record.smallest_error_caught) if passed and record.smallest_error_caught else ""
 
 
 def families(totals: list[Tally]) -> dict[str, dict[str, list[Row]]]:

@@ -9,7 +9,7 @@ from optest.report.causes import causes, leading, ranking
 from optest.report.details import embed
 from optest.report.order import dtype_rank
 from optest.report.origin import backend_info, origin_of
-from optest.report.tally import tallies
+from optest.report.tally import error_caught, tallies
 from optest.results import CLASSES, Results
 
 # Past these, a list is no way to find anything, and the matrix is.
@@ -60,7 +60,7 @@ def render(results: Results) -> str:
         meanings=matrix.MEANINGS,
         counts=Counter(map(matrix.kind_of, results.results)),
         classes=CLASSES,
-        has_caught=any(map(matrix.error_caught, results.results)),
+        has_caught=any(map(error_caught, results.results)),
         checks=text.CHECK_LABELS,
         details=embed(results, listed_new + listed_known),
     )

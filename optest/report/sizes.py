@@ -73,8 +73,12 @@ def size_plot(record: Record) -> SizePlot | None:
 
 
 def _separation(points: list[tuple[dict[str, int], bool]], name: str) -> float:
-    """The Kolmogorov-Smirnov distance between the passing and the failing cases' values of one size."""
+    """The Kolmogorov-Smirnov distance between the passing and the failing cases' values of one size.
+
+    It is scaled by the share of the cases that have the size, since the others would lie along one edge.
+    """
     passing, failing = (sorted(sizes.get(name, 0) for sizes, ok in points if ok == wanted) for wanted in (True, False))
     if not passing or not failing:
         return 0.0
-    return max(abs(bisect(passing, n) / len(passing) - bisect(failing, n) / len(failing)) for n in {*passing, *failing})
+    gaps = (abs(bisect(passing, n) / len(passing) - bisect(failing, n) / len(failing)) for n in {*passing, *failing})
+    return max(gaps) * sum(name in sizes for sizes, _ in points) / len(points)

@@ -120,6 +120,11 @@ def is_partial(record: Record) -> bool:
     return record.status == "passed" and bool(record.cases_left_out or record.cases_unsupported)
 
 
+def error_caught(record: Record) -> str:
+    passed = record.status == "passed"
+    return relative_error(record.smallest_error_caught) if passed and record.smallest_error_caught else ""
+
+
 def device_of(environment: Environment, record: Record) -> str:
     return record.device or backend_info(environment, record.backend).device
 
@@ -145,12 +150,14 @@ def caveats(records: list[Record], limits: str = "") -> list[str]:
 
 def _sensitivity(records: list[Record]) -> Iterator[str]:
     """The bluntest pass in each dtype."""
-    errors: dict[str, float] = {}
-    for record in records:
-        if record.status == "passed" and record.smallest_error_caught:
-            errors[record.dtype] = max(record.smallest_error_caught, errors.get(record.dtype, 0))
-    if errors:
-        figures = (f"{relative_error(errors[dtype])} in {dtype}" for dtype in sorted(errors, key=dtype_rank))
+    passed = [each for each in records if each.status == "passed" and each.smallest_error_caught]
+    bluntest = {each.dtype: each for each in sorted(passed, key=lambda each: each.smallest_error_caught or 0)}
+    several = len({each.op for each in passed}) > 1
+    figures = [
+        f"{error_caught(bluntest[dtype])} in {dtype}" + f" ({bluntest[dtype].op})" * several
+        for dtype in sorted(bluntest, key=dtype_rank)
+    ]
+    if figures:
         yield f"would have caught an error of {', '.join(figures)}"
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from optest.report.causes import causes, describe, leading, ranking
 from optest.report.origin import repro_command
-from optest.report.sizes import length_notes
+from optest.report.sizes import length_notes, size_plot
 from optest.results import BackendInfo, Element, Environment, Evidence
 from tests.report.samples import failure, mixed, record, results, ten_causes
 
@@ -200,6 +200,13 @@ def test_a_gross_error_comes_before_a_slight_one_in_more_ops():
 def test_the_example_has_nothing_odd_that_plays_no_part():
     (cause,) = causes(of_one_op({"needs": "ordinary", "needless": ["nonfinite"]}, {"needs": "ordinary"}))
     assert cause.example.failure.needless == []
+
+
+def test_the_picture_s_axes_are_sizes_that_most_cases_have():
+    tried = [({"m": m, "n": n}, n < 100 or m < 3) for m in (1, 2, 9, 50) for n in (1, 9, 200)]
+    tried += [({"m": m, "n": 200, "rare": m}, False) for m in (3, 4, 5, 6)]
+    plot = size_plot(record(failures=[failure("a", needs="size")], sizes_tried=tried))
+    assert plot.names[2:] == ["rare"]
 
 
 def test_a_long_message_keeps_its_last_line():

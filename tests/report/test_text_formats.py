@@ -134,6 +134,7 @@ def test_every_format_gives_a_pass_its_terms(tmp_path):
         for expected in ("caught an error of 0.4% in float32", "narrowed to the cases that match", *terms.values()):
             assert expected in text
         assert "100%" not in text
+    assert "0.4% in float32 (clip)" in summary(found)
 
 
 def test_the_reason_for_many_dropped_cases_is_shown():
