@@ -5,8 +5,8 @@ kernel fails as it did. The trait that was put back last is the class. So a case
 class, and most cost one small call.
 """
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from optest.results import NUMERICAL, STATISTICAL, Fault, raised_in
 
 # A plainer case explains a failure only if its error is not this many times smaller.
 _COMPARABLE = 30.0
+# Errors are proportional if this many elements or more are off by shares that differ by less than this factor.
+_FEW, _SAME_SHARE = 8, 2.0
 _SHOWN_ONLY_IN_TURN = ("not_repeatable", "result_overwritten")
 """One call cannot show these, so nothing is learnt from a plainer one."""
 _WITH_ANY_SIZE = ("layout", "attr", "magnitude", "nonfinite")
@@ -57,6 +59,15 @@ def diagnose(case: Case, traits: Traits, found: Mismatch, retry: Retry) -> list[
         return [Diagnosis(needs, "", case, found, tuple(found.reasons))]
     # A small case has too few elements to show a bias, so its pass would not mean that the fault needs a size.
     classes = [*traits] if _is_statistical(found) else ["size", *traits]
+
+    def placed(needs: str, plainest: Case, shown: Mismatch, reasons: Iterable[str]) -> Diagnosis:
+        needs_size = needs in _WITH_ANY_SIZE and "size" in classes
+        needs_size = needs_size and _passes(retry(["size", *classes[classes.index(needs) + 1 :]]))
+        if needs_size and needs == "attr":
+            # An attr may do no more than choose the long axis.
+            needs, needs_size = "size", False
+        return Diagnosis(needs, traits.get(needs, ""), plainest, shown, tuple(dict.fromkeys(reasons)), needs_size)
+
     # It moves on only when a plainer case is seen to be free of the failure. What cannot be tried counts as harmful.
     needs, others, shown = "ordinary", list[Diagnosis](), (case, found)
     for kept, next_back in enumerate(classes):
@@ -67,16 +78,10 @@ def diagnose(case: Case, traits: Traits, found: Mismatch, retry: Retry) -> list[
             shown = (plainer, again)
             break
         if again and not any(_explains(other.found, again, True) for other in others):
-            others.append(Diagnosis(needs, traits.get(needs, ""), plainer, again, tuple(again.reasons)))
+            others.append(placed(needs, plainer, again, again.reasons))
         needs = next_back
-    needs_size = needs in _WITH_ANY_SIZE and "size" in classes
-    needs_size = needs_size and _passes(retry(["size", *classes[classes.index(needs) + 1 :]]))
-    if needs_size and needs == "attr":
-        # An attr may do no more than choose the long axis.
-        needs, needs_size = "size", False
     # An ordinary fault is in every case, so what else a case shows may be another one, and is kept in sight.
-    reasons = dict.fromkeys([*shown[1].reasons, *(found.reasons if needs == "ordinary" else ())])
-    return [Diagnosis(needs, traits.get(needs, ""), *shown, tuple(reasons), needs_size), *others]
+    return [placed(needs, *shown, [*shown[1].reasons, *(found.reasons if needs == "ordinary" else ())]), *others]
 
 
 def _passes(outcome: tuple[Case, Mismatch | None] | None) -> bool:
@@ -96,7 +101,9 @@ def _explains(plainer: Mismatch, found: Mismatch, wary: bool) -> bool:
     small, large = error_size(plainer), error_size(found)
     if small is None or large is None or (not wary and "nan" in found.reasons):
         return True
-    return _COMPARABLE * small.relative >= large.relative or _COMPARABLE * small.absolute >= large.absolute
+    # A wrong factor cannot explain a gross error in small values, such as those of a long softmax. A wrong term can.
+    by_a_term = not small.proportional and _COMPARABLE * small.absolute >= large.absolute
+    return by_a_term or _COMPARABLE * small.relative >= large.relative
 
 
 def _is_statistical(found: Mismatch) -> bool:
@@ -116,6 +123,8 @@ class ErrorSize:
     """As a share of the largest of those elements, right or wrong."""
     deviation: float
     """As a share of the largest right one, or of 1 if that is more. Unlike budgets, it hardly varies with the draw."""
+    proportional: bool
+    """Each element is off by about the same share of itself."""
 
 
 def error_size(found: Mismatch) -> ErrorSize | None:
@@ -128,7 +137,9 @@ def error_size(found: Mismatch) -> ErrorSize | None:
         error, right, given = (float(np.abs(each[numbers]).max(initial=0)) for each in (got - want, want, got))
         deviation = min(error / max(right, 0.5), 1e300)
         if numbers.all():
-            sizes.append((2 * error, error / (max(right, given) or 1), deviation))
+            relative = error / (max(right, given) or 1)
+            bounded = np.abs(got - want) / _SAME_SHARE <= relative * np.abs(want)
+            sizes.append(ErrorSize(2 * error, relative, deviation, got.size >= _FEW and bool(bounded.all())))
         else:
-            sizes.append((np.inf, 1.0, deviation))
-    return ErrorSize(*map(max, zip(*sizes, strict=True))) if sizes else None
+            sizes.append(ErrorSize(np.inf, 1.0, deviation, False))
+    return ErrorSize(*map(max, zip(*map(astuple, sizes), strict=True))) if sizes else None

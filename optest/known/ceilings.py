@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from statistics import median
 
+from optest.dtypes import DTYPES, is_float
 from optest.report.causes import Finding
 
 _HEADROOM = 3.0
@@ -40,5 +41,7 @@ def _ceiling(findings: list[Finding]) -> float | None:
     spread = max(seen) / median(seen)
     steady = sum(not each.failure.searched for each in findings)
     headroom = _HEADROOM if steady >= _FEW else _HEADROOM_FOR_FEW if steady else _HEADROOM_FOR_SEARCHED
-    ceiling = max(seen) * max(spread, headroom)
+    # The errors in tiny results differ by many orders, and none of them is worth telling from a rounding of 1.
+    rounding = max((DTYPES[each.record.dtype].eps for each in findings if is_float(each.record.dtype)), default=0.0)
+    ceiling = max(max(seen) * max(spread, headroom), _HEADROOM * rounding)
     return ceiling if ceiling < _GROSS else None

@@ -29,6 +29,7 @@ _PARTICULARS = re.compile(
 _SIGNAL = re.compile(r"\bSIG[A-Z]+\b")
 # With fewer failing cases than this, an op may well pass on another seed.
 _ENOUGH_CASES = 3
+_OF_FINITE_VALUES = ["ordinary", "size", "layout", "attr", "magnitude"]
 
 
 def draft(results: Results) -> str:
@@ -74,7 +75,8 @@ def _entries(needs: str, cause: Cause, records: Sequence[Record]) -> Iterator[st
         yield from _entry(cause, _by_name(cause.findings), [*_manner(cause.findings), *ceiling])
         return
     for findings, deviation in by_ceiling(cause.findings):
-        keys = [f"needs: {needs}", *_manner(cause.findings)]
+        classes = _OF_FINITE_VALUES if deviation and needs == "ordinary" and _is_sporadic(findings) else [needs]
+        keys = [f"needs: {', '.join(classes)}", *_manner(cause.findings)]
         keys += [f"max_deviation: {deviation:.2g}"] if deviation else []
         if needs == "arguments":
             # Each error case is declared, and stands for another mistake.
@@ -97,6 +99,8 @@ def _manner(findings: list[Finding]) -> Iterator[str]:
     """The keys that say how the cases fail."""
     failures = [each.failure for each in findings]
     seen = {reason for failure in failures for reason in (failure.reason, *failure.also)}
+    if "inf" in seen and failures[0].needs == "magnitude":
+        seen.add("value")  # A formula that overflows or underflows is wrong just short of that too.
     yield f"fails_with: {', '.join(reason for reason in REASONS if reason in seen)}"
     if seen <= RAISING:
         raised = [raised_in(failure.message) for failure in failures]
@@ -116,6 +120,12 @@ def _messages(texts: Iterable[str]) -> Iterator[str]:
     if all(distinct):
         listed = ", ".join(map(_quoted, distinct))
         yield f"message: {listed}" if len(distinct) == 1 else f"message: [{listed}]"
+
+
+def _is_sporadic(findings: list[Finding]) -> bool:
+    """Whether most cases pass. Such a fault needs some value, and is classed by the luck of where that lies."""
+    records = {each.record.id: each.record for each in findings}.values()
+    return 2 * len(findings) < sum(record.cases_run for record in records)
 
 
 def _is_a_matter_of_luck(findings: list[Finding]) -> bool:

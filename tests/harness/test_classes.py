@@ -73,6 +73,15 @@ def test_a_small_ordinary_error_does_not_explain_a_gross_one(spec):
     assert [fault.needs for fault in failure.faults] == ["magnitude", "ordinary"]
 
 
+def test_a_wrong_factor_does_not_explain_a_gross_error_in_small_values():
+    def softmax(x, axis):
+        e = np.exp(x - x.max(axis, keepdims=True))
+        return 1.01 * e / e[..., :1024].sum(axis, keepdims=True)
+
+    (failure,) = check("softmax", softmax, only="long-axis1-4099").failures
+    assert [fault.needs for fault in failure.faults] == ["size", "ordinary"]
+
+
 def test_classes_are_chosen_or_left_out(spec):
     def kernel(x, factor):
         return factor * np.nan_to_num(x) + 0 * x.size // x.size

@@ -121,6 +121,19 @@ def test_a_draft_leaves_out_what_is_known_and_is_tied_to_its_exception(run):
     assert [each.needs for each in run(both, a=raising(MemoryError)).failures] == ["empty"] * 2
 
 
+def test_a_draft_for_a_small_error_at_rare_values_holds_on_other_seeds(project):
+    def outcome(error, **options):
+        backend = optest.Backend("mine")
+        backend.kernel("abs")(lambda x: np.abs(x) + np.float32(error) * (np.abs(x + 2) < 0.02))
+        return optest.run("abs", backend, dtypes="float32", effort="quick", **options)
+
+    assert not outcome(1e-5, report="reports")
+    known = project.write("known.yaml", CliRunner().invoke(main, ["known"]).stdout.replace("TODO", "A bad table."))
+    assert "needs: ordinary, size" in known.read_text()
+    assert outcome(1e-5, known=known, seed=1)
+    assert not outcome(0.1, known=known)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("condition", "needs"), [("True", "ordinary"), ("np.isnan(x).any()", "nonfinite")])
 def test_one_draft_covers_a_crash(project, condition, needs):
