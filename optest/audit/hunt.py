@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from optest.audit.mutants import Mutant, lods, mutants, usual_value
+from optest.audit.mutants import HALF_TYPES, Mutant, lods, mutants, usual_value
 from optest.audit.subject import Subject, TooExpensive
 from optest.audit.witnesses import LENIENCIES, with_other_values, without_leniency
 from optest.backend import Backend
@@ -75,13 +75,18 @@ def audit(spec: OpSpec, dtypes: Sequence[str], settings: Settings, backend: Back
 
 
 def telling_dtypes(spec: OpSpec) -> list[str]:
-    """One float type for each distinct tolerance, float32 first; one integer type; and each with an rtol or atol."""
+    """One float type for each distinct tolerance, float32 first; one integer type; and each with an rtol or atol.
+
+    A floor or a convention may hide more in a half type, so a spec that has one is audited in those too.
+    """
+    lenient = spec.floor or spec.grad_floor or spec.conventions
     chosen: dict[object, str] = {}
     for dtype in sorted(spec.dtypes, key=lambda dtype: (dtype != "float32", dtype != "int64", dtype == "bool")):
         stated = [each.get(dtype, Tolerance()) for each in (spec.tolerance, spec.grad_tolerance)]
         # An ulp follows the dtype. One rtol may suit float32 and be far too wide for float64.
         absolute = any(each.kind == "close" for each in stated)
-        chosen.setdefault(dtype if absolute else tuple(stated) if is_float(dtype) else INTEGERS, dtype)
+        own = absolute or (lenient and dtype in HALF_TYPES)
+        chosen.setdefault(dtype if own else tuple(stated) if is_float(dtype) else INTEGERS, dtype)
     return list(chosen.values())
 
 
@@ -167,9 +172,15 @@ class _Witnesses(Suite):
             return None
 
 
+def _small_cases(suite: Suite) -> list[Recipe]:
+    corners = suite.plan.corners()
+    declared = sum(recipe.declared for recipe in corners)
+    return [*corners[:declared], *suite.plan.calibrating(), *corners[declared:]]
+
+
 def _audit_check(own: Suite, strict: OpSpec, result: Audit) -> None:
     made, hunt = mutants(own.spec, own.dtype, own.check), _Hunt()
-    caught = hunt.run(own, own.plan.corners(), made)
+    caught = hunt.run(own, _small_cases(own), made)
     passed = [mutant for mutant in made if mutant not in caught]
     survivors = list(_survivors(own, strict, passed, hunt)) if passed else []
     # The searched cases are large, so only the mutants that would otherwise survive meet them.
@@ -183,7 +194,7 @@ def _survivors(own: Suite, strict: OpSpec, passed: list[Mutant], hunt: _Hunt) ->
     """Those of the mutants that the spec passed which are wrong all the same."""
     spec, own_cases = own.spec, list(hunt.tried)
     witnesses = _Witnesses(strict, own.dtype, own.check, own.settings, own.requirement)
-    recipes = witnesses.plan.corners()
+    recipes = _small_cases(witnesses)
     wrong = hunt.run(witnesses, recipes, passed)
     for mutant in passed:
         fixed = own.requirement is not None and mutant.attr in own.requirement.names

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from optest.audit.narrow_sums import ACCUMULATORS, with_narrow_sums
 from optest.audit.subject import Subject
 from optest.backend.arrays import memory_behind
 from optest.cases.layouts import lay_out
@@ -23,7 +24,10 @@ Change = Callable[[Array], Array]
 
 # A warp, a block, a page of floats, and the range of a 16-bit index.
 _LENGTHS = (32, 1024, 4096, 65536)
-_VECTOR_WIDTH = 8
+_VECTOR_WIDTH, _TILE = 8, 32
+HALF_TYPES = ("float16", "bfloat16")
+# 1% in bfloat16.
+_BIAS_EPS = 1.28
 # Well above what rounding explains, and under the tolerances that people type to get a test to pass.
 _ERROR, _ERROR_ROUNDINGS = 2.0**-10, 32
 _ONE_ELEMENT_ERROR = 0.01
@@ -46,7 +50,7 @@ class Mutant:
 
 def mutants(spec: OpSpec, dtype: str, check: Check) -> list[Mutant]:
     own = _backward(spec) if check == "grad" else _forward(spec, dtype)
-    return [*own, *_shared(spec)]
+    return [*own, *_shared(spec), *_rounding_faults(spec, dtype, check)]
 
 
 def usual_value(spec: OpSpec, attr: str) -> Any:
@@ -61,6 +65,10 @@ def _shared(spec: OpSpec) -> Iterator[Mutant]:
     yield Mutant("ignores its inputs' strides", _strides_ignored)
     yield Mutant(f"leaves the tail past a multiple of {_VECTOR_WIDTH} unwritten", _results(_without_tail))
     yield Mutant("writes the first row only", _results(lambda array: _cut(array, 1, axes=1)))
+    yield Mutant(
+        f"writes only the first row and column of its {_TILE} by {_TILE} tiles", _results(_without_inner_tiles)
+    )
+    yield Mutant(f"reads its first {_TILE} columns again for the next", _inputs(_first_tile_twice))
     yield Mutant("returns the wrong dtype", _results(_other_dtype))
     yield Mutant("returns a flat array", _results(np.ravel))
     yield Mutant("raises on an empty input", _refuses_empty)
@@ -95,6 +103,43 @@ def _float_faults() -> Iterator[Mutant]:
         yield Mutant(f"holds its {side} in lower precision", through(_floats(_coarse)))
     flushed = _floats(lambda wide, _: np.where(np.abs(wide) < _SMALL, wide * 0, wide))
     yield Mutant(f"returns zero for results under {_SMALL:g}", _results(flushed))
+
+
+def _rounding_faults(spec: OpSpec, dtype: str, check: Check) -> Iterator[Mutant]:
+    if dtype in HALF_TYPES:
+        bias = _BIAS_EPS * DTYPES[dtype].eps
+        biased = _floats(lambda wide, own: _unless_overflowing(wide * (1 + bias), wide, own))
+        yield Mutant(f"is {bias:.2%} too large on average", _results(biased))
+    if check == "output" and dtype in HALF_TYPES:
+        yield Mutant("rounds toward zero", _truncated)
+    if check == "output" and dtype in ACCUMULATORS and spec.library == "numpy":
+        yield Mutant(f"keeps its sums in {ACCUMULATORS[dtype]}", with_narrow_sums)
+
+
+def _truncated(subject: Subject) -> Any:
+    def cut(exact: Array, rounded: Array) -> Array:
+        if not is_float(rounded):
+            return rounded
+        step = DTYPES[name_of(rounded)].ulp(exact)
+        return np.where(
+            np.isfinite(rounded), round_to(np.asarray(np.trunc(exact / step) * step), name_of(rounded)), rounded
+        )
+
+    expected = subject.trial.expected
+    return with_leaves(subject.right, map(cut, expected.arrays, expected.rounded))
+
+
+def _without_inner_tiles(array: Array) -> Array:
+    result = array.copy()
+    if array.ndim > 1:
+        result[..., _TILE:, _TILE:] = np.zeros((), array.dtype)
+    return result
+
+
+def _first_tile_twice(array: Array) -> Array:
+    if not array.ndim or array.shape[-1] < 2 * _TILE:
+        return array
+    return np.concatenate([array[..., :_TILE], array[..., :_TILE], array[..., 2 * _TILE :]], axis=-1)
 
 
 def _integer_faults() -> Iterator[Mutant]:

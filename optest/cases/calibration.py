@@ -23,7 +23,7 @@ def calibrating(forms: Sequence[Form], dtype: str, requirement: Requirement | No
     wanted = [(form, form.survey.sizes) for form in own[:1]] + [(form, _wide(form)) for form in own if coarse]
     for form, sizes in wanted:
         if settled := settle(form, Changes(sizes), _COST, requirement, dtype):
-            yield replace(settled.applied_to(form.recipe), calibrates=True)
+            yield replace(settled, calibrates=True).applied_to(form.recipe)
 
 
 def _wide(form: Form) -> Sizes:

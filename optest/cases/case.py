@@ -50,7 +50,7 @@ class Case:
     sizes: Mapping[str, int] = field(default_factory=dict)
     """By name, as far as they are known."""
     searched: bool = False
-    """It is there to reach a path in the kernel, and its result is screened before any budget is measured."""
+    """It is there to reach a path in the kernel."""
     ordinary: bool = True
     """No pattern shapes its values, and no row repeats another."""
     calibrates: bool = False
@@ -59,6 +59,11 @@ class Case:
     """A call to make first, whose result is not judged. It shows what a kernel keeps from one call to the next."""
     updates: tuple[str, ...] = ()
     """The spec's: inputs whose final values are part of the result."""
+
+    @property
+    def screened(self) -> bool:
+        """Its result is screened before any budget is measured."""
+        return self.searched and not self.calibrates
 
     @cached_property
     def arrays(self) -> list[Array]:

@@ -36,6 +36,7 @@ class Changes:
     """Asks for a larger, poisoned call first. It holds the sizes of that call which are not the usual step up."""
     earlier_input: str = ""
     """Asks for a call first that differs in this input's values alone."""
+    calibrates: bool = False
 
     def template(self, base: Template) -> Template:
         if not self.attrs and not self.absent:
@@ -64,6 +65,7 @@ class Changes:
             finite=self.finite,
             earlier=self.earlier,
             earlier_input=self.earlier_input,
+            calibrates=self.calibrates,
             measures_length=base.measures_length and not words,
             changed=bool(words),
         )
@@ -77,6 +79,7 @@ class Changes:
         yield from [f"cotangent-{self.cotangent_layout}"] * bool(self.cotangent_layout)
         yield from [f"sequences-{self.sequences}"] * bool(self.sequences)
         yield from ["finite"] * self.finite
+        yield from ["calibrating"] * self.calibrates
         yield from [f"after-other-{self.earlier_input}"] * bool(self.earlier_input)
         if self.earlier is not None:
             yield "after-poison"
@@ -116,6 +119,8 @@ def parse(text: str, base: Recipe) -> Changes:
             changes = replace(changes, cotangent_layout=value)
         elif (name, sign) == ("sequences", "-") and value in SEQUENCE_KINDS:
             changes = replace(changes, sequences=value)
+        elif word == "calibrating":
+            changes = replace(changes, calibrates=True)
         elif word == "finite":
             changes = replace(changes, finite=True)
         elif word.startswith("after-other-") and (other := word.removeprefix("after-other-")) in inputs:

@@ -1,5 +1,6 @@
 """The named corner cases: the table in `menus`, laid out on a spec's own shapes. Users' files hold these names."""
 
+import fnmatch
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -44,7 +45,9 @@ def usable_surveys(spec: OpSpec, dtype: str, check: Check) -> tuple[Survey, ...]
 
 def quick_ones(recipes: list[Recipe]) -> list[Recipe]:
     """The declared cases, and the corner cases that the table marks as quick."""
-    return [recipe for recipe in recipes if recipe.declared or recipe.name in menus.QUICK]
+    names = [recipe.name for recipe in recipes]
+    quick = menus.QUICK | {name for pattern in menus.QUICK_FIRSTS for name in fnmatch.filter(names, pattern)[:1]}
+    return [recipe for recipe in recipes if recipe.declared or recipe.name in quick]
 
 
 def named_recipes(spec: OpSpec, dtype: str, check: Check) -> list[Recipe]:

@@ -71,6 +71,8 @@ QUICK = frozenset(
         "past-2e53 transposed strided x-strided cotangent-strided rank-1 all-sizes-1 empty-axis0"
     )
 )
+QUICK_FIRSTS = ("long-*-4099", "long-positive-*")
+"""Of the cases that match each of these, the first is quick too."""
 
 _OUTPUT = Menu(
     values=_names(

@@ -81,6 +81,8 @@ class ErrorModel:
 
         Each addition is off by at most half an ulp of the sum so far, which is half the total on average.
         """
+        if terms <= 1:
+            return _RANDOM_WALK * min(self.accumulator.eps, _SINGLE.eps)
         walk = _HALF_RANDOM_WALK if self.accumulator.eps > TF32.eps / 2 else _RANDOM_WALK
         return self.accumulator.eps * max(walk * sqrt(terms), alike * terms / 4)
 

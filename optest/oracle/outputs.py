@@ -60,7 +60,7 @@ def _judge_values(expected: Expected, precision: Precision, got: Any) -> Verdict
     for number, array in enumerate(leaves(got)):
         name, model = expected.names[number], ErrorModel.of(expected.dtypes[number], case.dtype, precision)
         values, undefined = expected.rounded[number], expected.undefined[number] if expected.undefined else None
-        target = Target(name, values, expected.tolerance, lambda: expected, number, got, model, case.searched)
+        target = Target(name, values, expected.tolerance, lambda: expected, number, got, model, case.screened)
         with quietly():
             own, excused = _compare(array.reshape(-1), target, undefined)
             if own.mismatch is None and is_float(array):

@@ -5,9 +5,6 @@ reference: |
   root = np.exp(np.minimum(x, 0) / 2)  # far below 0 the factor is exp(x), which would underflow before the result does
   return np.where(x < -40, np.maximum(x, -1e4) * root * root, x * np.tanh(np.logaddexp(0, x)))
 grad: [x]
-grad_floor:
-  scale: np.where(x < 20, np.maximum(x, 0), 0)
-  reason: The derivative holds x * (1 - tanh^2), which cancels until tanh reaches 1.
 conventions:
   NaN at -inf, where the usual formula is -inf * 0: np.where(x == -np.inf, np.nan, expected)
 exact_nans: true

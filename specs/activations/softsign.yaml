@@ -3,9 +3,6 @@ summary: x / (1 + |x|).
 inputs: [x]
 reference: np.where(np.isinf(x), np.sign(x), x / (1 + np.abs(x)))
 grad: [x]
-grad_floor:
-  scale: 2 / (1 + np.abs(x))
-  reason: The quotient rule gives 1 / (1 + |x|) - |x| / (1 + |x|)^2, which cancels for large |x|.
 conventions:
   NaN at an infinity, where the formula is inf / inf: np.where(np.isinf(x), np.nan, expected)
 exact_nans: true

@@ -1,4 +1,4 @@
-"""The reference for attention, where it is undefined, and its gradient's floor."""
+"""The reference for attention, and where it is undefined."""
 
 import numpy as np
 
@@ -44,14 +44,3 @@ def undefined(query, key, value, mask, *, causal, scale):
 
     rows = (in_scores(np.isinf) | (in_scores(np.isnan) & ~allowed)).any(-1, keepdims=True)
     return rows | (~allowed @ np.isnan(value)) | ((weights < SMALLEST_WEIGHT) @ np.isinf(value))
-
-
-def grad_floor(query, key, value, mask, *, causal, scale):
-    """A score's gradient is its weight times (dout . value - dout . out), and the second term is a rounded sum."""
-    weights, _ = _weights(query, key, mask, causal, scale)
-    key, value = _shared(key, query), _shared(value, query)
-    largest = np.maximum(np.abs(query).max(-1, keepdims=True), np.abs(key).max((-2, -1), keepdims=True))
-    in_one_score = weights.max(-1, keepdims=True) * (weights @ np.abs(value)) * largest
-    # All scores of a row share the sum's error, which reaches the query through the mean of its keys.
-    in_all_scores = np.sqrt(key.shape[2]) * np.abs(weights @ value) * np.abs(weights @ key).max(-1, keepdims=True)
-    return (in_one_score + in_all_scores) * _scale(query, scale)

@@ -15,10 +15,6 @@ undefined:
     Infinite scores have no softmax. What is not finite, and is masked or has a weight of 0, gives NaN in kernels that
     add or multiply it and nothing in kernels that skip it.
 grad: [query, key, value]
-grad_floor:
-  inputs: [query, key]
-  scale: attention.py:grad_floor
-  reason: The backward subtracts dout . out from dout . value. They cancel where one key leads or the values are alike.
 exact_nans: true
 cases:
   plain:

@@ -23,10 +23,6 @@ undefined:
   where: np.isinf(weight).reshape(-1, *[1] * (x.ndim - 2))
   reason: Kernels fold the mean into the bias, which with an infinite weight gives inf - inf.
 grad: [x, weight, bias]
-grad_floor:
-  inputs: [x]
-  scale: norms.py:batch_floor
-  reason: The gradient of x is a difference of terms that cancel where only one or two values share a mean.
 exact_nans: true
 cases:
   images:

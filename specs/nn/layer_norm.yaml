@@ -9,10 +9,6 @@ reference: |
   centred = x - x.mean(-1, keepdims=True)
   return centred / np.sqrt((centred * centred).mean(-1, keepdims=True) + eps) * weight + bias
 grad: [x, weight, bias]
-grad_floor:
-  inputs: [x]
-  scale: norms.py:layer_floor
-  reason: The gradient of x is a difference of terms that cancel where only one or two values share a mean.
 exact_nans: true
 cases:
   rows:

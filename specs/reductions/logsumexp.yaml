@@ -19,9 +19,6 @@ grad_floor:
     peak = np.abs(x.max(**over, initial=-np.inf))
     return np.minimum(peak, 1e5 if dtype == "float32" else np.inf) / np.exp(shifted).sum(**over)
   reason: The usual exp(x - result) keeps the result's rounding, in proportion to the largest share.
-floor:
-  scale: 1
-  reason: A result near 0 is the logarithm of a sum near 1, and keeps that sum's absolute error.
 exact_nans: true
 cases:
   rows:

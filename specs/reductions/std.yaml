@@ -7,15 +7,8 @@ reference: |
   total = x.sum(axes, keepdims=True)
   n = x.size // max(total.size, 1)
   deviation = x - total / n
-  deviation -= deviation.sum(axes, keepdims=True) / n  # takes out the rounding of the mean
   return np.sqrt((deviation**2).sum(axes, keepdims=keepdims) / max(n - correction, 0))
 grad: [x]
-grad_floor:
-  reason: The slope is (x - mean) / (std * (n - correction)), which keeps the mean's rounding even where it is constant.
-  scale: |
-    over = dict(axis=None if axis is None else tuple(np.ravel(axis)), keepdims=keepdims)
-    n = x.size // max(x.sum(**over).size, 1)
-    return np.nan_to_num(2 * np.abs(x.mean(**over)) / (x.std(ddof=correction, **over) * (n - correction)), posinf=0)
 grad_undefined:
   reason: Equal elements are a kink, and the rounding of their mean decides from which side a kernel sees it.
   where: |

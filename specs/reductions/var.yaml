@@ -7,17 +7,8 @@ reference: |
   total = x.sum(axes, keepdims=True)
   n = x.size // max(total.size, 1)
   deviation = x - total / n
-  deviation -= deviation.sum(axes, keepdims=True) / n  # takes out the rounding of the mean
   return (deviation**2).sum(axes, keepdims=keepdims) / max(n - correction, 0)
 grad: [x]
-floor:
-  reason: The mean may be off by 4 * sqrt(n) ulps of the accumulator, and equal elements then have that error squared.
-  scale: |
-    total = x.sum(None if axis is None else tuple(np.ravel(axis)), keepdims=keepdims)
-    n = x.size // max(total.size, 1)
-    # The accumulator's eps squared, over the dtype's eps.
-    share = {"float64": 2**-52, "float32": 2**-23, "float16": 2**-36, "bfloat16": 2**-39}[dtype]
-    return 8 * share * total**2 / (n - correction)
 undefined:
   reason: No degree of freedom is left, and libraries give NaN or inf as they please.
   where: |

@@ -99,7 +99,7 @@ class ArrayJudge:
 
     def _against(self, automatic: AutomaticGradient) -> Verdict:
         case, position, got, skipped = self._case, self._position, self.got, self.measured.undecidable
-        standard = Standard(automatic.rounded[position], self.tolerance, self.model, case.searched, RESOLUTION)
+        standard = Standard(automatic.rounded[position], self.tolerance, self.model, case.screened, RESOLUTION)
         derived = automatic.budget(position, self.model, self._floor, self.tolerance.max_condition)
         verdict = Verdict(checked=got.size)
         if skipped is not None:

@@ -28,7 +28,9 @@ def kinked_outputs(objective: Objective, steps: Mapping[int, Array]) -> Array:
         both = {position: one[position] + other[position] for position in moves}
         return np.asarray(np.abs(change(one) + change(other) - change(both)))
 
-    noise = 4 * REFERENCE_NOISE * (np.abs(objective.value) + objective.spread)
+    # The roundings of a long sum add up like a random walk.
+    walk = max(1.0, np.sqrt(objective.expected.summation.terms) / 2)
+    noise = 4 * walk * REFERENCE_NOISE * (np.abs(objective.value) + objective.spread)
     kinked = np.zeros(objective.value.size, bool)
     for _ in range(_DRAWS):
         moves = {

@@ -1,0 +1,118 @@
+"""A spec with no floor and no `undefined` raises no false alarm."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import special
+
+import optest
+from optest.dtypes import round_to, widen
+from tests.harness.support import assert_passes, check, spec_from
+
+LOSS = """
+    op: mine
+    inputs: [x]
+    reference: np.maximum(x, 0) - x + np.log1p(np.exp(-np.abs(x)))
+    """
+
+
+def test_a_nan_that_the_formula_makes_of_infinity_is_demanded_only_on_request(tmp_path):
+    def kernel(x):
+        return np.logaddexp(0, -x)
+
+    assert_passes(check(spec_from(tmp_path, LOSS), kernel, only="edge-values"))
+    assert check(spec_from(tmp_path, LOSS + "exact_nans: true"), kernel, only="edge-values").failures
+    assert check(spec_from(tmp_path, LOSS), lambda x: np.nan_to_num(kernel(x)), only="edge-values").failures
+
+
+def test_a_singular_matrix_decides_nothing(tmp_path):
+    spec = spec_from(tmp_path, "op: mine\ninputs: {a: {shape: [n, n]}}\nreference: np.linalg.slogdet(a)[1]")
+
+    def kernel(a):
+        return np.log(np.abs(np.diagonal(np.linalg.qr(a)[1]))).sum()
+
+    assert_passes(check(spec, kernel, only="size-*"))
+    assert check(spec, lambda a: kernel(a) + np.float32(0.01), only="size-*").failures
+
+
+def test_a_threshold_on_a_sum_may_fall_on_either_side(tmp_path):
+    spec = spec_from(
+        tmp_path,
+        """
+        op: mine
+        inputs: {x: {shape: [n], domain: [0, 1]}}
+        reference: np.cumsum(x) > 0.9 * np.sum(x)
+        cases:
+          long: {sizes: {n: 200000}}
+        """,
+    )
+
+    def kernel(x, share=0.9):
+        return np.cumsum(x) > share * np.sum(x)
+
+    assert check(spec, kernel, only="long").elements_undecided
+    assert_passes(check(spec, kernel, only="long"))
+    assert check(spec, lambda x: kernel(x, 0.8), only="long").failures
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_the_backward_may_cancel_where_the_reference_s_own_does(tmp_path, dtype):
+    spec = spec_from(tmp_path, "op: mine\ninputs: [x]\nreference: x * (1 + np.tanh(x + 0.04 * x**3))\ngrad: [x]")
+
+    def backward(dout, x, cubic=0.12):
+        t = np.tanh(x + 0.04 * x**3)
+        return dout * (1 + t + x * (1 - t * t) * (1 + cubic * x * x))
+
+    assert_passes(check(spec, backward=backward, dtype=dtype, only="scale-[35]*"))
+    assert check(spec, backward=lambda *x: backward(*x, 0.1201), dtype=dtype, only="ordinary").failures
+
+
+def test_the_variance_of_equal_values_keeps_the_rounding_of_their_mean(tmp_path):
+    spec = spec_from(
+        tmp_path,
+        """
+        op: mine
+        inputs: [x]
+        reference: np.var(x, -1)
+        cases:
+          equal: {inputs: {x: [1.3, 1.3, 1.3, 1.3, 1.3, 1.3, 1.3]}}
+        """,
+    )
+
+    def around(ulps):
+        return lambda x: round_to(np.asarray(np.mean((widen(x) - widen(x[0]) - ulps * 2.0**-7) ** 2)), "bfloat16")
+
+    assert not check(spec, around(1), dtype="bfloat16", only="equal").failures
+    assert check(spec, around(30), dtype="bfloat16", only="equal").failures
+
+
+def test_a_quantiser_may_multiply_by_the_reciprocal(tmp_path):
+    spec = spec_from(
+        tmp_path,
+        """
+        op: mine
+        inputs: {x: {shape: [n], domain: [-40, 40]}}
+        outputs: {y: {dtype: float8_e4m3fn}}
+        reference: x / 0.375
+        """,
+    )
+
+    def kernel(x, scale=0.375):
+        return round_to(x.astype(np.float32) * np.float32(1 / scale), "float8_e4m3fn")
+
+    assert_passes(check(spec, kernel, dtype="float16", effort="quick"))
+    assert check(spec, lambda x: kernel(x, 0.37), dtype="float16", effort="quick").failures
+
+
+def test_an_op_that_does_not_round_has_no_such_excuse(tmp_path):
+    spec = spec_from(tmp_path, "op: mine\ninputs: [x]\nreference: special.expit(np.floor(x))")
+    assert check(spec, lambda x: special.expit(np.floor(x + np.float32(1e-6))), only="edge-values").failures
+
+
+@pytest.mark.slow
+def test_specs_written_from_the_docs_alone():
+    pytest.importorskip("torch")
+    folder = Path(__file__).parents[1] / "specs" / "newcomer"
+    results = optest.run(folder, folder / "kernels.py")
+    assert [record.id for record in results.records if record.status != "passed"] == []
