@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from math import sqrt
 
 from optest.cases.build import Recipe
 from optest.cases.changes import Changes
@@ -12,23 +13,27 @@ from optest.spec.requirement import Requirement
 
 _FORMS = 4
 # Many short rows, since errors average out over rows. A power of two divides exactly, and suits any kernel.
-_WIDTH, _ELEMENTS = 64, 1 << 15
-_COST = 2e5
+_WIDTH = 64
+# Enough rows, in the first form, to tell a cast that cuts off from one that rounds. Elsewhere, to see 1% in bfloat16.
+_MANY_ELEMENTS, _ELEMENTS = 1 << 17, 1 << 14
+_COST = 4e5
 
 
 def calibrating(forms: Sequence[Form], dtype: str, requirement: Requirement | None, coarse: bool) -> Iterator[Recipe]:
     """A small case, in which each element is held tightly. In a `coarse` format, wide ones for statistics too."""
     own = [form for form in forms if not form.varied]
     own = own[:1] if own and own[0].elementwise else own[:_FORMS]
-    wanted = [(form, form.survey.sizes) for form in own[:1]] + [(form, _wide(form)) for form in own if coarse]
+    wanted = [(form, form.survey.sizes) for form in own[:1]]
+    for form in own if coarse else ():
+        wanted.append((form, _wide(form, _ELEMENTS if form.elementwise or form is not own[0] else _MANY_ELEMENTS)))
     for form, sizes in wanted:
         if settled := settle(form, Changes(sizes), _COST, requirement, dtype):
             yield replace(settled, calibrates=True).applied_to(form.recipe)
 
 
-def _wide(form: Form) -> Sizes:
+def _wide(form: Form, elements: int) -> Sizes:
     sizes = {**form.survey.sizes, **dict.fromkeys(form.free, _WIDTH)}
-    working = form.survey.working_sizes[:1]
+    working, limit = form.survey.working_sizes[:1], _COST * sqrt(elements / _MANY_ELEMENTS)
 
     def importance(name: str) -> tuple[bool, bool, int]:
         return name in working, form.roles[name] in form.tiled, -sizes[name]
@@ -36,9 +41,9 @@ def _wide(form: Form) -> Sizes:
     def cost() -> float:
         return float(form.model.cost(form.model.row(sizes)))
 
-    while cost() > _COST and (able := [name for name in form.free if sizes[name] > form.survey.sizes[name]]):
+    while cost() > limit and (able := [name for name in form.free if sizes[name] > form.survey.sizes[name]]):
         sizes[min(able, key=importance)] //= 2
     rows = min(form.free, key=importance, default=None)
-    while rows and form.template.elements(sizes) < _ELEMENTS > sizes[rows] and 2 * cost() <= _COST:
+    while rows and max(form.template.elements(sizes), sizes[rows]) < elements and 2 * cost() <= limit:
         sizes[rows] *= 2
     return {name: max(size, form.survey.sizes[name]) for name, size in sizes.items()}

@@ -20,6 +20,8 @@ UNDERFLOW_MARGIN = 2.0**10
 # No product or exponential of a few numbers under this size leaves float64's range.
 _HARMLESS = 30.0
 _AGREEMENT = 1e-14
+# No function that depends on its input has one value at all of these.
+_STAND_INS = (0.3, 1e4, -1.4e4)
 
 
 @dataclass(frozen=True)
@@ -128,13 +130,24 @@ def undecidable(outliers: Outliers) -> Iterator[Array]:
 
 
 def _accidental_nans(outliers: Outliers) -> Array:
-    """NaNs that the formula makes of an infinite input, as inf - inf or 0 * inf, and not of a large finite one."""
+    """NaNs that are the formula's, and not the op's.
+
+    One kind comes of an infinite input, as inf - inf, and not of a large finite one. The other comes of a NaN input on
+    which the element does not depend, as 0 * NaN.
+    """
     nans, arrays = np.isnan(outliers.want), outliers.expected.case.wide_arrays
-    if not (nans & outliers.touches(np.isinf)).any():
+    if not (nans & outliers.touches(lambda size: ~np.isfinite(size))).any():
         return np.zeros(nans.size, bool)
-    finite = [np.where(np.isinf(each), np.sign(each) * _HARMLESS, each) if is_float(each) else each for each in arrays]
-    results = outliers.result_on(finite)
-    return nans if results is None else np.asarray(nans & ~np.isnan(results))
+
+    def with_nan_as(value: float) -> Array:
+        finite = [
+            np.nan_to_num(x, nan=value, posinf=_HARMLESS, neginf=-_HARMLESS) if is_float(x) else x for x in arrays
+        ]
+        results = outliers.result_on(finite)
+        return outliers.want if results is None else results
+
+    first, *others = map(with_nan_as, _STAND_INS)
+    return np.asarray(nans & np.all([np.isclose(first, other, 1e-9, 0) for other in others], axis=0))
 
 
 def outside_range(model: ErrorModel, inputs: list[Array], want: Array, got: Array) -> Array:
@@ -162,6 +175,10 @@ def _beyond_the_reference(outliers: Outliers) -> Array:
     # Where the reference itself meets inf - inf or inf / inf, the algorithm decides how far the NaN spreads.
     if "invalid value" in expected.flags and not case.elementwise and np.isnan(expected.arrays[outliers.number]).any():
         undecided |= np.isnan(outliers.got) & any((array == np.inf).any() for array in case.wide_arrays)
+    # The same goes for results past the range in which the kernel works.
+    if not case.elementwise and outliers.derived and not np.isfinite(outliers.got).all():
+        sizes = np.abs(expected.arrays[outliers.number])
+        undecided |= ~np.isfinite(outliers.got) & ((sizes > outliers.model.range.max) & (sizes < np.inf)).any()
     # In the accumulator: on extreme inputs, no more is asked of a kernel than the formula itself can give there.
     extreme = outliers.touches(lambda size: np.isfinite(size) & ((size > LARGE) | (size < TINY) & (size > 0)))
     if outliers.derived and case.elementwise:

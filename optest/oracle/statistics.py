@@ -22,12 +22,14 @@ from optest.oracle.verdict import Mismatch, Statistic
 _RMS_ROUNDING = 0.42
 """The root mean square of one correct rounding, as a share of the largest."""
 _DEVIATIONS = 5
-_MOST_RMS = 4
-"""Formulas that are as good as the reference's differ from it by up to three times in their errors."""
+_MOST_RMS = 3
+"""Kernels that round every step have up to 1.1 times the error predicted. Other sound formulas may have more."""
 _LEAST_BIAS = 0.3
 """In roundings. A kernel may have a constant that the formula lacks, such as the root of a row's length."""
 _HIDDEN_CONSTANT, _MOST_CONSTANTS = 0.7, 1.7
 """In roundings. The half types hold log2(e) and ln(2) to within the first."""
+_DISTINCT_SUMS = 19
+"""A sum of n terms varies by about 1 / sqrt(n) of itself, and so falls on this many times 1 / (eps sqrt(n)) values."""
 _UNSEEN_ROUNDINGS = 3
 _SHARED_DRAWS = 6
 _FEWEST_ELEMENTS, _FEWEST_TRUNCATED = 16, 256
@@ -166,7 +168,7 @@ class Sample:
         model, length = self.model, float(direction @ direction)
         gain = max(1.0, *(abs(float(each @ direction)) / length for each in (self.want, *self._responses)))
         amplified = max(2.0, _rms(self._formula) / _rms(direction))
-        distinct_sums = max(1.0, 19 / (sqrt(self.budget.terms()) * model.compute.eps * amplified**2))
+        distinct_sums = max(1.0, _DISTINCT_SUMS / (sqrt(self._longest_sum) * model.compute.eps * amplified**2))
         concentration = 3 * _RMS_ROUNDING * amplified / sqrt(distinct_sums)
         shared = sqrt(np.mean([(float(each @ direction) / length) ** 2 for each in self._draws]))
         if self.constants() is None:
@@ -176,6 +178,14 @@ class Sample:
         shared += floor / sqrt(self.want.size)
         systematic = hypot(gain * max(_LEAST_BIAS, self._constant_roundings), concentration)
         return model.rounding * (systematic + _DEVIATIONS * _RMS_ROUNDING * shared) + gain * self.budget.summing()
+
+    @property
+    def _longest_sum(self) -> float:
+        """An element may depend on far more inputs than any one sum has, as attention's does on all the keys."""
+        computation = self.budget.sensitivity.computation
+        size = computation.results[self.budget.number].size
+        lengths = [length for array in computation.inputs for length in (*array.shape, array.size / size)]
+        return min(self.budget.terms(), max(*lengths, size / self._independent_rows))
 
     @property
     def _constant_roundings(self) -> float:
@@ -211,7 +221,7 @@ class Sample:
     def _floor(self) -> Array | float:
         return self.budget.floor(self.index) if self.budget.floor else 0.0
 
-    @property
+    @cached_property
     def _independent_rows(self) -> float:
         shared = np.mean([float(each @ self.want) ** 2 for each in self._draws])
         return max(1.0, float((self._formula @ self._formula) * (self.want @ self.want) / shared)) if shared else np.inf

@@ -7,13 +7,13 @@ from itertools import islice
 import numpy as np
 
 from optest.dtypes import Array, name_of, widen
-from optest.oracle.budget import DerivedBudget, Floor
-from optest.oracle.comparison import LARGE, Compared, Standard, gather, outside, says_nothing, sift
+from optest.oracle.budget import DerivedBudget
+from optest.oracle.comparison import LARGE, Standard, gather, outside, says_nothing, sift
 from optest.oracle.evidence import mismatch
 from optest.oracle.gradient.automatic import AutomaticGradient, shared_among_ties
-from optest.oracle.gradient.budget import RESOLUTION, GradientBudget, stated_floor
+from optest.oracle.gradient.budget import KINK, RESOLUTION, GradientBudget, stated_floor
 from optest.oracle.gradient.differences import Differences
-from optest.oracle.gradient.elements import ElementJudge, ElementStates, SecondOpinion
+from optest.oracle.gradient.elements import ElementJudge, ElementStates
 from optest.oracle.gradient.groups import guess_groups, one_group
 from optest.oracle.gradient.objective import Objective
 from optest.oracle.gradient.screen import Screen
@@ -28,6 +28,8 @@ from optest.spec.model import Tolerance
 _MOST_CONFIRMED = 1 << 14
 _CHEAP_STAGES = 2
 _CONFIRMED_ALONE = 3
+# A larger difference than this share of a value is another share of a tie, or another side of a kink.
+_NEARLY = 0.25
 
 
 @dataclass
@@ -36,7 +38,7 @@ class Measurements:
 
     objective: Objective
     position: int
-    offered: AutomaticGradient | None
+    automatic: AutomaticGradient | None
 
     @cached_property
     def screen(self) -> Screen:
@@ -47,14 +49,14 @@ class Measurements:
         return Differences(self.objective, self.position, guess_groups(self.objective, self.position))
 
     @cached_property
-    def automatic(self) -> AutomaticGradient | None:
-        """The reference's own gradient, unless a finite difference contradicts it."""
-        if self.offered is None or not self.objective.value.size:
+    def exact(self) -> Array | None:
+        """The reference's own gradient, flat, unless a finite difference contradicts it."""
+        if self.automatic is None or not self.objective.value.size:
             return None
-        exact = self.offered.exact(self.position).reshape(-1)
+        exact = self.automatic.exact(self.position).reshape(-1)
         if exact.size > _MOST_CONFIRMED and self.objective.ordinary:
-            return self.offered
-        return self.offered if self.screen.confirms(exact, self.undecidable) else None
+            return exact
+        return exact if self.screen.confirms(exact, self.undecidable) else None
 
     @cached_property
     def undecidable(self) -> Array | None:
@@ -73,140 +75,135 @@ class ArrayJudge:
 
     def __post_init__(self) -> None:
         self._objective, self._position = self.measured.objective, self.measured.position
-        self._case = self._objective.case
+        self._case, self._derived = self._objective.case, self.tolerance.kind == "derived"
 
     def verdict(self) -> Verdict:
-        if automatic := self.measured.automatic:
-            return self._against(automatic)
-        screens = self._case.searched and self.tolerance.kind == "derived"
+        if (exact := self.measured.exact) is not None:
+            return self._against(exact)
+        screens = self._case.screened and self._derived
         if screens and (screened := self.measured.screen.verdict(widen(self.got), self.model)):
             return screened
         verdict = Verdict(checked=self.got.size)
-        self._by_differences(None, None, verdict)
+        undecidable = ~self.measured.differences.decidable
+        verdict.leave_undecided(undecidable)
+        self._by_differences(ElementStates.open(widen(self.got), undecidable), verdict)
         return verdict
 
     def states(self) -> ElementStates | None:
         """How each element stands, if that is known."""
-        if self.measured_states or not (automatic := self.measured.automatic):
+        if self.measured_states or (exact := self.measured.exact) is None:
             return self.measured_states
-        return ElementStates.cleared(widen(self.got), automatic.exact(self._position), self.measured.undecidable)
+        return ElementStates.cleared(widen(self.got), exact, self.measured.undecidable)
 
     @property
-    def _floor(self) -> Floor | None:
-        if not self._objective.has_floor(self._position):
-            return None
-        return lambda index: stated_floor(self.measured.differences, index)
+    def _automatic(self) -> AutomaticGradient:
+        assert self.measured.automatic
+        return self.measured.automatic
 
-    def _against(self, automatic: AutomaticGradient) -> Verdict:
-        case, position, got, skipped = self._case, self._position, self.got, self.measured.undecidable
-        standard = Standard(automatic.rounded[position], self.tolerance, self.model, case.screened, RESOLUTION)
-        derived = automatic.budget(position, self.model, self._floor, self.tolerance.max_condition)
-        verdict = Verdict(checked=got.size)
+    @cached_property
+    def _budget(self) -> DerivedBudget:
+        measured = self.measured
+
+        def floor(index: Array) -> Array:
+            return stated_floor(measured.differences, index)
+
+        stated = floor if self._objective.has_floor(self._position) else None
+        return self._automatic.budget(self._position, self.model, stated, self.tolerance.max_condition)
+
+    def _against(self, exact: Array) -> Verdict:
+        """Judges it as an output is judged. Finite differences have the last word on any element that fails so."""
+        got, skipped, verdict = self.got, self.measured.undecidable, Verdict(checked=self.got.size)
         if skipped is not None:
             verdict.leave_undecided(skipped)
-        index = sift(got, standard, skipped, Verdict() if self._selects else verdict)
-        if self._selects and standard.derived:
-            index = np.union1d(index, self._miscopied(automatic, standard.values.reshape(-1)))
-        if index.size:
-            index = self._settle(automatic, gather(got, index, standard, automatic.exact(position)), standard, verdict)
+        want = self._automatic.rounded[self._position].reshape(-1)
+        standard = Standard(want, self.tolerance, self.model, self._case.screened, RESOLUTION)
+        unsettled = sift(got, standard, skipped, verdict)
+        verdict.conventions.clear()
+        if unsettled.size:
+            unsettled = self._settle(unsettled, standard, exact, verdict)
+        if verdict.mismatch is None and self._derived and self._objective.expected.tolerance.kind == "exact":
+            self._hold_copies(want, verdict)
         if verdict.mismatch is None:
-            sample = sample_of(got, standard, derived, lambda: self._objective.expected.constants, skipped, index)
+            expected = self._objective.expected
+            sample = sample_of(got, standard, self._budget, lambda: expected.constants, skipped, unsettled)
             verdict.mismatch = sample.mismatch(self.title) if sample else None
-            if case.calibrates:
-                widest = self._widest_budget(derived)
-                verdict.smallest_error_caught = smallest_error_caught(got, standard, widest, sample, skipped)
-        verdict.conventions &= {FLUSHED}
+            if self._case.calibrates:
+                verdict.smallest_error_caught = smallest_error_caught(got, standard, self._widest, sample, skipped)
         return verdict
 
-    @property
-    def _selects(self) -> bool:
-        return self._objective.expected.tolerance.kind == "exact"
-
-    def _miscopied(self, automatic: AutomaticGradient, want: Array) -> Array:
-        """Where an exact op's backward only moves the cotangent, it is held to that as its output is."""
-        index = np.flatnonzero(self.got != want)
-        near = np.abs(widen(self.got[index]) - widen(want[index])) < np.abs(widen(want[index])) / 4
-        index = index[near]
-        return np.asarray(index[automatic.copies(self._position)[index]]) if index.size else index
-
-    def _settle(self, automatic: AutomaticGradient, found: Compared, standard: Standard, verdict: Verdict) -> Array:
+    def _settle(self, index: Array, standard: Standard, exact: Array, verdict: Verdict) -> Array:
         """Gives the elements that the reference's own gradient did not settle."""
-        case, position = self._case, self._position
-        derived = automatic.budget(position, self.model, self._floor, self.tolerance.max_condition)
-        unsettled = [found.index[:0]]
+        case, found, tied = self._case, gather(self.got, index, standard, exact), index[:0]
         if case.searched and not case.elementwise:
-            x = case.wide_arrays[position].reshape(-1)
-            tied = shared_among_ties(x, found, standard.least(found.got)) & (found.errors > np.abs(found.want) / 4)
-            verdict.projected += int(np.count_nonzero(tied))
-            unsettled, found = [found.index[tied]], found.only(~tied)
-        exact = self._miscopied(automatic, standard.values.reshape(-1)) if self._selects and standard.derived else None
-        rest = found if exact is None else found.only(~np.isin(found.index, exact))
+            x = case.wide_arrays[self._position].reshape(-1)
+            moved = shared_among_ties(x, found, standard.least(found.got))
+            moved &= found.errors > _NEARLY * np.abs(found.want)
+            tied, found = found.index[moved], found.only(~moved)
+            verdict.projected += tied.size
         large = max(self.got.size, self._objective.value.size) > LARGE
-        rest = outside(rest, standard, islice(derived.stages, _CHEAP_STAGES), large, verdict)
-        suspects = rest.index if exact is None else np.concatenate([rest.index, np.intersect1d(exact, found.index)])
-        if suspects.size:
-            states = ElementStates.cleared(widen(self.got), automatic.exact(position), self.measured.undecidable)
-            states.settled[suspects], states.used[rest.index] = False, rest.used
-            states.exact = None if exact is None else np.isin(np.arange(self.got.size), exact)
-            self._by_differences(states, self._second_opinion(automatic, derived, standard), verdict)
-        return np.concatenate([*unsettled, suspects])
+        found = outside(found, standard, islice(self._budget.stages, _CHEAP_STAGES), large, verdict)
+        if found.index.size:
+            states = ElementStates.cleared(widen(self.got), exact, self.measured.undecidable)
+            states.settled[found.index], states.used[found.index] = False, found.used
+            self._by_differences(states, verdict)
+        return np.concatenate([tied, found.index])
 
-    def _second_opinion(
-        self, automatic: AutomaticGradient, derived: DerivedBudget, standard: Standard
-    ) -> SecondOpinion:
-        def judge(index: Array) -> tuple[Array, Array]:
-            """The budget around the reference's own gradient, and whether a rounding inside it decides the value."""
-            if not standard.derived:
-                return np.zeros(index.size), np.zeros(index.size, bool)
-            budget, got = derived.full(index), widen(self.got[index])
-            leaps = automatic.instability.explains(derived.number, index, got, budget, self.model, derived.summing())
-            return budget, leaps & (self.tolerance.max_condition is None)
+    def _hold_copies(self, want: Array, verdict: Verdict) -> None:
+        """Where an exact op's backward only moves the cotangent, it is exact too."""
+        skipped, differs = self.measured.undecidable, self.got != want
+        index = np.flatnonzero(differs if skipped is None else differs & ~skipped)
+        index = index[np.abs(widen(self.got[index]) / widen(want[index]) - 1) < _NEARLY]
+        if index.size and (index := index[self._automatic.copies(self._position)[index]]).size:
+            # Where inputs tie, a kernel may have taken the cotangent of another.
+            some = index[:_CONFIRMED_ALONE]
+            slopes = self.measured.differences.first(some)
+            if (slopes.width + np.abs(slopes.middle - widen(want[some])) <= KINK * slopes.size).all():
+                self._fail(verdict, index, widen(want[index]), np.full(index.size, np.inf), "exact", False)
 
-        return SecondOpinion(automatic.exact(self._position).reshape(-1), judge)
+    def _second_opinion(self, index: Array) -> tuple[Array, Array]:
+        budget, got, instability = self._budget.full(index), widen(self.got[index]), self._automatic.instability
+        leaps = instability.explains(self._budget.number, index, got, budget, self.model, self._budget.summing())
+        return np.nan_to_num(budget), leaps & (self.tolerance.max_condition is None)
 
-    def _widest_budget(self, derived: DerivedBudget) -> Floor:
-        def budget(index: Array) -> Array:
-            """Finite differences have the last word, so they are asked about the element that is held tightest."""
-            own, differences = derived.full(index), self.measured.differences
-            best = np.argmin(own / np.abs(derived.want(index)), keepdims=True)
-            budgets, widest = GradientBudget(differences, self.model, self.tolerance), np.full(index.size, np.inf)
-            slopes = differences.first(index[best])
-            widest[best] = np.fmax(
-                own[best], budgets.usual(index[best], slopes) + budgets.conditioning(index[best], slopes)
-            )
-            return widest
+    def _widest(self, index: Array) -> Array:
+        """The budget of the element that is held tightest, with what finite differences would allow it."""
+        own, differences = self._budget.full(index), self.measured.differences
+        place = np.argmin(own / np.abs(self._budget.want(index)), keepdims=True)
+        budgets, slopes = GradientBudget(differences, self.model, self.tolerance), differences.first(index[place])
+        widest = np.full(index.size, np.inf)
+        widest[place] = budgets.usual(index[place], slopes) + budgets.conditioning(index[place], slopes)
+        return np.asarray(np.fmax(widest, own))
 
-        return budget
-
-    def _by_differences(self, start: ElementStates | None, opinion: SecondOpinion | None, verdict: Verdict) -> None:
-        """Judges the elements that `start` leaves open, or all of them."""
-        differences, got = self.measured.differences, widen(self.got)
+    def _by_differences(self, start: ElementStates, verdict: Verdict) -> None:
+        """Judges the elements that `start` leaves open."""
+        differences, own = self.measured.differences, start.unmeasured
+        opinion = self._second_opinion if self.measured.automatic else None
 
         def judged(differences: Differences) -> ElementStates:
-            states = start.copy() if start else ElementStates.open(got, ~differences.decidable)
-            return ElementJudge(GradientBudget(differences, self.model, self.tolerance), states, opinion).judge()
+            return ElementJudge(GradientBudget(differences, self.model, self.tolerance), start.copy(), opinion).judge()
 
         states = judged(differences)
         if states.wrong.any() and len(differences.groups.members) > 1:
             alone = Differences(self._objective, self._position, one_group(self._objective, self._position))
             states = states if _groups_hold(differences, alone, states) else judged(alone)
         self.measured_states = states
-        own = start.unmeasured if start else np.ones(got.size, bool)
         verdict.budget_used = max(verdict.budget_used, float(states.used.max(where=states.settled & own, initial=0)))
         verdict.leave_undecided(states.undecided & own)
-        if self.tolerance.kind == "derived":
-            empty = says_nothing(states.want, states.used * states.budget, states.budget, self.model.least(states.want))
+        if self._derived:
+            errors, least = states.used * states.budget, self.model.least(states.want)
+            empty = says_nothing(states.want, errors, states.budget, least)
             verdict.leave_undecided(own & states.settled & ~states.kinked & empty)
         verdict.projected += int(np.count_nonzero(states.unmeasured)) * states.projected
         verdict.conventions |= {FLUSHED} if states.flushed else set()
         if (index := np.flatnonzero(states.wrong)).size:
-            values, shape = (got[index], states.want[index], states.used[index]), differences.array.shape
-            exact = states.exact is not None and bool(states.exact[index].all())
-            label, lod = "exact" if exact else describe(self.tolerance), self._objective.lod_of(self._position)
-            wrong = WrongElements(
-                self.title, shape, name_of(self.got), index, *values, label, states.stopped_early, lod
-            )
-            verdict.mismatch = mismatch(wrong, self._case)
+            tolerance = describe(self.tolerance)
+            self._fail(verdict, index, states.want[index], states.used[index], tolerance, states.stopped_early)
+
+    def _fail(self, verdict: Verdict, index: Array, want: Array, used: Array, tolerance: str, at_least: bool) -> None:
+        shape, lod = self._case.arrays[self._position].shape, self._objective.lod_of(self._position)
+        values = index, widen(self.got[index]), want, used
+        wrong = WrongElements(self.title, shape, name_of(self.got), *values, tolerance, at_least, lod)
+        verdict.mismatch = mismatch(wrong, self._case)
 
 
 def _groups_hold(grouped: Differences, alone: Differences, states: ElementStates) -> bool:

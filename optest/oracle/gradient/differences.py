@@ -23,8 +23,8 @@ _SMALLEST_STEP = 2.0**-43
 _LARGEST_STEP = 2.0**-8
 # Keeps the first few steps well below a tiny element, however large its neighbours are.
 _WIDEST_LADDER = 2.0**72
-# Steps on the ladder are at least 20 times apart, and a central difference's error falls at least as fast.
-_ERROR_SHRINKS = 16
+# Steps on the ladder are at least 16 times apart, and a central difference's error falls at least as fast.
+_ERROR_SHRINKS = 12
 _SMOOTH_SHRINKS = 8
 _FLATTENS = 4
 _CONFIRMATIONS = 3
@@ -218,9 +218,9 @@ class Differences:
     def _best_of_ladder(self, elements: Array) -> tuple[Slopes, Array]:
         """For steps h[0] < h[1] < ..., with central slope m[i] and half the gap w[i] between the one-sided slopes:
 
-            drift[i] = |m[i + 1] - m[i]| / 16
+            drift[i] = |m[i + 1] - m[i]| / 12
             error[i] = drift[i]                                     where the function is smooth
-                     = w[i] + drift[i] + |w[i + 1] - w[i]| / 16     at a kink
+                     = w[i] + drift[i] + |w[i + 1] - w[i]| / 12     at a kink
             radius[i] = error[i] + noise[i]
 
         Step i is valid if the intervals m ± radius of all steps up to it overlap. The valid step with the smallest

@@ -44,8 +44,6 @@ class ElementStates:
     kinked: Array
     undecided: Array
     wrong: Array
-    exact: Array | None = None
-    """These only copy the cotangent, and have no budget."""
     projected: bool = False
     stopped_early: bool = False
     flushed: bool = False
@@ -72,17 +70,15 @@ class ElementStates:
         return np.asarray(~(self.settled | self.undecided | self.wrong))
 
 
-@dataclass(frozen=True)
-class SecondOpinion:
-    """From the reference's own gradient, whose steps show cancellation that differences of its output cannot."""
+SecondOpinion = Callable[[Array], tuple[Array, Array]]
+"""For some elements: their budget, and whether a rounding decides their value.
 
-    want: Array
-    judge: Callable[[Array], tuple[Array, Array]]
-    """For some elements: the budget around `want`, and whether a rounding decides the value."""
+It comes from the reference's own backward, whose steps show cancellation that differences of its output cannot.
+"""
 
 
 class ElementJudge:
-    def __init__(self, budgets: GradientBudget, states: ElementStates, opinion: SecondOpinion | None = None) -> None:
+    def __init__(self, budgets: GradientBudget, states: ElementStates, opinion: SecondOpinion | None) -> None:
         """It judges the elements that `states` leaves open."""
         self.budgets, self.differences, self.model = budgets, budgets.differences, budgets.model
         self.states, self.got, self.opinion = states, states.got, opinion
@@ -96,7 +92,6 @@ class ElementJudge:
             unsettled, turn = self._worst_first(unsettled)
             self._close_look(np.sort(unsettled[turn < _MEASURED_A_ROUND]))
             unsettled = unsettled[turn >= _MEASURED_A_ROUND]
-        self._hold_copies()
         self.states.stopped_early = bool(unsettled.size) or self.states.projected
         return self.states
 
@@ -113,7 +108,8 @@ class ElementJudge:
         work = length * (sum(array.size for array in objective.case.arrays) + objective.value.size + _CALL_COST)
         if length <= _ALWAYS_EXHAUSTIVE or work <= (_EXHAUSTIVE_WORK if objective.case.exhaustive else _USUAL_WORK):
             elements = members.T.ravel()
-        elif self.opinion:
+        elif self.states.used.any():
+            # The reference's own gradient has shown which are worst.
             self.states.projected = True
             elements, turn = self._worst_first(np.flatnonzero(open_))
             last = np.append(turn[1:] == 0, True)
@@ -122,15 +118,6 @@ class ElementJudge:
             self.states.projected = True
             elements = suspects(differences, self.got, self.model.storage.name)
         return np.asarray(elements[open_[elements]])
-
-    def _hold_copies(self) -> None:
-        states = self.states
-        if states.exact is not None and self.opinion:
-            agreed = np.abs(states.want - self.opinion.want) <= _SHARP**0.5 * np.abs(self.opinion.want)
-            wrong = states.exact & states.settled & ~states.kinked & agreed
-            states.wrong |= wrong
-            states.settled &= ~wrong
-            states.want[wrong], states.used[wrong] = self.opinion.want[wrong], np.inf
 
     def _record(self, elements: Array, want: Array, budget: Array) -> Array:
         """Notes how `elements` stand against `want`, and gives the share of `budget` that each uses."""
@@ -245,14 +232,14 @@ class ElementJudge:
             aliased = accused[self.differences.aliased(elements[accused])]
             left[aliased], blurred[aliased] = False, True
         if (accused := np.flatnonzero(left)).size:
-            cleared, undecided = self._appeal(elements[accused])
+            cleared, undecided = self._appeal(elements[accused], slopes.noise[accused])
             left[accused], blurred[accused] = ~(cleared | undecided), undecided
         states.kinked[elements] = self._at_kink(slopes)
         states.wrong[elements] = left
         states.undecided[elements] = ~left & blurred
         states.settled[elements] = ~left & ~blurred
 
-    def _appeal(self, elements: Array) -> tuple[Array, Array]:
+    def _appeal(self, elements: Array, noise: Array) -> tuple[Array, Array]:
         """Of elements that finite differences accuse: which are right after all, and which cannot be decided."""
         states, objective = self.states, self.differences.objective
         cleared = undecided = np.zeros(elements.size, bool)
@@ -262,9 +249,8 @@ class ElementJudge:
         undecided = outside_range(self.model, inputs, states.want[elements], self.got[elements])
         undecided |= self.differences.groups.any_in_group(objective.poles)[elements]
         if self.opinion:
-            budget, leaps = self.opinion.judge(elements)
-            want = self.opinion.want[elements]
-            cleared = distance(self.got[elements], want, self.model.storage.name) <= budget
-            self._record(elements[cleared], want[cleared], budget[cleared])
+            (budget, leaps), want = self.opinion(elements), states.want[elements]
+            cleared = distance(self.got[elements], want, self.model.storage.name) <= budget + noise
+            self._record(elements[cleared], want[cleared], (budget + noise)[cleared])
             undecided |= leaps
         return cleared, undecided & ~cleared

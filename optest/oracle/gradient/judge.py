@@ -92,7 +92,7 @@ class GradientJudge:
         differences = Differences(objective, position, groups)
         slopes, trusted = differences.best(elements)
         budget = GradientBudget(differences, model, tolerance).full(elements, slopes)
-        if (automatic := self._measured(position).automatic) and tolerance.kind == "derived":
+        if (automatic := self._automatic) and tolerance.kind == "derived":
             budget = np.fmax(budget, automatic.budget(position, model, None, tolerance.max_condition).full(elements))
         # Where inputs tie, a valid gradient need not lie between the one-sided slopes.
         values, counts = np.unique(differences.x, return_counts=True)

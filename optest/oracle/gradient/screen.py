@@ -119,10 +119,9 @@ class Screen:
         return float(share(residual, allowed).max()) if (residual <= allowed).all() else None
 
     def confirms(self, gradient: Array, skipped: Array | None) -> bool:
-        """Whether a float64 gradient is the reference's, apart from the `skipped` elements."""
+        """Whether a float64 gradient may be the reference's, apart from the `skipped` elements."""
         gradient = gradient if skipped is None else np.where(skipped, 0, gradient)
-        found = self._explain(gradient, ErrorModel.of("float64", "float64"), skipped)
-        return found is not None and not found.undecided
+        return self._explain(gradient, ErrorModel.of("float64", "float64"), skipped) is not None
 
     def verdict(self, got: Array, model: ErrorModel) -> Verdict | None:
         """None if the screen cannot explain this gradient."""
