@@ -120,6 +120,8 @@ def undecidable(outliers: Outliers) -> Iterator[Array]:
     yield outside_range(outliers.model, expected.case.wide_arrays, outliers.want, outliers.got)
     if not expected.spec.exact_nans and expected.case.generated:
         yield _accidental_nans(outliers)
+        # Which of NaN and infinity an infinite input gives depends on the order of the formula's terms.
+        yield np.isinf(outliers.want) & np.isnan(outliers.got) & outliers.touches(lambda size: ~np.isfinite(size))
     if outliers.found.stopped_early:
         return
     summing = expected.budget(number, outliers.model).summing()

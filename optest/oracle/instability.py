@@ -6,6 +6,7 @@ import numpy as np
 
 from optest.cases.evaluation import quietly
 from optest.dtypes import Array, is_float
+from optest.oracle.computation import typical_size
 from optest.oracle.model import FORMULA_ROUNDINGS, ErrorModel
 from optest.oracle.sensitivity import UNIT, Sensitivity
 
@@ -13,7 +14,7 @@ _DRAWS = 4
 # A change this many times what the slope predicts is a jump, or a square.
 _NONLINEAR = 8
 _POLE_STEPS = (2.0**-27, 2.0**-23, 2.0**-19)
-_POLE_CHANGE = 1e-3
+_POLE_CHANGE = 1e-5
 
 
 class Instability:
@@ -64,5 +65,6 @@ class Instability:
             for number, (near, middle, far) in enumerate(zip(*runs, strict=False)):
                 if is_float(middle):
                     inner, outer = np.abs(middle - near), np.abs(far - middle)
-                    found[number] = np.ravel((inner > outer / 2) & (inner > _POLE_CHANGE * np.abs(middle)))
+                    size = np.abs(middle) + typical_size(middle)
+                    found[number] = np.ravel((inner > outer / 2) & (inner > _POLE_CHANGE * size))
         return found

@@ -48,9 +48,10 @@ class NumpyReference:
     spec: OpSpec
 
     def evaluate(self, scope: Scope, noise: Noise | None = None) -> Any:
-        if noise:
-            scope = self._watching(scope, partial(_add_noise, noise))
-        return run(self.spec.reference, scope)
+        if noise is None:
+            return run(self.spec.reference, scope)
+        # As plain arrays, or whatever is done with the results would get noise too.
+        return map_leaves(np.asarray, run(self.spec.reference, self._watching(scope, partial(_add_noise, noise))))
 
     def evaluate_with_flags(self, scope: Scope, *, strict: bool) -> Evaluation:
         flags: set[str] = set()

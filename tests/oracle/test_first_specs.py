@@ -32,7 +32,8 @@ def test_a_singular_matrix_decides_nothing(tmp_path):
     def kernel(a):
         return np.log(np.abs(np.diagonal(np.linalg.qr(a)[1]))).sum()
 
-    assert_passes(check(spec, kernel, only="size-*"))
+    record = check(spec, kernel, only="size-*")
+    assert record.cases_undecided and not record.failures
     assert check(spec, lambda a: kernel(a) + np.float32(0.01), only="size-*").failures
 
 
@@ -51,8 +52,9 @@ def test_a_threshold_on_a_sum_may_fall_on_either_side(tmp_path):
     def kernel(x, share=0.9):
         return np.cumsum(x) > share * np.sum(x)
 
-    assert check(spec, kernel, only="long").elements_undecided
-    assert_passes(check(spec, kernel, only="long"))
+    record = check(spec, lambda x: kernel(x, 0.90002), only="long")
+    assert record.elements_undecided
+    assert_passes(record)
     assert check(spec, lambda x: kernel(x, 0.8), only="long").failures
 
 
@@ -66,6 +68,16 @@ def test_the_backward_may_cancel_where_the_reference_s_own_does(tmp_path, dtype)
 
     assert_passes(check(spec, backward=backward, dtype=dtype, only="scale-[35]*"))
     assert check(spec, backward=lambda *x: backward(*x, 0.1201), dtype=dtype, only="ordinary").failures
+
+
+def test_outputs_that_are_masked_to_infinity_leave_the_gradient_decided(tmp_path):
+    spec = spec_from(
+        tmp_path, "op: mine\ninputs: {x: {shape: [rows, n]}}\nreference: np.where(x < x.mean(), -np.inf, x)\ngrad: [x]"
+    )
+    record = check(spec, backward=lambda dout, x: dout * (x >= x.mean()), only="ordinary")
+    assert_passes(record)
+    assert not record.elements_undecided
+    assert check(spec, backward=lambda dout, x: dout.copy(), only="ordinary").failures
 
 
 def test_the_variance_of_equal_values_keeps_the_rounding_of_their_mean(tmp_path):

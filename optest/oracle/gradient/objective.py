@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from optest.cases.case import read_only
-from optest.cases.evaluation import scope_with
+from optest.cases.evaluation import quietly, scope_with
 from optest.cases.layouts import repeat_first
 from optest.dtypes import Array, is_float, round_to
 from optest.oracle.expected import Expected
@@ -22,6 +22,7 @@ from optest.values import leaves, with_leaves
 _LARGEST_OUTPUT = 1e280
 # With this many outputs for each input, a gradient is a long sum. Only terms of one sign stall a narrow accumulator.
 _FAN_OUT = 1000
+_NEARBY = 2.0**-30
 
 
 class Objective:
@@ -34,6 +35,9 @@ class Objective:
         self.floats = [number for number, dtype in enumerate(expected.dtypes) if is_float(dtype)]
         self.shapes = [expected.arrays[number].shape for number in self.floats]
         self.value = self.flatten(expected.arrays)
+        self._masked: Array | None = None
+        if (masked := self._masked_outputs()) is not None:
+            self._masked, self.value = masked, np.where(masked, 0, self.value)
         rng = self.case.rng("cotangent")
         pairs = zip(expected.arrays, expected.dtypes, strict=True)
         arrays = [self._draw(array.shape, dtype, rng) if is_float(dtype) else None for array, dtype in pairs]
@@ -42,6 +46,21 @@ class Objective:
                 arrays[number] = np.zeros_like(arrays[number])
         self.cotangent: Any = with_leaves(expected.value, arrays)
         self.weights = self.flatten(arrays)
+
+    def _masked_outputs(self) -> Array | None:
+        """An infinity that no overflow, pole or infinite input explains is a constant, and has no slope."""
+        if self.expected.flags or not (masked := self.value == -np.inf).any() or not self._finite_inputs:
+            return None
+        rng, floats = self.case.rng("masked"), {at: x for at, x in enumerate(self.case.wide_arrays) if is_float(x)}
+        nearby = {
+            at: np.asarray(x + _NEARBY * (1 + np.abs(x)) * signed_noise(rng, x.shape)) for at, x in floats.items()
+        }
+        with quietly():
+            return np.asarray(masked & (self.at(self.scope(nearby)) == -np.inf))
+
+    @property
+    def _finite_inputs(self) -> bool:
+        return all(np.isfinite(array).all() for array in self.case.wide_arrays if is_float(array))
 
     def _draw(self, shape: tuple[int, ...], dtype: str, rng: np.random.Generator) -> Array:
         # Signed, or a softmax's gradient would be zero; and away from zero, or it would hide an element.
@@ -75,7 +94,9 @@ class Objective:
             value = self.flatten([result] if type(result) is np.ndarray else leaves(result))
         except (Rejected, IndexError, TypeError, ValueError):
             return np.full(self.value.size, np.nan)
-        return value if value.size == self.value.size else np.full(self.value.size, np.nan)
+        if value.size != self.value.size:
+            return np.full(self.value.size, np.nan)
+        return value if self._masked is None else np.where(self._masked & (value == -np.inf), 0, value)
 
     def usable_at(self, scope: Mapping[str, Any]) -> Array:
         """One infinite output would make every slope that sums over it NaN."""
@@ -90,6 +111,8 @@ class Objective:
         """Outputs from which no gradient can be decided: undefined, or not finite in their own dtype."""
         expected = self.expected
         mask = ~np.concatenate([np.isfinite(expected.rounded[number]).ravel() for number in self.floats])
+        if self._masked is not None:
+            mask &= ~self._masked
         if self.case.dtype == "float64":
             mask |= np.abs(self.value) > _LARGEST_OUTPUT
         for masks in (expected.undefined, expected.per_element(self.spec.grad_undefined, bool)):
@@ -100,8 +123,7 @@ class Objective:
     @cached_property
     def ordinary(self) -> bool:
         """Whether all its inputs are finite and all its outputs usable."""
-        finite = all(np.isfinite(array).all() for array in self.case.wide_arrays if is_float(array))
-        return finite and not self.unusable.any()
+        return self._finite_inputs and not self.unusable.any()
 
     @property
     def poles(self) -> Array:
