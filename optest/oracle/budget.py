@@ -86,15 +86,17 @@ class DerivedBudget:
 def distance(got: Array, want: Array, dtype: str) -> Array:
     """|got - want| in float64, infinite where no budget could excuse it.
 
-    An infinite result stands for any value past the dtype's largest, so that it may be the rounding of one near it.
+    An overflow stands for the next value past the dtype's largest, so that it may be the rounding of one near it.
     """
     error = np.asarray(np.abs(got - want))
     if np.isfinite(error).all():
         return error
-    edge = DTYPES[dtype].max
-    overflowed = np.isinf(got) & np.isfinite(want) & (np.sign(got) == np.sign(want))
+    form = DTYPES[dtype]
+    edge = form.max
+    past = np.isnan(got) if form.overflow == "nan" else np.isinf(got) & (np.sign(got) == np.sign(want))
+    overflowed = past & np.isfinite(want)
     if overflowed.any():
-        short = edge - np.abs(want) + DTYPES[dtype].overflow_margin
+        short = edge - np.abs(want) + 2 * form.overflow_margin
         # Far from the edge, an infinity is wrong however ill-conditioned the element is.
         error = np.where(overflowed & (np.abs(want) > edge / 2), np.maximum(short, 0), error)
     same = (got == want) | (np.isnan(got) & np.isnan(want))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from optest.dtypes import Array, is_float, name_of, round_to, widen
+from optest.dtypes import DTYPES, Array, is_float, name_of, round_to, widen
 from optest.oracle.budget import Budget, distance, least_budget, share
 from optest.oracle.computation import typical_size
 from optest.oracle.model import ErrorModel
@@ -126,7 +126,10 @@ def gather(got: Array, index: Array, standard: Standard, exact: Array | None) ->
         exact = np.asarray(exact.reshape(-1)[index], np.float64)
         # A result just past the dtype's range rounds to infinity, and its largest value may still be close enough.
         near_an_edge = np.isinf(want) | (standard.derived and standard.model.rounded_once)
-        want = np.where(near_an_edge & (want == widen(round_to(exact, dtype))), exact, want)
+        rounded = widen(round_to(exact, dtype))
+        # In a format with no infinity, it rounds to NaN.
+        past_the_edge = np.isnan(want) & np.isnan(rounded) & (np.abs(exact) > DTYPES[dtype].max)
+        want = np.where((near_an_edge & (want == rounded)) | past_the_edge, exact, want)
         budget = standard.least(want) + (standard.model.storing(want) if standard.derived else 0.0)
     return Compared(index, mine, want, errors_of(mine, want, dtype), budget)
 
