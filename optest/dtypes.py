@@ -65,10 +65,13 @@ class DType:
                 return values.astype(np.int64).astype(self.name)
             if self.name != "bfloat16" or values.dtype != np.float64:
                 return values.astype(self.name, copy=False)
-            # ml_dtypes rounds twice, through float32. Rounding that first step to odd makes the pair exact.
-            single = values.astype(np.float32)
-            bits = single.view(np.uint32) - (np.abs(single) > np.abs(values)).astype(np.uint32)
-            return np.asarray(bits | (single != values)).view(np.float32).astype(self.name)
+            # ml_dtypes rounds twice, through float32. That is wrong only where the first step lands on a tie.
+            single = values.astype(np.float32, order="C")
+            flat = single.reshape(-1)
+            if (ties := np.flatnonzero(flat.view(np.uint32) & 0xFFFF == 0x8000)).size:
+                exact, tie = values.flat[ties], flat[ties]
+                flat[ties] = np.nextafter(tie, np.select([exact > tie, exact < tie], [tie + np.inf, tie - np.inf], tie))
+            return single.astype(self.name)
 
     def _round_narrow(self, wide: Array) -> Array:
         """ml_dtypes goes through float32, so it is given only values that need no more rounding."""

@@ -2,21 +2,33 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from hashlib import blake2b
 from typing import Any
 
 import numpy as np
+from numpy.random.bit_generator import ISeedSequence
 
 from optest.dtypes import Array, name_of, widen
 from optest.ragged import Ragged
 from optest.values import Raw, leaves, map_leaves
 
 
+@dataclass(frozen=True)
+class _Seed(ISeedSequence):
+    """Stands for NumPy's SeedSequence, which takes longer to make than a small case does."""
+
+    text: str
+
+    @lru_cache(maxsize=4096)  # noqa: B019 - bounded, and equal seeds share an entry
+    def generate_state(self, n_words: int, dtype: Any = np.uint32) -> Array:
+        digest = blake2b(self.text.encode(), digest_size=8).digest()
+        return np.random.SeedSequence(int.from_bytes(digest)).generate_state(n_words, dtype)
+
+
 def seeded(*parts: object) -> np.random.Generator:
     """A generator that depends on `parts` alone: not on the machine, the process or the order of cases."""
-    digest = blake2b("/".join(map(str, parts)).encode(), digest_size=8).digest()
-    return np.random.Generator(np.random.SFC64(int.from_bytes(digest)))
+    return np.random.Generator(np.random.SFC64(_Seed("/".join(map(str, parts)))))  # type: ignore[arg-type]
 
 
 def broadcasts_to(shape: tuple[int, ...], whole: tuple[int, ...]) -> bool:

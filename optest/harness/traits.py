@@ -29,14 +29,13 @@ def traits_of(spec: OpSpec, case: Case, check: Check) -> Traits:
     if check == "error":
         return {"arguments": ""}
     calls = [each for each in (case, case.earlier) if each]
-    data = [array for each in calls for _, array in data_arrays(spec, each)]
-    scale = np.array(case.cotangent_scale)
-    floats = [array for each in calls for array in each.wide_arrays if is_float(array)]
+    data = [array for each in calls for _, array in data_arrays(spec, each) if not _is_plain(array)]
+    data += [np.array(case.cotangent_scale)] * (case.cotangent_scale != 1)
     found = {
         "layout": sorted({*case.layouts.values(), case.cotangent_layout} - {""}),
         "attr": changed_attrs(spec, case),
-        "magnitude": sorted({word for array in (*data, scale) for word in _magnitudes(array)}),
-        "nonfinite": sorted({word for array in floats for word in _not_finite(array)}),
+        "magnitude": sorted({word for array in data for word in _magnitudes(array)}),
+        "nonfinite": sorted({word for array in data for word in _not_finite(array)}),
         "empty": ["empty"] * any(array.size == 0 for array in case.arrays),
     }
     return {name: ", ".join(found[name]) for name in CLASSES if found.get(name)}
@@ -72,6 +71,14 @@ def extreme(array: Array) -> Array:
     if not is_float(array):
         return _huge(array)
     return np.asarray(_huge(array) | _below(array, _TINY_ARRAY if _all_tiny(array) else _SMALLEST_ORDINARY))
+
+
+def _is_plain(array: Array) -> bool:
+    """A quick look, which clears most arrays of all magnitudes and of values that are not finite."""
+    if not is_float(array) or not array.size:
+        return not array.size
+    sizes = np.abs(array)
+    return bool(_TINY_ARRAY <= sizes.max() <= _LARGEST_FLOAT and sizes.min() >= _TINY_ELEMENT)
 
 
 def _magnitudes(array: Array) -> Iterator[str]:

@@ -16,7 +16,7 @@ def smallest_error_caught(
 ) -> float | None:
     """The least e for which this result times 1 + e, and times 1 - e, would fail. None if there is none under 1."""
     limits = [sample.smallest_bias_caught()] if sample else []
-    if got.size <= _MOST_ELEMENTS or not (sample and standard.derived):
+    if sample is None or sample.case_size <= _MOST_ELEMENTS:
         limits.append(_by_elements(got.reshape(-1), standard, measured, skipped))
     return min((limit for limit in limits if limit is not None and limit < 1), default=None)
 

@@ -48,8 +48,11 @@ class Sensitivity:
 
     def __init__(self, computation: Computation) -> None:
         self.computation, self._case = computation, computation.case
-        self.saw_jumps = False
-        """Whether a measure so far has met a tie or a threshold."""
+        self._jumps: dict[int, Array] = {}
+
+    def jumps(self, number: int, index: Array) -> Array:
+        """Which of these elements a tie or a threshold has a part in, as the draws behind `rough` show."""
+        return self._jumps[number][index] if self.rough and number in self._jumps else np.zeros(index.size, bool)
 
     @cached_property
     def rough(self) -> list[Array]:
@@ -133,7 +136,10 @@ class Sensitivity:
             for number, far in slopes.items():
                 near = np.abs(change(back, number)) * (UNIT / abs(_BACK_STEP))
                 slopes[number] = np.where(near > _JUMP_RATIO * far, 0, np.fmin(far, near))
-                self.saw_jumps |= bool(((far > self._suspect[number]) & (slopes[number] < far / _JUMP_RATIO)).any())
+                jumps = (np.fmax(far, near) > self._suspect[number]) & (
+                    slopes[number] < np.fmax(far, near) / _JUMP_RATIO
+                )
+                self._jumps[number] = jumps | self._jumps.get(number, False)
         return {number: np.where(np.isfinite(slope), slope, 0) for number, slope in slopes.items()}
 
 

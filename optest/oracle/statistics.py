@@ -6,7 +6,7 @@ average. What the declared precision explains is measured on the reference, as i
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import hypot, isnan, sqrt
 
@@ -94,6 +94,11 @@ class Sample:
     def model(self) -> ErrorModel:
         return self.budget.model
 
+    @property
+    def case_size(self) -> int:
+        computation = self.budget.sensitivity.computation
+        return max(array.size for array in (*computation.inputs, *computation.results))
+
     @cached_property
     def want(self) -> Array:
         return self.budget.want(self.index)
@@ -112,6 +117,10 @@ class Sample:
         found = self._truncation(got) or self._bias(errors) or self._scatter(got - self.want)
         if found is None:
             return None
+        if (jumps := self.budget.sensitivity.jumps(self.budget.number, self.index)).any():
+            # Where inputs tie, a kernel may be far from the reference and right.
+            rest = replace(self, got=got[~jumps], index=self.index[~jumps])
+            return rest.mismatch(name) if rest.index.size >= _FEWEST_ELEMENTS and rest.want.any() else None
         reason, text, used, statistic = found
         subject = "the result" if name == "output" else f"the {name}" if " " in name else name
         return Mismatch(

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
+from math import prod
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,6 +12,8 @@ from optest.dtypes import Array
 
 Scope = Mapping[str, Any]
 """The inputs as NumPy arrays, the attrs and `dtype`, by name."""
+# A prime, so that no row or tile is a whole number of periods.
+_POOL_LENGTH = 262_147
 
 
 class Rejected(Exception):
@@ -34,10 +38,27 @@ class Noise:
     rng: np.random.Generator
 
 
-def signed_noise(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
-    """Random signs with sizes from 0.5 to 1.5: nothing stays put, and no two values move as one."""
+def signed_values(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    """Random signs with sizes from 0.5 to 1.5."""
     values = rng.uniform(-1, 1, shape)
     return np.asarray(values + np.copysign(0.5, values))
+
+
+@cache
+def _noise_pool() -> Array:
+    pool = np.tile(signed_values(np.random.Generator(np.random.SFC64(0)), (_POOL_LENGTH,)), 2)
+    pool.flags.writeable = False
+    return pool
+
+
+def signed_noise(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    """Signed values, so that nothing stays put and no two neighbours move as one. They are read-only.
+
+    They are a run from a fixed pool, since drawing them would take longer than most references do.
+    """
+    start, count = int(rng.random() * _POOL_LENGTH), prod(shape)
+    run = _noise_pool()[start : start + min(count, _POOL_LENGTH)]
+    return np.resize(run, shape) if count > _POOL_LENGTH else run.reshape(shape)
 
 
 class Reference(Protocol):

@@ -15,7 +15,7 @@ from optest.oracle.expected import Expected
 from optest.oracle.sensitivity import UNIT
 from optest.ragged import Ragged
 from optest.reference import Noise, Rejected, reference_of
-from optest.reference.protocol import signed_noise
+from optest.reference.protocol import signed_noise, signed_values
 from optest.values import leaves, with_leaves
 
 # Slopes and their error bounds need room above the outputs.
@@ -68,7 +68,7 @@ class Objective:
             values = np.asarray(rng.random(shape, np.float32) - np.float32(0.5))
             values += np.copysign(np.float32(0.5), values)
         else:
-            values = signed_noise(rng, shape) * self.case.cotangent_scale
+            values = signed_values(rng, shape) * self.case.cotangent_scale
         if self.case.positive_cotangent or self.value.size > _FAN_OUT * sum(x.size for x in self.case.wide_arrays):
             values = np.abs(values)
         if self.case.cotangent_layout == "broadcast" and shape:
