@@ -8,10 +8,14 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS
 # An installed package has its bytecode, so a checkout must be allowed to write its own.
 os.environ["PYTHONDONTWRITEBYTECODE"] = ""
 
+import large
 import peers
 import scaling
 
 BENCHMARKS = {
+    "large-cases": large.beside_a_peer,
+    "growth": large.growth,
+    "under-a-cap": large.under_a_cap,
     "gradients": peers.gradients,
     "quantile": peers.quantile,
     "comparison": peers.comparison,

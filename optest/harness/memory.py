@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-BYTES_PER_ELEMENT = 64
+BYTES_PER_ELEMENT = 48
 """For each element of a case's inputs: the peak of building it, running the reference and judging the result."""
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 

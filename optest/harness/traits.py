@@ -18,6 +18,7 @@ _TINY_ELEMENT = 1e-8
 # An array with nothing larger is tiny as a whole. That of a few ordinary draws may be so by chance.
 _TINY_ARRAY, _FEW = 0.01, 4
 _SMALLEST_ORDINARY = 0.001
+_CHUNK = 1 << 16
 ORDINARY_SIZES = range(2, 17)
 
 Traits = Mapping[str, str]
@@ -77,6 +78,8 @@ def _is_plain(array: Array) -> bool:
     """A quick look, which clears most arrays of all magnitudes and of values that are not finite."""
     if not is_float(array) or not array.size:
         return not array.size
+    if array.size > _CHUNK:
+        return all(map(_is_plain, np.array_split(array.reshape(-1), array.size // _CHUNK + 1)))
     sizes = np.abs(array)
     return bool(_TINY_ARRAY <= sizes.max() <= _LARGEST_FLOAT and sizes.min() >= _TINY_ELEMENT)
 

@@ -10,6 +10,7 @@ from optest.cases.case import Case
 from optest.cases.evaluation import evaluate, quietly, scope_with, try_arrays
 from optest.dtypes import Array, canonical, name_of, round_to, widen, widened
 from optest.errors import SpecError, describe_exception
+from optest.oracle.blocks import Split, split_of
 from optest.oracle.budget import DerivedBudget
 from optest.oracle.computation import Computation
 from optest.oracle.instability import Instability
@@ -58,6 +59,10 @@ class Expected:
             return np.asarray(np.nan_to_num(np.abs(self.floor[number][index]))) if self.floor else np.zeros(index.size)
 
         return DerivedBudget(model, self.sensitivity, self.summation, number, floor if self.spec.floor else None)
+
+    @cached_property
+    def split(self) -> Split | None:
+        return split_of(self.spec, self.case, self.arrays)
 
     def _dtype(self, position: int, array: Array) -> str:
         stated = self.spec.outputs[position].dtype if self.spec.outputs else None

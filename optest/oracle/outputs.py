@@ -1,8 +1,8 @@
 """Judges a kernel's outputs."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from optest.oracle.resolution import smallest_error_caught
 from optest.oracle.statistics import sample_of
 from optest.oracle.verdict import FLUSHED, Verdict, WrongElements
 from optest.spec.model import Tolerance
-from optest.values import leaves
+from optest.values import leaves, with_leaves
 
 
 def describe(tolerance: Tolerance) -> str:
@@ -88,14 +88,8 @@ def _compare(got: Array, target: Target, undefined: Array | None) -> tuple[Verdi
     if not index.size:
         return verdict, index
     expected = target.expected()
-    found = gather(got, index, standard, expected.arrays[target.number] if expected else None)
-    if expected is None:
-        wrong = found = outside(found, standard, (), False, verdict)
-    else:
-        case, stages = expected.case, expected.budget(target.number, standard.model).stages
-        large = (case.searched or case.ordinary) and max(each.size for each in (got, *case.arrays)) > LARGE
-        found = outside(found, standard, stages, large, verdict)
-        wrong = found.only(~_excused(expected, target, got, found, verdict)) if found.index.size else found
+    in_blocks = expected and expected.split and expected.split.cut_outputs[target.number]
+    wrong, outliers = (_settle_in_blocks if in_blocks else _settle)(got, target, index, verdict)
     if wrong.index.size:
         label = describe(target.tolerance) if is_float(got) or target.tolerance.kind == "close" else "exact"
         values = (wrong.index, wrong.got, wrong.want, wrong.used)
@@ -104,7 +98,39 @@ def _compare(got: Array, target: Target, undefined: Array | None) -> tuple[Verdi
             target.name, target.values.shape, name_of(got), *values, label, wrong.stopped_early, lod
         )
         verdict.mismatch = mismatch(elements, expected.case if expected else None)
-    return verdict, found.index
+    return verdict, outliers
+
+
+def _settle(got: Array, target: Target, index: Array, verdict: Verdict) -> tuple[Compared, Array]:
+    """Of the elements at `index`: those that are wrong, and those that are outside their budget, excused or not."""
+    expected, standard = target.expected(), target.standard
+    found = gather(got, index, standard, expected.arrays[target.number] if expected else None)
+    if expected is None:
+        found = outside(found, standard, (), False, verdict)
+        return found, found.index
+    case, stages = expected.case, expected.budget(target.number, standard.model).stages
+    large = (case.searched or case.ordinary) and max(each.size for each in (got, *case.arrays)) > LARGE
+    found = outside(found, standard, stages, large, verdict)
+    return found.only(~_excused(expected, target, got, found, verdict)) if found.index.size else found, found.index
+
+
+def _settle_in_blocks(got: Array, target: Target, index: Array, verdict: Verdict) -> tuple[Compared, Array]:
+    """It measures only the blocks that hold such elements, and stops at the first with a wrong one."""
+    whole, shape, outliers = target.expected(), target.values.shape, []
+    assert whole and whole.split
+    doubtful = np.zeros(shape, bool)
+    doubtful.flat[index] = True
+    for block in (each for each in whole.split.blocks if each.of(doubtful).any()):
+        expected = cache(partial(Expected, whole.spec, whole.split.case_of(block)))
+        result = target.result
+        if result is not None:
+            result = with_leaves(result, map(block.of, leaves(result), whole.split.cut_outputs))
+        part = replace(target, values=block.of(target.values), expected=expected, result=result)
+        wrong, found = _settle(block.of(got.reshape(shape)).ravel(), part, np.flatnonzero(block.of(doubtful)), verdict)
+        outliers.append(block.in_whole(found, shape))
+        if wrong.index.size:
+            break
+    return replace(wrong, index=block.in_whole(wrong.index, shape), stopped_early=True), np.concatenate(outliers)
 
 
 def _excused(expected: Expected, target: Target, result: Array, found: Compared, verdict: Verdict) -> Array:

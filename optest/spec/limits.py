@@ -1,6 +1,6 @@
 """Limits on specs, set well above real use."""
 
-MAX_ELEMENTS = 50_000_000
+MAX_ELEMENTS = 100_000_000
 """Elements in the inputs of one case. --max-elements raises it."""
 
 MAX_FILE_BYTES = 2 * 2**20

@@ -22,11 +22,11 @@ def cross_entropy(x, target, *, reduction, ignore_index, label_smoothing):
     shifted = x - x.max(1, keepdims=True)
     # The largest term of the sum is 1. Leaving it to log1p keeps the digits of the others.
     powers = np.exp(shifted)
-    powers[rows, x.argmax(1)] -= 1
-    surprise = np.log1p(powers.sum(1, keepdims=True)) - shifted
-    losses = surprise[rows, np.where(kept, target, 0)]
+    powers[rows, shifted.argmax(1)] -= 1
+    total = np.log1p(powers.sum(1))
+    losses = total - shifted[rows, np.where(kept, target, 0)]
     if label_smoothing:
-        losses = (1 - label_smoothing) * losses + label_smoothing * surprise.mean(1)
+        losses = (1 - label_smoothing) * losses + label_smoothing * (total[:, None] - shifted).mean(1)
     return _reduce_kept(losses, kept, reduction)
 
 

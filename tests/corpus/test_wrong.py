@@ -5,12 +5,12 @@ import pytest
 from tests.corpus.right.table import kernels
 from tests.corpus.running import first_failure, run_right
 from tests.corpus.wrong.table import REASONS, TWIN_STYLE, corpus
-from tests.harness.support import assert_passes
 
 CORPUS = corpus()
 
 BEYOND_THE_JUDGE = {
-    "divide-float16-output-scalar_divisor_inverted_in_half": "it treats a subnormal divisor as flushed, a convention",
+    "attention-bfloat16-output-probabilities_truncated_but_summed_in_full": "a rounded constant may add as much bias",
+    "mean-float16-output-scaled_block_totals_added_in_half": "it fits each element's budget, and long rows are few",
     "layer_norm-float16-output-mean_of_squares_less_squared_mean": "rounding the input moves the result as far",
     "log_softmax-float32-output-shift_and_log_added_first": "rounding the input moves the result as far",
 }
@@ -33,7 +33,9 @@ def test_is_caught_where_its_twin_passes(wrong):
     if failure is None:
         raise Escaped(f"every case passes this fault ({wrong.kind})")
     assert failure.reason in REASONS[wrong.kind], failure.message
-    assert_passes(run_right(wrong.op, wrong.dtype, wrong.check, TWIN_STYLE, only=failure.id.rsplit("/", 1)[1]))
+    # One case of special values may decide too little to be a pass by itself.
+    twin = run_right(wrong.op, wrong.dtype, wrong.check, TWIN_STYLE, only=failure.id.rsplit("/", 1)[1])
+    assert twin.cases_run == 1 and twin.elements_checked and not twin.failures
 
 
 def test_covers_every_op_check_and_kind():

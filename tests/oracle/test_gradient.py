@@ -235,3 +235,11 @@ def test_a_wrong_guess_at_groups_is_found_beside_infinite_outputs():
     name = "search-matrix_of_indices,axis=-1@batch0=1540+batch1=2+batch2=3+axis0=3+axis1=1+x~masked"
     record = check("take", backward=backend._backward["take"][-1].function, dtype="float16", only=name)
     assert (record.cases_run, record.failures) == (1, [])
+
+
+def test_a_share_of_a_tie_may_be_lost_in_the_rounding_of_a_long_sum():
+    def backward(dout, x, y):
+        wide = dout.astype("float64")
+        return unbroadcast(wide * (x <= y), x), unbroadcast(wide * (x > y), y)
+
+    assert_passes(check("minimum", backward=backward, dtype="bfloat16", only="y-row-over-4099"))

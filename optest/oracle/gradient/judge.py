@@ -1,6 +1,7 @@
 """Judges everything that a backward kernel returns for one case."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -8,6 +9,8 @@ import numpy as np
 
 from optest.cases.evaluation import quietly
 from optest.dtypes import UNDECLARED, Array, Precision, is_float, name_of
+from optest.oracle.blocks import Block
+from optest.oracle.evidence import mismatch
 from optest.oracle.excuses import flushable
 from optest.oracle.expected import Expected
 from optest.oracle.form import form_mismatch, form_then_values
@@ -19,7 +22,7 @@ from optest.oracle.gradient.groups import guess_groups, one_group
 from optest.oracle.gradient.objective import Objective
 from optest.oracle.gradient.ties import tie_mismatch
 from optest.oracle.model import ErrorModel
-from optest.oracle.verdict import Verdict
+from optest.oracle.verdict import Mismatch, Statistic, Verdict, joined
 from optest.spec.model import Tolerance
 from optest.values import leaves
 
@@ -29,8 +32,10 @@ GRADIENT_OF = "gradient of "
 class GradientJudge:
     """One for each case. It keeps what it measures, so that a second backend does not pay for that."""
 
-    def __init__(self, expected: Expected, outputs: Collection[int] | None = None) -> None:
-        self.objective = Objective(expected, outputs)
+    def __init__(
+        self, expected: Expected, outputs: Collection[int] | None = None, given: Mapping[int, Array] | None = None
+    ) -> None:
+        self.objective = Objective(expected, outputs, given)
         self._spec, self._case = expected.spec, expected.case
         self._measurements: dict[int, Measurements] = {}
 
@@ -61,12 +66,50 @@ class GradientJudge:
             got = (got,)
         if not isinstance(got, tuple | list) or len(got) != len(names):
             return Verdict(form_mismatch(got, tuple(case.inputs[name] for name in names), (), ()))
-        verdict = Verdict()
-        judges: dict[int, ArrayJudge] = {}
         tolerance = tolerance or self._spec.grad_tolerance.get(case.dtype, Tolerance())
-        for name, gradient in zip(names, got, strict=True):
-            if case.inputs[name] is None or (only is not None and name not in only):
-                continue
+        asked = [name for name in (names if only is None else only) if case.inputs[name] is not None]
+        wanted = {name: gradient for name, gradient in zip(names, got, strict=True) if name in asked}
+        cut = {name: wanted.pop(name) for name in list(wanted) if self._is_cut(name, wanted[name])}
+        verdict = self._in_blocks(cut, precision, tolerance) if cut else Verdict()
+        verdict.add(self._whole(wanted, precision, tolerance))
+        return verdict
+
+    def _is_cut(self, name: str, gradient: Any) -> bool:
+        """Whether this gradient, which may be malformed, can be judged in blocks."""
+        x, split = self._case.inputs[name], self.objective.expected.split
+        if not (split and isinstance(x, np.ndarray) and split.cut_inputs[self._case.owners.index(name)]):
+            return False
+        return form_mismatch(gradient, x, [name], [name_of(x)]) is None
+
+    def _in_blocks(self, gradients: Mapping[str, Array], precision: Precision, tolerance: Tolerance) -> Verdict:
+        """It stops at the first block that is wrong."""
+        split, verdict = self.objective.expected.split, Verdict()
+        assert split
+        for block in split.blocks:
+            given = split.cotangents_of(block, self.objective.cotangents)
+            judge = GradientJudge(Expected(self._spec, split.case_of(block)), given=given)
+            found = judge._whole({name: block.of(each) for name, each in gradients.items()}, precision, tolerance)
+            if found.mismatch:
+                found.mismatch = joined(*(self._placed(part, block) for part in found.mismatch.parts))
+            verdict.add(found)
+            if verdict.mismatch:
+                break
+        return verdict
+
+    def _placed(self, found: Mismatch, block: Block) -> Mismatch:
+        """A block's mismatch, as one of the whole case."""
+        if not (part := found.wrong or found.statistic):
+            return found
+        shape = self._case.inputs[part.tensor.removeprefix(GRADIENT_OF)].shape
+        index = block.in_whole(part.index, shape)
+        if isinstance(part, Statistic):
+            return replace(found, statistic=replace(part, index=index))
+        return mismatch(replace(part, index=index, shape=shape, at_least=True), self._case)
+
+    def _whole(self, gradients: Mapping[str, Any], precision: Precision, tolerance: Tolerance) -> Verdict:
+        case, verdict = self._case, Verdict()
+        judges: dict[int, ArrayJudge] = {}
+        for name, gradient in gradients.items():
             positions = [position for position, owner in enumerate(case.owners) if owner == name]
             numbered = isinstance(case.inputs[name], list)
             titles = [GRADIENT_OF + name + f"[{number}]" * numbered for number in range(len(positions))]

@@ -1,6 +1,6 @@
 """The function that is differentiated: the reference's float outputs, weighted by a cotangent."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from math import prod
 from typing import Any
@@ -28,8 +28,10 @@ _NEARBY = 2.0**-30
 class Objective:
     """The float outputs are seen as one flat vector."""
 
-    def __init__(self, expected: Expected, outputs: Collection[int] | None = None) -> None:
-        """`outputs` are the positions of those that get a cotangent, if not all."""
+    def __init__(
+        self, expected: Expected, outputs: Collection[int] | None = None, given: Mapping[int, Array] | None = None
+    ) -> None:
+        """`outputs` are the positions of those that get a cotangent, if not all. Cotangents not `given` are drawn."""
         self.expected, self.spec, self.case = expected, expected.spec, expected.case
         self._reference = reference_of(self.spec)
         self.floats = [number for number, dtype in enumerate(expected.dtypes) if is_float(dtype)]
@@ -38,14 +40,23 @@ class Objective:
         self._masked: Array | None = None
         if (masked := self._masked_outputs()) is not None:
             self._masked, self.value = masked, np.where(masked, 0, self.value)
-        rng = self.case.rng("cotangent")
-        pairs = zip(expected.arrays, expected.dtypes, strict=True)
-        arrays = [self._draw(array.shape, dtype, rng) if is_float(dtype) else None for array, dtype in pairs]
+        self.cotangents = dict(given or self._drawn(outputs))
+        """By the number of their output."""
+
+    def _drawn(self, outputs: Collection[int] | None) -> Iterator[tuple[int, Array]]:
+        expected, rng = self.expected, self.case.rng("cotangent")
         for number in self.floats:
-            if outputs is not None and expected.positions[number] not in outputs:
-                arrays[number] = np.zeros_like(arrays[number])
-        self.cotangent: Any = with_leaves(expected.value, arrays)
-        self.weights = self.flatten(arrays)
+            values = self._draw(expected.arrays[number].shape, expected.dtypes[number], rng)
+            yield number, values if outputs is None or expected.positions[number] in outputs else np.zeros_like(values)
+
+    @cached_property
+    def cotangent(self) -> Any:
+        """In the form of the result, as a backward takes it."""
+        return with_leaves(self.expected.value, map(self.cotangents.get, range(len(self.expected.arrays))))
+
+    @cached_property
+    def weights(self) -> Array:
+        return self.flatten(self.cotangents)
 
     def _masked_outputs(self) -> Array | None:
         """An infinity that no overflow, pole or infinite input explains is a constant, and has no slope."""
@@ -75,7 +86,7 @@ class Objective:
             values = repeat_first(values)
         return round_to(np.asarray(values), dtype)
 
-    def flatten(self, arrays: list[Any]) -> Array:
+    def flatten(self, arrays: list[Any] | dict[int, Array]) -> Array:
         if len(self.floats) == 1:
             return np.asarray(arrays[self.floats[0]], np.float64).reshape(-1)
         parts = [np.asarray(arrays[number], np.float64).reshape(-1) for number in self.floats]

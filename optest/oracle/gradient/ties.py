@@ -14,7 +14,7 @@ from optest.oracle.gradient.differences import REFERENCE_NOISE, power_of_two
 from optest.oracle.gradient.elements import ElementStates
 from optest.oracle.gradient.kinks import kinked_outputs
 from optest.oracle.gradient.objective import Objective
-from optest.oracle.model import INPUT_ROUNDINGS
+from optest.oracle.model import INPUT_ROUNDINGS, RESULT_ULPS
 from optest.oracle.verdict import Mismatch
 
 _MOST_VALUES = 5
@@ -59,8 +59,10 @@ def _judge_value(objective: Objective, states: Mapping[int, ElementStates], valu
     for position, members in tied.items():
         each = states[position]
         total += float(each.got[members].sum())
-        measured = np.where(each.kinked, each.budget, np.abs(each.got - each.want))
-        assumed = 2 * INPUT_ROUNDINGS * DTYPES[name_of(objective.case.arrays[position])].eps * np.abs(each.got)
+        ulp = DTYPES[name_of(objective.case.arrays[position])].eps * np.abs(each.got)
+        # A long sum's rounding may hide its share of the tie, so that it seems to match the reference.
+        measured = np.where(each.kinked, each.budget, np.abs(each.got - each.want) + RESULT_ULPS * ulp)
+        assumed = 2 * INPUT_ROUNDINGS * ulp
         allowed += float(np.where(each.unmeasured, assumed, measured)[members].sum())
         allowed += KINK * float(np.abs(each.got[members]).sum())
     scale = float(power_of_two(np.array(abs(value) or 1.0)))
