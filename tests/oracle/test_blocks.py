@@ -75,7 +75,7 @@ def test_the_gradient_of_a_mean_keeps_its_scale(dtype):
     assert_passes(check("cross_entropy", backward=backward, dtype=dtype, only=LOSS))
 
     def scaled(*arrays, **attrs):
-        return (backward(*arrays, **attrs).astype("float32") * 1.3).astype(dtype)
+        return (backward(*arrays, **attrs).astype("float32") * 1.1).astype(dtype)
 
     assert check("cross_entropy", backward=scaled, dtype=dtype, only=LOSS).failures
 

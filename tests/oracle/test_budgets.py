@@ -7,6 +7,7 @@ import pytest
 from scipy import special
 
 from optest.dtypes import DTYPES, round_to, widen
+from optest_backends.numpy import backend
 from tests.corpus.right.table import map_arrays, right_kernel
 from tests.harness.support import assert_passes, check, reasons, spec_from
 
@@ -189,3 +190,19 @@ def test_the_smallest_error_that_a_record_names_is_caught(dtype):
     assert smallest < 40 * DTYPES[dtype].eps
     assert run(1 + 1.1 * smallest).failures
     assert run(1 - 1.1 * smallest).failures
+
+
+@pytest.mark.parametrize("factor", [0.5, 1.2, 1.6])
+@pytest.mark.parametrize(
+    ("op", "name"),
+    [
+        ("cross_entropy", "search-plain,reduction=mean@n=50+classes=300"),
+        ("logsumexp", "search-rows@axis0=20+axis1=3000"),
+        ("softmax", "search-rows@axis0=20+axis1=3000"),
+    ],
+)
+def test_a_large_output_does_not_widen_the_budget_of_a_small_gradient(op, name, factor):
+    def backward(*arrays, **attrs):
+        return (backend._backward[op][-1].function(*arrays, **attrs).astype("float32") * factor).astype("bfloat16")
+
+    assert check(op, backward=backward, dtype="bfloat16", only=name).failures

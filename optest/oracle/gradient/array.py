@@ -132,7 +132,7 @@ class ArrayJudge:
         return verdict
 
     def _settle(self, index: Array, standard: Standard, exact: Array, verdict: Verdict) -> Array:
-        """Gives the elements that the reference's own gradient did not settle."""
+        """Gives the elements at which the reference's own gradient is not the only valid one."""
         case, found, tied = self._case, gather(self.got, index, standard, exact), index[:0]
         if case.searched and not case.elementwise:
             x = case.wide_arrays[self._position].reshape(-1)
@@ -142,11 +142,12 @@ class ArrayJudge:
             verdict.projected += tied.size
         large = max(self.got.size, self._objective.value.size) > LARGE
         found = outside(found, standard, islice(self._budget.stages, _CHEAP_STAGES), large, verdict)
-        if found.index.size:
-            states = ElementStates.cleared(widen(self.got), exact, self.measured.undecidable)
-            states.settled[found.index], states.used[found.index] = False, found.used
-            self._by_differences(states, verdict)
-        return np.concatenate([tied, found.index])
+        if not found.index.size:
+            return tied
+        states = ElementStates.cleared(widen(self.got), exact, self.measured.undecidable)
+        states.settled[found.index], states.used[found.index] = False, found.used
+        states = self._by_differences(states, verdict)
+        return np.concatenate([tied, found.index[(states.kinked | states.undecided)[found.index]]])
 
     def _hold_copies(self, want: Array, verdict: Verdict) -> None:
         """Where an exact op's backward only moves the cotangent, it is exact too."""
@@ -174,7 +175,7 @@ class ArrayJudge:
         widest[place] = budgets.usual(index[place], slopes) + budgets.conditioning(index[place], slopes)
         return np.asarray(np.fmax(widest, own))
 
-    def _by_differences(self, start: ElementStates, verdict: Verdict) -> None:
+    def _by_differences(self, start: ElementStates, verdict: Verdict) -> ElementStates:
         """Judges the elements that `start` leaves open."""
         differences, own = self.measured.differences, start.unmeasured
         opinion = self._second_opinion if self.measured.automatic else None
@@ -188,16 +189,21 @@ class ArrayJudge:
             states = states if _groups_hold(differences, alone, states) else judged(alone)
         self.measured_states = states
         verdict.budget_used = max(verdict.budget_used, float(states.used.max(where=states.settled & own, initial=0)))
-        verdict.leave_undecided(states.undecided & own)
+        undecided, unmeasured = states.undecided & own, states.unmeasured
         if self._derived:
             errors, least = states.used * states.budget, self.model.least(states.want)
             empty = says_nothing(states.want, errors, states.budget, least)
-            verdict.leave_undecided(own & states.settled & ~states.kinked & empty)
-        verdict.projected += int(np.count_nonzero(states.unmeasured)) * states.projected
+            undecided |= own & states.settled & ~states.kinked & empty
+        # Elements that were not measured stand as most of those that were measured for them.
+        if start.used.any() and 2 * np.count_nonzero(undecided) > np.count_nonzero(own & ~unmeasured):
+            undecided |= unmeasured
+        verdict.leave_undecided(undecided)
+        verdict.projected += int(np.count_nonzero(unmeasured & ~undecided)) * states.projected
         verdict.conventions |= {FLUSHED} if states.flushed else set()
         if (index := np.flatnonzero(states.wrong)).size:
             tolerance = describe(self.tolerance)
             self._fail(verdict, index, states.want[index], states.used[index], tolerance, states.stopped_early)
+        return states
 
     def _fail(self, verdict: Verdict, index: Array, want: Array, used: Array, tolerance: str, at_least: bool) -> None:
         shape, lod = self._case.arrays[self._position].shape, self._objective.lod_of(self._position)

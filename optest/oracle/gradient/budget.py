@@ -51,7 +51,7 @@ class GradientBudget:
         budget, model = self.least(slopes), self.model
         if self.tolerance.kind != "derived":
             return budget
-        floor = self.saturation(elements, slopes, careful) + stated_floor(self.differences, elements)
+        floor = self.saturation(elements, slopes) + stated_floor(self.differences, elements)
         budget += model.propagated(np.abs(slopes.middle) + slopes.size, floor=floor, summing=self._summing(careful))
         return np.asarray(budget + model.range.tiny * UNDERFLOW_MARGIN)
 
@@ -59,25 +59,25 @@ class GradientBudget:
         summation = self.differences.objective.expected.summation
         return summation.error(self.model, self.differences.x.size, careful)
 
-    def saturation(self, elements: Array, slopes: Slopes, careful: bool = False) -> Array:
+    def saturation(self, elements: Array, slopes: Slopes) -> Array:
         """The size of what cancels in a backward such as y * (1 - y), which starts from a rounded output.
 
-        Rounding the output y moves the derivative by eps * y * |f''/f'|.
+        Rounding the output y moves the derivative by eps * y * |f''/f'|. A reduction's backward needs the input as
+        well, as in exp(x - y), and then that is a share of the derivative.
         """
         differences, objective = self.differences, self.differences.objective
         groups = differences.groups.group_of[elements]
-        outputs = np.abs(differences.weighted)
-        if careful:
-            outputs = outputs + np.abs(differences.weights * differences.groups.split(objective.formula_spread))
+        outputs, members = differences.weights.shape[1], differences.groups.members.shape[1]
         limit = np.full(elements.size, _STEEPEST_SATURATION)
         if not objective.case.elementwise:
             # An op that normalises varies on the scale of its input's spread, however small that is.
             spread = np.ptp(differences.x[differences.groups.members], axis=1)[groups]
             limit *= np.maximum(1, 4 / np.fmin(differences.typical, np.where(spread > 0, spread, np.nan)))
-        steepness = np.fmin(slopes.bend / np.sqrt(max(1, outputs.shape[1])) / slopes.size, limit)
-        return np.asarray(
-            np.fmin(outputs.max(axis=1, initial=0)[groups] * steepness, 2 * limit * objective.case.cotangent_scale)
-        )
+        steepness = np.fmin(slopes.bend / np.sqrt(max(1, outputs)) / slopes.size, limit)
+        cancelled = np.fmin(slopes.reached * steepness, 2 * limit * objective.case.cotangent_scale)
+        if outputs < members:
+            cancelled *= np.fmin(1, slopes.size / np.abs(differences.weights).max(axis=1, initial=0)[groups])
+        return np.asarray(cancelled)
 
     def conditioning(self, elements: Array, slopes: Slopes) -> Array:
         """What rounding the inputs, or the reference's own steps, can do to the gradient: the most expensive part."""

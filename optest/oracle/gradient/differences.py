@@ -48,6 +48,8 @@ class Slopes:
     noise: Array
     bend: Array
     """The second derivative, as far as this step shows it."""
+    reached: Array
+    """The size of the weighted outputs that the element moves, each counted as far as it moves."""
 
     def take(self, which: Array) -> "Slopes":
         return Slopes(*(getattr(self, each.name)[which] for each in fields(self)))
@@ -66,6 +68,14 @@ def norm(rows: Array) -> Array:
 
 def _row_sums(rows: Array) -> Array:
     return np.asarray(np.einsum("ij->i", rows))
+
+
+def _mean_by(rows: Array, weights: Array) -> Array:
+    """Each row's weighted mean; its largest value where nothing has weight."""
+    if rows.shape[1] == 1:
+        return rows[:, 0]
+    mean = np.einsum("ij,ij->i", rows, weights) / _row_sums(weights)
+    return np.asarray(mean if np.isfinite(mean).all() else np.where(np.isfinite(mean), mean, rows.max(1, initial=0)))
 
 
 def power_of_two(values: Array) -> Array:
@@ -120,6 +130,12 @@ class Differences:
         # The roundings of a long sum add up like a random walk.
         return np.asarray(size * max(1, np.sqrt(self.objective.expected.summation.terms) / 8))
 
+    @cached_property
+    def _measured_outputs(self) -> Array:
+        return np.asarray(
+            np.abs(self.weighted) + np.abs(self.weights * self.groups.split(self.objective.formula_spread))
+        )
+
     def first_steps(self, elements: Array) -> Array:
         return power_of_two(_FIRST_STEP * np.maximum(self.magnitude[elements], self.typical / 4))
 
@@ -173,7 +189,8 @@ class Differences:
         groups = self.groups.group_of[elements]
         start = flat[elements]
         up, down = start + shift + steps, start + shift - steps
-        middle, width, size = np.empty((3, elements.size))
+        middle, width, size, reached = np.empty((4, elements.size))
+        outputs = self._measured_outputs if careful else np.abs(self.weighted)
         for rounds in self._batches(groups):
             places = np.concatenate(rounds)
             ends = np.empty((2, places.size, centre.shape[1]))
@@ -190,12 +207,13 @@ class Differences:
             ends *= self.weights.take(groups[places], axis=0)
             total = ends[0] - ends[1]
             middle[places], size[places] = _row_sums(total), norm(total)
+            reached[places] = _mean_by(outputs.take(groups[places], axis=0), np.abs(total))
             width[places] = _row_sums(np.abs(np.add(ends[0], ends[1], out=total), out=total))
         span = np.where(np.isfinite(start), up - down, 2 * steps)
         middle, width, size = middle / span, width / span, size / span
         behind = (self._measured_size if careful else self.output_size)[groups] + self.magnitude[elements] * size
         noise = REFERENCE_NOISE * behind / steps
-        return Slopes(steps, middle, width, size, noise, 2 * (width + noise) / steps)
+        return Slopes(steps, middle, width, size, noise, 2 * (width + noise) / steps, reached)
 
     def best(self, elements: Array) -> tuple[Slopes, Array]:
         """Each element's tightest slopes on a ladder of steps, and whether enough steps agree to trust them."""
@@ -232,7 +250,7 @@ class Differences:
         highest = np.fmin(highest, lowest * _WIDEST_LADDER)
         ladder = np.exp2(np.linspace(np.log2(lowest), np.log2(highest), _LADDER_STEPS))
         rungs = [self.measure(elements, power_of_two(steps), careful=True) for steps in ladder]
-        step, middle, width, size, noise, bend = (
+        step, middle, width, size, noise, bend, reached = (
             np.array([getattr(rung, each.name) for rung in rungs]) for each in fields(Slopes)
         )
         summed_noise = noise * np.sqrt(self.weights.shape[1])
@@ -252,5 +270,5 @@ class Differences:
         agrees[1:] &= ~diverges
         valid = np.logical_and.accumulate(agrees)
         chosen = (np.argmin(np.where(valid, radius, np.inf), axis=0), np.arange(elements.size))
-        slopes = Slopes(step[chosen], middle[chosen], error[chosen], size[chosen], noise[chosen], bend[chosen])
+        slopes = Slopes(*(each[chosen] for each in (step, middle, error, size, noise, bend, reached)))
         return slopes, valid.sum(axis=0) >= _CONFIRMATIONS
