@@ -31,7 +31,7 @@ _BIAS_EPS = 1.28
 # Well above what rounding explains, and under the tolerances that people type to get a test to pass.
 _ERROR, _ERROR_ROUNDINGS = 2.0**-10, 32
 _ONE_ELEMENT_ERROR = 0.01
-_SMALL = 1e-4
+_SMALL, _SMALL_ROUNDINGS = 1e-4, 16
 _LARGE = 64
 _FEWER_BITS = {"float64": 24, "float32": 11, "float16": 8, "bfloat16": 4, "float8_e4m3fn": 3}
 """The significant bits of the next narrower format: float32, TF32, bfloat16, float8 and float8_e5m2."""
@@ -93,16 +93,18 @@ def _forward(spec: OpSpec, dtype: str) -> Iterator[Mutant]:
             yield Mutant(f"ignores the input {each.name}", partial(_without_input, each.name))
     if any(each.ragged for each in spec.inputs):
         yield Mutant("loses empty sequences", _empty_sequences_lost)
-    yield from _float_faults() if is_float(dtype) else _integer_faults()
+    yield from _float_faults(dtype) if is_float(dtype) else _integer_faults()
 
 
-def _float_faults() -> Iterator[Mutant]:
+def _float_faults(dtype: str) -> Iterator[Mutant]:
     for side, through in (("inputs", _inputs), ("results", _results)):
         yield Mutant(f"turns NaN {side} into zeros", through(_floats(lambda wide, _: np.where(wide == wide, wide, 0))))
         yield Mutant(f"clamps infinite {side}", through(_floats(_finite)))
         yield Mutant(f"holds its {side} in lower precision", through(_floats(_coarse)))
-    flushed = _floats(lambda wide, _: np.where(np.abs(wide) < _SMALL, wide * 0, wide))
-    yield Mutant(f"returns zero for results under {_SMALL:g}", _results(flushed))
+    # A sound formula may lose what is under a few roundings of 1, as log(1 + x) does in a half type.
+    small = max(_SMALL, _SMALL_ROUNDINGS * DTYPES[dtype].eps * (dtype in HALF_TYPES))
+    flushed = _floats(lambda wide, _: np.where(np.abs(wide) < small, wide * 0, wide))
+    yield Mutant(f"returns zero for results under {small:.2g}", _results(flushed))
 
 
 def _rounding_faults(spec: OpSpec, dtype: str, check: Check) -> Iterator[Mutant]:

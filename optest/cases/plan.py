@@ -88,10 +88,10 @@ class Plan:
         floats = any(is_float(array) for form in self._forms[:1] for array in form.survey.outputs)
         if not (self._search and floats):
             return []
-        stated = self.spec.grad_tolerance if self.check == "grad" else self.spec.tolerance
-        coarse = (
-            DTYPES[self.dtype].eps > DTYPES["float32"].eps and stated.get(self.dtype, Tolerance()).kind == "derived"
+        stated = (self.spec.grad_tolerance if self.check == "grad" else self.spec.tolerance).get(
+            self.dtype, Tolerance()
         )
+        coarse = DTYPES[self.dtype].eps > DTYPES["float32"].eps and (stated.kind == "derived" or stated.statistics)
         forms = self._forms[:1] if self.effort == "quick" else self._forms
         return list(calibrating(forms, self.dtype, self.requirement, coarse))
 

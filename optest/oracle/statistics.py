@@ -37,6 +37,7 @@ _MOSTLY, _HARDLY = 0.97, 0.005
 # Where nine elements in ten are rounded correctly, no statistic can be far off.
 _NEARLY_EXACT = 0.1
 _LEAST_PART = 0.4
+_MOST_AMPLIFIED, _FEW = 32, 0.05
 _SAMPLE, _MOST_ELEMENTS = 512, 1 << 17
 _JUMP = 2.0**12 * UNIT
 
@@ -53,7 +54,12 @@ def sample_of(
     model, got, want = standard.model, got.reshape(-1), standard.values.reshape(-1)
     coarse = max(model.compute.eps, model.storage.eps) > DTYPES["float32"].eps
     case = budget.sensitivity.computation.case
-    if not (coarse and standard.derived and got.size >= _FEWEST_ELEMENTS and case.ordinary):
+    if not (
+        coarse
+        and (standard.derived or standard.tolerance.statistics)
+        and got.size >= _FEWEST_ELEMENTS
+        and case.ordinary
+    ):
         return None
     # An odd step meets every column.
     index = np.arange(0, got.size, 1 + got.size // _MOST_ELEMENTS * 2)
@@ -114,18 +120,25 @@ class Sample:
         unit = self.model.rounding
         if abs(slope) <= max(_LEAST_BIAS * unit / 2, noise) and _rms(errors) <= 2 * unit * _rms(self.want):
             return None
+        # A few elements in which the formula cancels, as at a row's maximum, would drown out the others.
+        noisy = self._formula > _MOST_AMPLIFIED * (np.abs(self.want) + _rms(self.want))
+        if 0 < noisy.mean() < _FEW:
+            return self._mismatch_without(noisy, name)
         found = self._truncation(got) or self._bias(errors) or self._scatter(got - self.want)
         if found is None:
             return None
         if (jumps := self.budget.sensitivity.jumps(self.budget.number, self.index)).any():
             # Where inputs tie, a kernel may be far from the reference and right.
-            rest = replace(self, got=got[~jumps], index=self.index[~jumps])
-            return rest.mismatch(name) if rest.index.size >= _FEWEST_ELEMENTS and rest.want.any() else None
+            return self._mismatch_without(jumps, name)
         reason, text, used, statistic = found
         subject = "the result" if name == "output" else f"the {name}" if " " in name else name
         return Mismatch(
             reason, f"{subject} {text}", used, statistic=Statistic(name, self.index, self.rounded, *statistic)
         )
+
+    def _mismatch_without(self, left_out: Array, name: str) -> Mismatch | None:
+        rest = replace(self, got=self.got[~left_out], index=self.index[~left_out])
+        return rest.mismatch(name) if rest.index.size >= _FEWEST_ELEMENTS and rest.want.any() else None
 
     def smallest_bias_caught(self) -> float | None:
         if self.model.compute == TF32:

@@ -70,6 +70,7 @@ TOLERANCE: Table = {
     "ulp": _key("The error allowed, in units in the last place.", _NUMBER),
     "rtol": _key("The error allowed, relative to the expected value.", _NUMBER),
     "atol": _key("The absolute error allowed.", _NUMBER),
+    "statistics": _key("In half precision, bias and RMS error are limited too, as for a derived budget.", _SWITCH),
 }
 GRAD_TOLERANCE: Table = {
     **TOLERANCE,

@@ -75,6 +75,8 @@ class Tolerance:
     rtol: float = 0.0
     atol: float = 0.0
     max_condition: float | None = None
+    statistics: bool = False
+    """A stated tolerance is joined by the limits on bias and RMS error, which a derived one always has."""
 
 
 @dataclass(frozen=True)

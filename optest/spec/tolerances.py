@@ -34,13 +34,15 @@ def _tolerance(node: Node, table: Table) -> Tolerance:
         if node.is_list or node.as_number() is not None:
             raise node.expected("exact, {ulp: N} or {rtol: R, atol: A}")
         return Tolerance("exact" if node.choice(TOLERANCE_WORDS, "tolerance") == "exact" else "derived")
-    amounts = {name: _amount(value) for name, value in node.fields(table, keep_null=table).items()}
+    fields = node.fields(table, keep_null=table)
+    statistics = "statistics" in fields and fields["statistics"].boolean()
+    amounts = {name: _amount(value) for name, value in fields.items() if name != "statistics"}
     if amounts.keys() <= {"max_condition"}:
         return Tolerance(max_condition=amounts.get("max_condition"))
     if amounts.keys() == {"ulp"}:
-        return Tolerance("ulp", ulp=amounts["ulp"])
+        return Tolerance("ulp", ulp=amounts["ulp"], statistics=statistics)
     if amounts.keys() <= {"rtol", "atol"}:
-        return Tolerance("close", rtol=amounts.get("rtol", 0.0), atol=amounts.get("atol", 0.0))
+        return Tolerance("close", rtol=amounts.get("rtol", 0.0), atol=amounts.get("atol", 0.0), statistics=statistics)
     raise node.error(f"A tolerance is of one kind, so {' and '.join(amounts)} do not go together.")
 
 

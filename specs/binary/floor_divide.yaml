@@ -11,7 +11,7 @@ inputs:
 reference: np.where(np.isinf(x) | np.isinf(y), x / y, x // y) if x.dtype.kind == "f" else x // y
 dtypes: [float16, bfloat16, float32, float64, int32, int64]
 # (x - fmod(x, y)) / y rounds twice, which shows only where the quotient nearly fills the significand.
-tolerance: {ulp: 2}
+tolerance: {ulp: 2, statistics: true}
 conventions:
   Python's results at infinities (inf // 2 is NaN, 1 // -inf is -1), which the array API allows: x // y
   The floor of the rounded quotient (1 // 0.1 is 10), which the array API prefers: |

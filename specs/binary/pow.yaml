@@ -9,7 +9,11 @@ reference: |
   return np.float_power(x, y) if x.dtype.kind == "f" else np.power(x, y)
 dtypes: [float16, bfloat16, float32, float64, int32, int64]
 # OpenCL's limit. The derived budget grows with |y|, and would pass exp(y * log(x)) in the same precision.
-tolerance: {float16: {ulp: 4}, bfloat16: {ulp: 4}, float32: {ulp: 16}, float64: {ulp: 16}}
+tolerance:
+  float16: {ulp: 4, statistics: true}
+  bfloat16: {ulp: 4, statistics: true}
+  float32: {ulp: 16}
+  float64: {ulp: 16}
 grad: [x, y]
 conventions:
   NaN for -inf to the power 0.5, where a library takes a square root: |

@@ -11,7 +11,7 @@ inputs:
 reference: np.remainder(x, y)
 dtypes: [float16, bfloat16, float32, float64, int32, int64]
 # An exact fmod and one addition. The derived budget grows with |x|, and would pass a rounded quotient.
-tolerance: {ulp: 1}
+tolerance: {ulp: 1, statistics: true}
 grad: [x, y]
 exact_nans: true
 cases:

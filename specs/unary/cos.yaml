@@ -3,7 +3,7 @@ summary: The cosine of x radians.
 inputs: [x]
 reference: np.cos(x)
 # OpenCL's limit. The derived budget grows with |x|, and would pass a poor argument reduction.
-tolerance: {ulp: 4}
+tolerance: {ulp: 4, statistics: true}
 grad: [x]
 exact_nans: true
 cases:

@@ -5,7 +5,9 @@ reference: |
   # SciPy's erfc gives 0 in place of a subnormal result.
   return np.where(x > 26, special.erfcx(np.abs(x)) * np.exp(-x * x), special.erfc(x))
 # The derived budget grows with |x|, and in half precision it would soon exceed the result itself.
-tolerance: {float16: {ulp: 4}, bfloat16: {ulp: 4}}
+tolerance:
+  float16: {ulp: 4, statistics: true}
+  bfloat16: {ulp: 4, statistics: true}
 grad: [x]
 exact_nans: true
 cases:

@@ -3,7 +3,7 @@ summary: The natural logarithm. NaN below 0.
 inputs: [x]
 reference: np.log(x)
 # Near 1 the derived budget is absolute, and would pass a result that has lost its digits.
-tolerance: {ulp: 4}
+tolerance: {ulp: 4, statistics: true}
 grad: [x]
 exact_nans: true
 cases:

@@ -3,7 +3,7 @@ summary: The sine of x radians.
 inputs: [x]
 reference: np.sin(x)
 # OpenCL's limit. The derived budget grows with |x|, and would pass a poor argument reduction.
-tolerance: {ulp: 4}
+tolerance: {ulp: 4, statistics: true}
 grad: [x]
 exact_nans: true
 cases:

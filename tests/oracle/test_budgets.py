@@ -199,9 +199,10 @@ def test_the_smallest_error_that_a_record_names_is_caught(dtype):
         ("cross_entropy", "search-plain,reduction=mean@n=50+classes=300"),
         ("logsumexp", "search-rows@axis0=20+axis1=3000"),
         ("softmax", "search-rows@axis0=20+axis1=3000"),
+        ("log_softmax", "search-vector@axis0=6147+x.broadcast"),
     ],
 )
-def test_a_large_output_does_not_widen_the_budget_of_a_small_gradient(op, name, factor):
+def test_neither_a_large_output_nor_equal_inputs_hide_a_wrong_gradient(op, name, factor):
     def backward(*arrays, **attrs):
         return (backend._backward[op][-1].function(*arrays, **attrs).astype("float32") * factor).astype("bfloat16")
 

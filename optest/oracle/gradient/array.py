@@ -138,6 +138,8 @@ class ArrayJudge:
             x = case.wide_arrays[self._position].reshape(-1)
             moved = shared_among_ties(x, found, standard.least(found.got))
             moved &= found.errors > _NEARLY * np.abs(found.want)
+            # Equal inputs are no tie unless the op chooses among them.
+            moved &= moved.any() and self._budget.sensitivity.jumps(self._budget.number, np.arange(exact.size)).any()
             tied, found = found.index[moved], found.only(~moved)
             verdict.projected += tied.size
         large = max(self.got.size, self._objective.value.size) > LARGE
