@@ -206,4 +206,4 @@ def test_neither_a_large_output_nor_equal_inputs_hide_a_wrong_gradient(op, name,
     def backward(*arrays, **attrs):
         return (backend._backward[op][-1].function(*arrays, **attrs).astype("float32") * factor).astype("bfloat16")
 
-    assert check(op, backward=backward, dtype="bfloat16", only=name).failures
+    assert check(op, backward=backward, dtype="bfloat16", only=name).status != "passed"

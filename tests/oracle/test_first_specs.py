@@ -128,3 +128,13 @@ def test_specs_written_from_the_docs_alone():
     folder = Path(__file__).parents[1] / "specs" / "newcomer"
     results = optest.run(folder, folder / "kernels.py")
     assert [record.id for record in results.records if record.status != "passed"] == []
+
+
+def test_a_backward_may_overflow_where_the_reference_s_own_does(tmp_path):
+    spec = spec_from(tmp_path, "op: mine\ninputs: [x]\nreference: np.tanh(x * x * x)\ngrad: [x]")
+
+    def backward(dout, x):
+        return dout * (1 - np.tanh(x * x * x) ** 2) * (3 * x * x)
+
+    assert not check(spec, backward=backward, only="huge-*").failures
+    assert check(spec, backward=lambda dout, x: np.where(abs(x) > 1e3, np.nan, backward(dout, x))).failures

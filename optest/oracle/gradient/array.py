@@ -166,7 +166,10 @@ class ArrayJudge:
     def _second_opinion(self, index: Array) -> tuple[Array, Array]:
         budget, got, instability = self._budget.full(index), widen(self.got[index]), self._automatic.instability
         leaps = instability.explains(self._budget.number, index, got, budget, self.model, self._budget.summing())
-        return np.nan_to_num(budget), leaps & (self.tolerance.max_condition is None)
+        leaps &= self.tolerance.max_condition is None
+        if self._case.generated and not np.isfinite(got).all():
+            leaps |= ~np.isfinite(got) & self._automatic.overflows(self._position, self.model)[index]
+        return np.nan_to_num(budget), leaps
 
     def _widest(self, index: Array) -> Array:
         """The budget of the element that is held tightest, with what finite differences would allow it."""

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from optest.cases.evaluation import scope_with
-from optest.dtypes import Array, name_of, round_to
+from optest.cases.patterns import LARGE
+from optest.dtypes import Array, floats_as, is_float, name_of, round_to
 from optest.oracle.budget import DerivedBudget, Floor
 from optest.oracle.comparison import Compared
 from optest.oracle.computation import Computation
@@ -62,6 +63,15 @@ class AutomaticGradient:
     @cached_property
     def instability(self) -> Instability:
         return Instability(self.sensitivity)
+
+    def overflows(self, position: int, model: ErrorModel) -> Array:
+        """Where the reference's own backward runs out of a kernel's range, in a case with huge inputs."""
+        computation = self.sensitivity.computation
+        huge = any((np.abs(x) > LARGE).any() for x in computation.inputs if is_float(x))
+        narrow = computation.on(floats_as(computation.inputs, model.range.name)) if huge else None
+        if narrow is None:
+            return np.zeros(self.exact(position).size, bool)
+        return ~np.isfinite(narrow[self.positions.index(position)]).ravel()
 
     def copies(self, position: int) -> Array:
         """Which elements are a cotangent's own values, or their negatives: the backward only moves those."""

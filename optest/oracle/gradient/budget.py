@@ -74,10 +74,10 @@ class GradientBudget:
             spread = np.ptp(differences.x[differences.groups.members], axis=1)[groups]
             limit *= np.maximum(1, 4 / np.fmin(differences.typical, np.where(spread > 0, spread, np.nan)))
         steepness = np.fmin(slopes.bend / np.sqrt(max(1, outputs)) / slopes.size, limit)
-        cancelled = np.fmin(slopes.reached * steepness, 2 * limit * objective.case.cotangent_scale)
         if outputs < members:
-            cancelled *= np.fmin(1, slopes.size / np.abs(differences.weights).max(axis=1, initial=0)[groups])
-        return np.asarray(cancelled)
+            share = np.fmin(1, slopes.size / np.abs(differences.weights).max(axis=1, initial=0)[groups])
+            steepness, limit = steepness * share, _STEEPEST_SATURATION * share
+        return np.asarray(np.fmin(slopes.reached * steepness, 2 * limit * objective.case.cotangent_scale))
 
     def conditioning(self, elements: Array, slopes: Slopes) -> Array:
         """What rounding the inputs, or the reference's own steps, can do to the gradient: the most expensive part."""
