@@ -67,7 +67,7 @@ class Subject:
         """The harness's verdict on `kernel`."""
         backend = Backend("mutant")
         (backend.grad if self.trial.check == "grad" else backend.kernel)(self.trial.spec.op)(kernel)
-        return self.trial.attempt(backend)[0].mismatch
+        return self.trial.attempt(backend, advise=False)[0].mismatch
 
     def _answer(self, expected: Expected, cotangents: list[Array] | None) -> Any:
         if self.trial.check == "output":

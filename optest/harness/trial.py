@@ -57,11 +57,11 @@ class Trial:
         outputs = self._expected.arrays if self._expected else []
         return max(sum(array.size for array in arrays) for arrays in (self.case.arrays, outputs))
 
-    def attempt(self, backend: Backend) -> tuple[Verdict, Call | None]:
-        """Calls the kernel and judges the result. Unsupported passes through."""
-        return with_each_config(partial(self._attempt, backend))
+    def attempt(self, backend: Backend, *, advise: bool = True) -> tuple[Verdict, Call | None]:
+        """Calls the kernel and judges the result, which is slower where it may `advise`. Unsupported passes through."""
+        return with_each_config(partial(self._attempt, backend, advise and self.elements <= _LARGEST_ADVISED))
 
-    def _attempt(self, backend: Backend) -> tuple[Verdict, Call | None]:
+    def _attempt(self, backend: Backend, advise: bool) -> tuple[Verdict, Call | None]:
         if self.check == "error":
             return Verdict(self._judge_error(backend), checked=1), None
         if self.earlier:
@@ -69,7 +69,7 @@ class Trial:
             with suppress(Unsupported):
                 attempt(self.earlier._call(backend), lambda _: Verdict())
         precision = find_precision(backend, self.spec.op, self.case.dtype, backward=self.check == "grad")
-        return attempt(self._call(backend), partial(self._judge, precision))
+        return attempt(self._call(backend), partial(self._judge, precision, advise))
 
     @cached_property
     def earlier(self) -> "Trial | None":
@@ -85,9 +85,9 @@ class Trial:
             return partial(call_backward, backend, self.spec, self.case, cotangent, self.expected)
         return partial(call_forward, backend, self.spec.op, self.case, self.expected)
 
-    def _judge(self, precision: Precision, got: Any) -> Verdict:
+    def _judge(self, precision: Precision, advise: bool, got: Any) -> Verdict:
         judge = partial(self.gradient.judge, got) if self.check == "grad" else partial(judge_output, self.expected, got)
-        return judged_by(judge, precision, self.case.dtype, advise=self.elements <= _LARGEST_ADVISED)
+        return judged_by(judge, precision, self.case.dtype, advise)
 
     def _judge_error(self, backend: Backend) -> Mismatch | None:
         assert self.raises is not None

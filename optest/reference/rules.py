@@ -67,7 +67,7 @@ def _reduce(ufunc: np.ufunc, x: Any, axis: Any = 0, dtype: Any = None, *, keepdi
         return x.step(result, [x], lambda g, y, a: [tape.rounded(spread(g * y) / a)], result, x.value)
 
     def shared_by_ties(gradient: Array, y: Array, values: Array) -> list[Array]:
-        chosen = values == spread(y)
+        chosen, gradient = values == spread(y), tape.without_residue(gradient)
         return [chosen * spread(gradient / np.maximum(chosen.sum(axis, keepdims=keepdims), 1))]
 
     return x.step(result, [x], shared_by_ties, result, x.value)
@@ -103,7 +103,8 @@ def _reduce_at(ufunc: np.ufunc, x: Traced, starts: Array, axis: int = 0) -> Trac
     if ufunc is np.add:
         return x.step(x.tape.rounded(result), [x], lambda gradient: [spread(gradient)])
     chosen = x.value == spread(result)
-    return x.step(result, [x], lambda g: [chosen * spread(g / np.add.reduceat(chosen, starts, axis, np.intp))])
+    ties = np.add.reduceat(chosen, starts, axis, np.intp)
+    return x.step(result, [x], lambda g: [chosen * spread(x.tape.without_residue(g) / ties)])
 
 
 def _add_at(target: Traced, index: Any, updates: Any) -> None:

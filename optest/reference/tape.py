@@ -18,6 +18,7 @@ CONSTANT = 0
 """The place of every value that depends on no input."""
 # The tape keeps each intermediate value and its gradient, so this is 1 GiB.
 _MOST_ELEMENTS = 1 << 26
+_RESIDUE, _SAMPLE = 2.0**-32, 512
 
 Places = int | Array
 """Those of an array's elements; or the first, where they follow one another in C order."""
@@ -52,6 +53,7 @@ class Tape:
     written_to: bool = False
     _steps: list[_Step] = field(default_factory=list)
     _copied: int = 0
+    _largest_gradient: float = 0.0
 
     def reserve(self, count: int) -> int:
         self.size += count
@@ -81,6 +83,14 @@ class Tape:
             return values
         return values * (1 + self.noise.step * signed_noise(self.noise.rng, np.shape(values)))
 
+    def without_residue(self, gradient: Array) -> Array:
+        """For a maximum that only shifts its row, as in a softmax: its gradient is nothing but noise.
+
+        Kernels leave that gradient out. Passing it on would undo the noise on the largest element's own.
+        """
+        residue = self.noise and np.abs(gradient).max(initial=0) <= _RESIDUE * self._largest_gradient
+        return np.zeros_like(gradient) if residue else gradient
+
     def gradients(self, seeds: Sequence[tuple[Places, Array]]) -> Array:
         """The gradient at each place, given those at the results."""
         total = np.zeros(self.size)
@@ -89,6 +99,9 @@ class Tape:
         while self._steps:
             step = self._steps.pop()
             own = total[step.start : step.start + prod(step.shape)].reshape(step.shape)
+            if self.noise:
+                sample = np.abs(own.reshape(-1)[:: 1 + own.size // _SAMPLE * 2])
+                self._largest_gradient = sample.max(where=sample < np.inf, initial=self._largest_gradient)
             for places, shape, part in zip(step.places, step.shapes, step.pull(own, *step.saved), strict=True):
                 if places is not None and part is not None:
                     _add(total, places, self._fitted(np.asarray(part), shape))

@@ -62,8 +62,8 @@ class GradientBudget:
     def saturation(self, elements: Array, slopes: Slopes) -> Array:
         """The size of what cancels in a backward such as y * (1 - y), which starts from a rounded output.
 
-        Rounding the output y moves the derivative by eps * y * |f''/f'|. A reduction's backward needs the input as
-        well, as in exp(x - y), and then that is a share of the derivative.
+        Rounding the output y moves the derivative by eps * y * |f''/f'|. The backward of a reduction to one value
+        needs the input as well, as in exp(x - y), and then that is a share of the derivative.
         """
         differences, objective = self.differences, self.differences.objective
         groups = differences.groups.group_of[elements]
@@ -74,7 +74,7 @@ class GradientBudget:
             spread = np.ptp(differences.x[differences.groups.members], axis=1)[groups]
             limit *= np.maximum(1, 4 / np.fmin(differences.typical, np.where(spread > 0, spread, np.nan)))
         steepness = np.fmin(slopes.bend / np.sqrt(max(1, outputs)) / slopes.size, limit)
-        if outputs < members:
+        if outputs == 1 < members:
             share = np.fmin(1, slopes.size / np.abs(differences.weights).max(axis=1, initial=0)[groups])
             steepness, limit = steepness * share, _STEEPEST_SATURATION * share
         return np.asarray(np.fmin(slopes.reached * steepness, 2 * limit * objective.case.cotangent_scale))

@@ -70,12 +70,12 @@ def _row_sums(rows: Array) -> Array:
     return np.asarray(np.einsum("ij->i", rows))
 
 
-def _mean_by(rows: Array, weights: Array) -> Array:
-    """Each row's weighted mean; its largest value where nothing has weight."""
-    if rows.shape[1] == 1:
-        return rows[:, 0]
-    mean = np.einsum("ij,ij->i", rows, weights) / _row_sums(weights)
-    return np.asarray(mean if np.isfinite(mean).all() else np.where(np.isfinite(mean), mean, rows.max(1, initial=0)))
+def _reached(outputs: Array, moves: Array) -> Array:
+    """The norm of each row of outputs, with each scaled by its move beside the largest. If none moves, all count."""
+    if outputs.shape[1] <= 1:
+        return norm(outputs)
+    largest = moves.max(axis=1, keepdims=True)
+    return norm(outputs * np.where(largest > 0, moves / largest, 1))
 
 
 def power_of_two(values: Array) -> Array:
@@ -207,7 +207,7 @@ class Differences:
             ends *= self.weights.take(groups[places], axis=0)
             total = ends[0] - ends[1]
             middle[places], size[places] = _row_sums(total), norm(total)
-            reached[places] = _mean_by(outputs.take(groups[places], axis=0), np.abs(total))
+            reached[places] = _reached(outputs.take(groups[places], axis=0), np.abs(total))
             width[places] = _row_sums(np.abs(np.add(ends[0], ends[1], out=total), out=total))
         span = np.where(np.isfinite(start), up - down, 2 * steps)
         middle, width, size = middle / span, width / span, size / span
