@@ -146,6 +146,8 @@ class Failure(Struct, omit_defaults=True):
     """The case once it is shrunk, in words, where the check has done that itself."""
     needs_size: bool = False
     """Beside `needs`, it takes a particular size: the case passes at a plain one."""
+    patterned: bool = False
+    """The case's values follow a pattern, such as ties."""
 
 
 class Record(Struct):

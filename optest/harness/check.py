@@ -246,7 +246,8 @@ class _Run:
             faults = [Diagnosis(needs, traits.get(needs, ""), case, left, tuple(left.reasons))]
         else:
             faults = diagnose(case, traits, left, partial(self._retry, recipe, case, left, not entries))
-        failure = tally.add_failure(self.record, case, left, entries, self.cover, faults, traits)
+        patterned = bool(recipe.patterns) and not recipe.measures_length
+        failure = tally.add_failure(self.record, case, left, entries, self.cover, faults, traits, patterned)
         if failure.reason in FATAL and not entries:
             hung = failure.reason == "timeout"
             self.progress.deaths.append(Death(failure.needs, trial.elements, hung, bool(failure.known)))

@@ -15,8 +15,8 @@ from optest.cases.fitting import Fitter, Point
 from optest.cases.patterns import Draw, patterns_for
 from optest.cases.survey import Survey
 from optest.cases.template import Sizes, Template, make_template
-from optest.dtypes import Array, name_of, round_to
-from optest.harness.traits import ORDINARY_SIZES, changed_attrs, data_arrays, extreme
+from optest.dtypes import Array, name_of, round_to, widen
+from optest.harness.traits import ORDINARY_SIZES, changed_attrs, data_arrays, extreme, odd_values
 from optest.oracle.verdict import WrongElements
 from optest.reference import Rejected
 from optest.spec.model import CaseSpec, OpSpec
@@ -91,6 +91,7 @@ class Simplifier:
             array = leaves(values[position])[0].copy()
             kept = _around_worst(original.arrays[position], array.size, wrong, original.elementwise)
             array.reshape(-1)[: kept.size] = kept
+            _keep_odd_values(original.arrays[position], array)
             values[position] = with_leaves(values[position], [array])
         return replace(example, template=drawn.template, sizes=drawn.sizes, values=tuple(values))
 
@@ -139,3 +140,13 @@ def _around_worst(array: Array, count: int, wrong: WrongElements | None, element
     worst = int(wrong.index[np.argmax(wrong.used)]) if wrong and array.shape == wrong.shape else 0
     start = max(0, min(worst - count // 2, array.size - count))
     return np.asarray(array.flat[start : start + count])
+
+
+def _keep_odd_values(original: Array, smaller: Array) -> None:
+    """Gives `smaller` one of each kind that it has lost, such as the one NaN, about as far along as it was."""
+    if not original.size or not smaller.size:
+        return
+    for before, after in zip(odd_values(widen(original)), odd_values(widen(smaller)), strict=True):
+        if before.any() and not after.any():
+            first = int(before.argmax())
+            smaller.flat[first * smaller.size // original.size] = original.flat[first]

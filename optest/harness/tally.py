@@ -62,6 +62,7 @@ def add_failure(
     cover: Cover,
     faults: Sequence[Diagnosis] = (),
     traits: Collection[str] = (),
+    patterned: bool = False,
 ) -> Failure:
     """`found` and `known` are what `cover.judge` gave."""
     judged = Judged() if known else cover.judge_classes(case.name, faults)
@@ -74,7 +75,7 @@ def add_failure(
     used = None if None in errors else _rounded(max(error or 0.0 for error in errors))
     message = "\n".join([message, *judged.objections])
     failure = Failure(f"{record.id}/{case.name}", found.reason, message, case.describe(), used, also=found.reasons[1:])
-    failure.searched = case.searched
+    failure.searched, failure.patterned = case.searched, patterned
     mark(failure, known)
     if faults:
         failure.needs, failure.trigger = faults[judged.first_new].needs, faults[judged.first_new].trigger
@@ -107,7 +108,7 @@ def in_full(found: Mismatch) -> str:
 
 def _kind(failure: Failure) -> object:
     """The plain cases of a class have evidence of their own, since a report leads with one of them."""
-    return failure.reason, bool(failure.known), failure.needs, bool(failure.needless)
+    return failure.reason, bool(failure.known), failure.needs, bool(failure.needless), failure.patterned
 
 
 def add_dropped(record: Record, why: str) -> None:

@@ -84,6 +84,13 @@ def _is_plain(array: Array) -> bool:
     return bool(_TINY_ARRAY <= sizes.max() <= _LARGEST_FLOAT and sizes.min() >= _TINY_ELEMENT)
 
 
+def odd_values(array: Array) -> list[Array]:
+    """A mask for each kind of value of which one element is enough to set a case apart."""
+    if not is_float(array):
+        return [_huge(array)]
+    return [_below(array, _TINY_ELEMENT), _huge(array), np.isinf(array), np.isnan(array)]
+
+
 def _magnitudes(array: Array) -> Iterator[str]:
     if _huge(array).any():
         yield "huge"

@@ -6,6 +6,7 @@ from statistics import median
 
 from optest.dtypes import DTYPES, is_float
 from optest.report.causes import Finding
+from optest.report.severity import common_excess
 
 _HEADROOM = 3.0
 # The largest of a few errors says less about the next one.
@@ -13,7 +14,9 @@ _FEW, _HEADROOM_FOR_FEW = 4, 10.0
 _HEADROOM_FOR_SEARCHED = 100.0
 """Where only searched cases fail. Another seed has other sizes and other kinds of value."""
 _GROSS = 1.0
-"""A result that is off by its own size is simply wrong, and no error is worse."""
+"""How far a result that is simply wrong lies off is a matter of luck, so no ceiling would hold."""
+_SAME_FACTOR = 1.5
+"""Rounding adds to the error of a wrong factor, by less than this."""
 _ALIKE = 3.0
 """Ops whose ceilings are within this factor share an entry."""
 
@@ -44,4 +47,7 @@ def _ceiling(findings: list[Finding]) -> float | None:
     # The errors in tiny results differ by many orders, and none of them is worth telling from a rounding of 1.
     rounding = max((DTYPES[each.record.dtype].eps for each in findings if is_float(each.record.dtype)), default=0.0)
     ceiling = max(max(seen) * max(spread, headroom), _HEADROOM * rounding)
+    # A wrong factor is the same on every seed, however large it is. Zeros in place of values are one.
+    if (excess := abs(common_excess(findings) or 0)) and max(seen) <= _SAME_FACTOR * excess:
+        return min(ceiling, _HEADROOM * max(excess, rounding))
     return ceiling if ceiling < _GROSS else None

@@ -81,9 +81,12 @@ def _entries(needs: str, cause: Cause, records: Sequence[Record]) -> Iterator[st
         if needs == "arguments":
             # Each error case is declared, and stands for another mistake.
             yield from _entry(Cause(findings), _by_name(findings), keys)
-        else:
-            keys += ["intermittent: true"] * _is_a_matter_of_luck(findings)
-            yield from _entry(Cause(findings), _by_check(findings, records), keys)
+            continue
+        # An intermittent entry never goes stale, so the ops that fail on every seed have an entry of their own.
+        lucky = _ops_that_may_pass(findings)
+        for intermittent in (False, True):
+            if part := [each for each in findings if (each.record.op in lucky) == intermittent]:
+                yield from _entry(Cause(part), _by_check(part, records), keys + ["intermittent: true"] * intermittent)
 
 
 def _entry(cause: Cause, patterns: Iterable[str], keys: list[str]) -> Iterator[str]:
@@ -128,12 +131,12 @@ def _is_sporadic(findings: list[Finding]) -> bool:
     return 2 * len(findings) < sum(record.cases_run for record in records)
 
 
-def _is_a_matter_of_luck(findings: list[Finding]) -> bool:
-    """Whether some op fails in so few of the cases that every seed has that it may pass."""
+def _ops_that_may_pass(findings: list[Finding]) -> set[str]:
+    """Those that fail in few of the cases that every seed has."""
     steady = dict.fromkeys((each.record.op for each in findings), 0)
     for each in findings:
         steady[each.record.op] += not each.failure.searched
-    return min(steady.values()) < _ENOUGH_CASES
+    return {op for op, count in steady.items() if count < _ENOUGH_CASES}
 
 
 def _by_check(findings: list[Finding], records: Sequence[Record]) -> Iterator[str]:

@@ -25,8 +25,8 @@ MAX_RANKED = 20
 _OPS_NAMED = 5
 _WORDS_CHARACTERS = 60
 
-# An error of this share changes a result for any user. A smaller one may matter only to some.
-_GROSS_ERROR = 0.01
+# An error of the first share spoils a result for any user. One under the last may matter only to some.
+_ERROR_STEPS = (0.1, 0.01)
 
 _EVERYDAY = ("ordinary", "size", "layout", "attr")
 """The classes that everyday inputs can provoke."""
@@ -127,6 +127,7 @@ def plainness(finding: Finding) -> tuple[object, ...]:
         CHECKS.index(record.check),
         record.dtype != "float32",
         failure.searched,
+        failure.patterned,
         # A case is named after each thing that is odd in it.
         failure.id.count("+"),
     )
@@ -171,8 +172,9 @@ def _harm(cause: Cause) -> tuple[object, ...]:
     """Within a class: a dead process, grossly wrong numbers, slightly wrong ones, and last what announces itself."""
     kind, _ = symptom(cause.findings[0])
     loudness = {"crash": 0, "timeout": 0, WRONG_VALUES: 1}.get(kind, 2)
-    slight = cause.example.failure.reason in STATISTICAL or (typical_error(cause.telling) or 1) < _GROSS_ERROR
-    return (cause.known, cause.stale, _class_rank(cause.needs), loudness, slight, -len(cause.ops))
+    error = 0 if cause.example.failure.reason in STATISTICAL else typical_error(cause.telling) or 1
+    slightness = sum(error < step for step in _ERROR_STEPS)
+    return (cause.known, cause.stale, _class_rank(cause.needs), loudness, slightness, -len(cause.ops))
 
 
 def leading(found: list[Cause], limit: int) -> list[Cause]:

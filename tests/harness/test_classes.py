@@ -68,6 +68,13 @@ def test_a_fault_that_needs_a_size_as_well_says_so(spec):
     assert [(each.needs, each.needs_size) for each in found] == [("nonfinite", False), ("nonfinite", True)]
 
 
+def test_a_plain_size_is_tried_with_the_one_odd_value_of_a_reduction(tmp_path):
+    x = "{shape: [1, 200], put: [{at: [0, 199], value: inf}]}"
+    spec = spec_from(tmp_path, f"op: top\ninputs: [x]\nreference: x.max(-1)\ncases: {{late: {{inputs: {{x: {x}}}}}}}")
+    (failure,) = check(spec, lambda x: (x if x.size < 100 else np.nan_to_num(x)).max(-1), only="late").failures
+    assert (failure.needs, failure.needs_size) == ("nonfinite", True)
+
+
 def test_a_small_ordinary_error_does_not_explain_a_gross_one(spec):
     (failure,) = check(spec, lambda x, factor: 1.001 * factor * x.clip(-1e6, 1e6), only="everything").failures
     assert [fault.needs for fault in failure.faults] == ["magnitude", "ordinary"]

@@ -2,11 +2,13 @@
 
 import numpy as np
 import pytest
+import yaml
 from click.testing import CliRunner
 
 import optest
 from optest.cli import main
 from optest.errors import SpecError
+from optest.known import drafts
 from optest.known import files as known_files
 from optest.report import files
 
@@ -132,6 +134,28 @@ def test_a_draft_for_a_small_error_at_rare_values_holds_on_other_seeds(project):
     assert "needs: ordinary, size" in known.read_text()
     assert outcome(1e-5, known=known, seed=1)
     assert not outcome(0.1, known=known)
+
+
+@pytest.mark.parametrize("factor", [0, 1.5])
+def test_a_draft_for_a_gross_factor_fails_on_a_larger_one(project, factor):
+    def outcome(factor, **options):
+        backend = optest.Backend("mine")
+        backend.kernel("tanh")(lambda x: np.float32(factor) * np.tanh(x))
+        return optest.run("tanh", backend, dtypes="float32", effort="quick", **options)
+
+    assert not outcome(factor, report="reports")
+    known = project.write("known.yaml", CliRunner().invoke(main, ["known"]).stdout.replace("TODO", "A bad scale."))
+    assert outcome(factor, known=known, seed=1)
+    assert not outcome(10, known=known)
+
+
+def test_an_op_that_seldom_fails_does_not_keep_the_others_from_going_stale(run):
+    run("", a=lambda x: drops_nan(x) if x.dtype == np.float64 else right(x), b=drops_nan)
+    results = files.read("reports")
+    for record in (each for each in results.results if each.op == "b"):
+        record.failures *= 2
+    entries = yaml.safe_load(drafts.draft(results))["failures"]
+    assert [(each["cases"].split("/")[1], "intermittent" in each) for each in entries] == [("b", False), ("a", True)]
 
 
 @pytest.mark.slow

@@ -100,7 +100,7 @@ def test_ten_causes_over_thirty_ops_are_ten_with_the_harmful_first():
 @pytest.mark.parametrize(
     ("records", "expected"),
     [
-        ([scaled("a", 1.01), scaled("b", 2), scaled("c", 1.01)], [["a", "c"], ["b"]]),
+        ([scaled("a", 1.01), scaled("b", 2), scaled("c", 1.01)], [["b"], ["a", "c"]]),
         (
             [
                 biased("a", "the result is 0.4% too large on average"),
@@ -195,6 +195,8 @@ def test_a_cause_says_how_wrong_the_values_are(failed, expected):
 def test_a_gross_error_comes_before_a_slight_one_in_more_ops():
     found = causes(results(scaled("a", 1.001), scaled("b", 1.001), biased("c", "is off"), scaled("softmax", 3.9)))
     assert [cause.ops for cause in found] == [["softmax"], ["a", "b"], ["c"]]
+    found = causes(results(scaled("a", 1.02), scaled("b", 1.02), scaled("softmax", 3.9)))
+    assert [cause.ops for cause in found] == [["softmax"], ["a", "b"]]
 
 
 def test_the_example_has_nothing_odd_that_plays_no_part():

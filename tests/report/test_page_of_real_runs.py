@@ -49,7 +49,8 @@ def test_a_long_row_leads_with_finite_values_a_map_and_the_sizes(show):
     page, text = lead(show, found)
     assert page.texts("#failures .class") == ["size"]
     assert "zeros in place of values (past 1,024)" in text
-    assert causes(found)[0].example.failure.needless == []
+    example = causes(found)[0].example.failure
+    assert (example.needless, example.patterned) == ([], False)
     assert page.count("#failures .map") == 1
     assert page.count("#failures .plot .passed") > 10
     assert page.count("#failures .plot .failed") > 1

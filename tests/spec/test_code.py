@@ -60,7 +60,7 @@ def test_names_in_any_script(tmp_path):
     [
         ("y = x\nreturn y * kk", 6, "Unknown name 'kk' in the code. Did you mean 'k'?"),
         ("return X", 5, "Did you mean 'x'?"),
-        ("return torch.relu(x)", 5, "It sees: x, k, dtype, np, special, Ragged."),
+        ("return paddle.relu(x)", 5, "It sees: x, k, dtype, np, special, Ragged."),
         ("y = [i for i in x]\nreturn i", 6, "Unknown name 'i'"),
         ("def g():\n    return missing\nreturn g()", 6, "Unknown name 'missing'"),
         ("return expected", 5, "Unknown name 'expected'"),
