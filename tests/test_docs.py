@@ -60,7 +60,7 @@ def test_the_readme_leads_from_a_wrong_kernel_to_its_smallest_case(tmp_path):
     readme = PAGES[0]
     (tmp_path / "specs").mkdir()
     (tmp_path / "specs" / "row_softmax.yaml").write_text(blocks(readme, "yaml")[0])
-    (tmp_path / "mine.py").write_text(blocks(readme, "python")[0])
+    (tmp_path / "mine.py").write_text(blocks(readme, "python")[1])
     check, repro = next(text for text in blocks(readme, "sh") if "optest repro" in text).splitlines()
     first, second = (
         subprocess.run([sys.executable, "-m", *shlex.split(line)], cwd=tmp_path, capture_output=True, text=True)
