@@ -6,6 +6,8 @@ from pathlib import Path
 from traceback import extract_stack
 from typing import Any, TypeVar
 
+import numpy as np
+
 from optest import dtypes as known_dtypes
 from optest.backend.access import Access, read_access
 from optest.backend.arrays import Arrays
@@ -63,7 +65,7 @@ class Backend:
         max_elements: For a slow backend: generated cases with more elements are left out, and counted.
         max_signatures: For a backend that compiles each shape: how many generated shapes a check may have.
         healthy: Called after a failure or an expected error. If it returns false or raises, as when a GPU's context
-            is spoilt, the next case gets a new process.
+            is spoilt, the next case gets a new process. Left out, it is a copy to the arrays' device and back.
         requires: The precondition of each kernel that states none of its own. See `kernel`.
         precision: The same for `precision`.
     """
@@ -93,7 +95,7 @@ class Backend:
         self._errors = dict(errors or {})
         self._known = Path(known) if known else None
         self._limits = Limits(max_elements, max_signatures)
-        self._healthy = healthy
+        self._healthy = healthy or _device_answers(self._arrays)
         self._requirement = _requirement(requires)
         self._precision = read_precision(precision)
         self._forward: dict[str, list[Kernel]] = {}
@@ -229,3 +231,14 @@ def check_access(backend: Backend, spec: OpSpec, dtype: str) -> None:
     for backward in (False, True):
         if kernel := _find(backend, spec.op, dtype, backward):
             kernel.access.check(spec)
+
+
+def _device_answers(arrays: Arrays) -> Callable[[], bool] | None:
+    """None on the CPU, where arrays say nothing of a device that the kernels may use by themselves."""
+
+    def answers() -> bool:
+        with arrays.on_device():
+            arrays.synchronize()
+            return bool(arrays.to_numpy(arrays.to_native(np.ones(1, np.float32))).all())
+
+    return None if arrays.device == "cpu" else answers

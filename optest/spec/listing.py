@@ -96,7 +96,7 @@ def as_text(specs: Sequence[OpSpec], backends: Mapping[str, str] | None, in_deta
         lines.append(family)
         for spec in members:
             refusals = "" if in_detail else _refusals(spec)
-            cells = [signature(spec), dtype_summary(spec.dtypes), backends and backends[spec.op]]
+            cells = [signature(spec), dtype_summary(spec.dtypes), backends[spec.op] if backends else ""]
             lines.append("  " + "   ".join(filter(None, [*cells, refusals and f"raises {refusals}"])))
             lines += [
                 f"    raises {case.raises.__name__} for {case.group or case.name}: {_bad_arguments(case, spec)}"

@@ -160,6 +160,19 @@ def test_torch_launches_on_its_own_device_and_waits_for_it(machine):
     assert machine.current == 0
 
 
+def test_a_sticky_error_is_seen_with_no_healthy_function(cupy, machine):
+    def refuse(*_):
+        raise RuntimeError("an illegal memory access was encountered")
+
+    def kernel(x):
+        machine.synchronize = refuse
+        return x
+
+    record = check(Backend("mine", arrays="cupy"), kernel, only=None)
+    assert len(record.failures) == 1
+    assert "left the device unusable" in record.message
+
+
 def test_a_device_beside_an_instance_is_not_ignored():
     with pytest.raises(UsageError, match="device='cuda:1' would be ignored"):
         Backend("mine", arrays=Arrays(), device="cuda:1")

@@ -17,11 +17,6 @@ def gradient(function, x, cotangent=1.0):
     return torch.autograd.grad(result, x, torch.full_like(result, cotangent))[0].tolist()
 
 
-def shows_on_this_cpu(wrong):
-    if not wrong:
-        pytest.skip(f"it does not show with {torch.backends.cpu.get_cpu_capability()}")
-
-
 def shows_in_x86_vectors(wrong):
     if torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"):
         pytest.skip("needs AVX2")
@@ -29,9 +24,12 @@ def shows_in_x86_vectors(wrong):
 
 
 def shows_only_with_avx_512(right):
-    if torch.backends.cpu.get_cpu_capability() == "AVX2":
+    """Which of its extensions it takes is not known, so only the right result under AVX2 can be demanded."""
+    capability = torch.backends.cpu.get_cpu_capability()
+    if capability == "AVX2":
         assert right
-    shows_on_this_cpu(not right)
+    elif right:
+        pytest.skip(f"it does not show with {capability}")
 
 
 def test_remainder_is_nan_in_the_vector_loop():
@@ -60,14 +58,14 @@ def test_layer_norm_invents_a_weight_gradient():
         return gradient(lambda weight: functional.layer_norm(torch.tensor([x]), (1,), weight), torch.ones(1))[0]
 
     assert of_weight(1.0) == 0
-    shows_on_this_cpu(of_weight(1e6) == pytest.approx(7.2, rel=0.01))
+    shows_in_x86_vectors(of_weight(1e6) == pytest.approx(7.2, rel=0.01))
 
 
 def test_gelu_overflows():
     x = torch.tensor([math.inf, 3e38])
     result = functional.gelu(x)
     shows_only_with_avx_512(right=torch.equal(result, x))
-    assert result[0].isnan() and result[1] == math.inf
+    assert torch.equal(result, x) or (result[0].isnan() and result[1] == math.inf)
 
 
 def test_gelu_loses_digits_in_its_tail():
@@ -82,7 +80,7 @@ def test_a_bfloat16_convolution_spreads_nan():
         return functional.conv1d(torch.tensor([[[1, 1, math.nan]]], dtype=dtype), torch.ones(2, 1, 2, dtype=dtype))
 
     assert convolved(torch.float32)[0, 0, 0] == 2
-    shows_on_this_cpu(convolved(torch.bfloat16)[0, 0, 0].isnan())
+    shows_only_with_avx_512(right=convolved(torch.bfloat16)[0, 0, 0] == 2)
 
 
 def test_the_gradient_of_log10_is_lost_in_float16():
@@ -160,7 +158,7 @@ def test_inductor_has_formulas_of_its_own():
     assert eager == pytest.approx([1e-10, 1e-10, 1.12838e-10, 1e-10, 46.7448, 9, 1.000977], rel=1e-5, abs=0)
     *cancelled, remainder, acosh, quotient, step = torch.compile(results, fullgraph=True)(*inputs)
     assert (quotient == 10).all() and (step == 1).all()
-    shows_on_this_cpu((torch.stack(cancelled) == 0).all() and remainder.isnan().all() and acosh.isposinf().all())
+    shows_in_x86_vectors((torch.stack(cancelled) == 0).all() and remainder.isnan().all() and acosh.isposinf().all())
 
 
 @pytest.mark.slow
@@ -193,7 +191,9 @@ def test_cross_entropy_sums_the_losses_into_float16():
 
 def test_conv1d_adds_the_gradients_of_a_batch_in_bfloat16():
     x = torch.ones(1000, 1, 1, dtype=torch.bfloat16)
-    shows_on_this_cpu(gradient(lambda weight: functional.conv1d(x, weight), x[:1].clone()) == [[[256]]])
+    if torch.backends.cpu.get_cpu_capability() != "AVX2":
+        pytest.skip("needs AVX2 without AVX-512")
+    assert gradient(lambda weight: functional.conv1d(x, weight), x[:1].clone()) == [[[256]]]
     assert gradient(lambda weight: functional.conv1d(x.float(), weight), torch.ones(1, 1, 1)) == [[[1000]]]
 
 
@@ -253,7 +253,7 @@ def test_a_bfloat16_weight_that_meets_only_padding_gets_stray_memory(convolve, r
         return torch.tensor(gradient(lambda weight: convolve(x, weight, None, 2, padding), weight))[..., ::2]
 
     assert not outer_taps(torch.float32).any()
-    shows_on_this_cpu(any(outer_taps(torch.bfloat16).any() for _ in range(10)))
+    shows_only_with_avx_512(right=not any(outer_taps(torch.bfloat16).any() for _ in range(10)))
 
 
 def test_a_bfloat16_product_of_odd_inner_size_turns_inf_into_nan():
@@ -261,4 +261,4 @@ def test_a_bfloat16_product_of_odd_inner_size_turns_inf_into_nan():
         return functional.linear(torch.full((64, inner), math.inf).bfloat16(), torch.ones(128, inner).bfloat16())
 
     assert product(2).isposinf().all()
-    shows_on_this_cpu(product(1).isnan().all())
+    shows_only_with_avx_512(right=product(1).isposinf().all())
