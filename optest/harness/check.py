@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import partial
+from functools import cached_property, partial
 
 from optest import triton
 from optest.backend import Backend
@@ -17,7 +17,7 @@ from optest.harness import tally
 from optest.harness.attempts import Attempts
 from optest.harness.calls import missing_kernel
 from optest.harness.cover import Cover
-from optest.harness.diagnosis import Diagnosis, diagnose
+from optest.harness.diagnosis import Diagnosis, diagnose, is_statistical
 from optest.harness.earned import why_undecided
 from optest.harness.progress import FATAL, Death, Loss, Paused, Progress, Tried, plainer_step
 from optest.harness.quota import Quota
@@ -39,6 +39,7 @@ _REPEATED_SIZES = range(4096, 20_000)
 _DEATHS_OF_A_CLASS, _MOST_DEATHS = 3, 12
 # A known failure that has had one class this often has it in its other cases too, which saves their reruns.
 _ENOUGH_ALIKE = 6
+_ENOUGH_FOR_A_BIAS = 4096
 
 
 def run_check(
@@ -245,7 +246,7 @@ class _Run:
         if needs := self._usual_class(entries.words, left, traits):
             faults = [Diagnosis(needs, traits.get(needs, ""), case, left, tuple(left.reasons))]
         else:
-            faults = diagnose(case, traits, left, partial(self._retry, recipe, case, left, not entries))
+            faults = diagnose(case, traits, left, partial(self._retry, recipe, left, not entries))
         patterned = bool(recipe.patterns) and not recipe.measures_length
         failure = tally.add_failure(self.record, case, left, entries, self.cover, faults, traits, patterned)
         if failure.reason in FATAL and not entries:
@@ -259,15 +260,17 @@ class _Run:
         return next((needs for needs, count in possible.most_common(1) if count >= _ENOUGH_ALIKE), "")
 
     def _retry(
-        self, recipe: Recipe, case: Case, found: Mismatch, is_new: bool, removed: Collection[str]
+        self, recipe: Recipe, first: Mismatch, is_new: bool, removed: Collection[str], case: Case, found: Mismatch
     ) -> tuple[Case, Mismatch | None] | None:
-        """If the failure `is_new`, a known one in the plainer case does not count."""
+        """If the `first` failure `is_new`, a known one in the plainer case does not count."""
         suite, attempts = self.suite, self.attempts
         if not attempts.healthy:
             if self.replaceable:
                 raise Paused(self.progress, False, attempts.loss)
             return None
         try:
+            if "size" in removed and is_statistical(found):
+                return self._on_many_short_rows
             trial = Trial(suite.spec, self.simplifier.without(recipe, case, removed, found.wrong), suite.check)
             if suite.check == "grad" and not trial.gradient.differentiable:
                 return None
@@ -275,14 +278,28 @@ class _Run:
                 return None
             if not suite.admits(trial) or self.cover.avoiding(trial.case):
                 return None
+            step = plainer_step(case.name, ", ".join(removed) + " (again)" * (found is not first))
             with self.meter.case(bounded=False):
-                verdict = attempts.verdict(plainer_step(case.name, ", ".join(removed)), trial)
+                verdict = attempts.verdict(step, trial)
             again = tally.failure_of(verdict, self.settings.strict)
             if again and is_new and self.cover.judge(case.name, trial.case, again)[1]:
                 again = None
-        except (Rejected, Unsupported, SpecError):
+        except (Rejected, Unsupported, SpecError, TooManySteps):
             return None
         return (trial.case, again) if verdict.decided else None
+
+    @cached_property
+    def _on_many_short_rows(self) -> tuple[Case, Mismatch | None] | None:
+        """The plain size for a bias, which a small case has too few elements to show."""
+        trials = ((each, self.suite.trial(each)) for each in self.suite.plan.calibrating())
+        for recipe, trial in trials:
+            if trial is None or trial.elements < _ENOUGH_FOR_A_BIAS or self.quota.too_large(recipe, trial.elements):
+                continue
+            if self.suite.admits(trial) and not self.cover.avoiding(trial.case):
+                with self.meter.case(bounded=True):
+                    verdict = self.attempts.verdict(recipe.name, trial)
+                return (trial.case, tally.failure_of(verdict, self.settings.strict)) if verdict.decided else None
+        return None
 
     def _keeps(self, case: Case, smaller: Case, removed: Collection[str]) -> bool:
         """Whether a smaller case had room for what it was to keep, such as the one NaN."""

@@ -18,14 +18,18 @@ from optest.results import NUMERICAL, STATISTICAL, Fault, raised_in
 
 # A plainer case explains a failure only if its error is not this many times smaller.
 _COMPARABLE = 30.0
+_NEGLIGIBLE = _COMPARABLE**-2
 # Errors are proportional if this many elements or more are off by shares that differ by less than this factor.
 _FEW, _SAME_SHARE = 8, 2.0
 _SHOWN_ONLY_IN_TURN = ("not_repeatable", "result_overwritten")
 """One call cannot show these, so nothing is learnt from a plainer one."""
 _WITH_ANY_SIZE = ("layout", "attr", "magnitude", "nonfinite")
 
-Retry = Callable[[Collection[str]], tuple[Case, Mismatch | None] | None]
-"""Tries the case without these classes. It gives None where such a case cannot be made, or gets no verdict."""
+Retry = Callable[[Collection[str], Case, Mismatch], tuple[Case, Mismatch | None] | None]
+"""Tries a case without these classes. At a plain size, it keeps the values around its mismatch's worst element.
+
+It gives None where such a case cannot be made, or gets no verdict.
+"""
 
 
 @dataclass(frozen=True)
@@ -57,12 +61,16 @@ def diagnose(case: Case, traits: Traits, found: Mismatch, retry: Retry) -> list[
     if "arguments" in traits or found.reason in _SHOWN_ONLY_IN_TURN:
         needs = "arguments" if "arguments" in traits else "ordinary"
         return [Diagnosis(needs, "", case, found, tuple(found.reasons))]
-    # A small case has too few elements to show a bias, so its pass would not mean that the fault needs a size.
-    classes = [*traits] if _is_statistical(found) else ["size", *traits]
+    classes = ["size", *traits]
 
     def placed(needs: str, plainest: Case, shown: Mismatch, reasons: Iterable[str]) -> Diagnosis:
-        needs_size = needs in _WITH_ANY_SIZE and "size" in classes
-        needs_size = needs_size and _passes(retry(["size", *classes[classes.index(needs) + 1 :]]))
+        if needs == "size" and traits and shown.wrong:
+            # The first try kept the values around an extreme one. The fault may need a value elsewhere, and no size.
+            smaller, again = retry(classes, plainest, shown) or (plainest, None)
+            if again and _explains(again, shown, True):
+                needs, plainest, shown = "ordinary", smaller, again
+        needs_size = needs in _WITH_ANY_SIZE and not is_statistical(found)
+        needs_size = needs_size and _passes(retry(["size", *classes[classes.index(needs) + 1 :]], case, found))
         if needs_size and needs == "attr":
             # An attr may do no more than choose the long axis.
             needs, needs_size = "size", False
@@ -71,7 +79,7 @@ def diagnose(case: Case, traits: Traits, found: Mismatch, retry: Retry) -> list[
     # It moves on only when a plainer case is seen to be free of the failure. What cannot be tried counts as harmful.
     needs, others, shown = "ordinary", list[Diagnosis](), (case, found)
     for kept, next_back in enumerate(classes):
-        if (outcome := retry(classes[kept:])) is None:
+        if (outcome := retry(classes[kept:], case, found)) is None:
             continue
         plainer, again = outcome
         if again and _explains(again, found, bool(others) or needs == "ordinary"):
@@ -96,17 +104,19 @@ def _explains(plainer: Mismatch, found: Mismatch, wary: bool) -> bool:
     """
     if not _kinds(found) <= _kinds(plainer):
         return False
-    if _is_statistical(plainer) and not _is_statistical(found):
+    if is_statistical(plainer) and not is_statistical(found):
         return (found.budget_used or np.inf) <= _COMPARABLE
     small, large = error_size(plainer), error_size(found)
     if small is None or large is None or (not wary and "nan" in found.reasons):
         return True
+    if "inf" in found.reasons and _NEGLIGIBLE * min(large.deviation, 1) > small.deviation:
+        return False  # Cancellation can spoil a tiny result wholly, but it does not overflow.
     # A wrong factor cannot explain a gross error in small values, such as those of a long softmax. A wrong term can.
     by_a_term = not small.proportional and _COMPARABLE * small.absolute >= large.absolute
     return by_a_term or _COMPARABLE * small.relative >= large.relative
 
 
-def _is_statistical(found: Mismatch) -> bool:
+def is_statistical(found: Mismatch) -> bool:
     return STATISTICAL.issuperset(found.reasons)
 
 

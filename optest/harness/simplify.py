@@ -40,11 +40,11 @@ class Simplifier:
         example = Example.of(self.spec, recipe, case)
         with quietly():
             if "size" in removed:
-                example = self._refilled(example, self._plain_recipe(example.template), wrong)
+                example = self._refilled(example, self._plain_recipe(example.template), wrong, removed)
             elif "empty" in removed:
                 sizes = {name: size or _PLAIN_SIZES[-1] for name, size in example.sizes.items()}
                 base = self._plain_recipe(example.template).base
-                example = self._refilled(example, Recipe("plain", example.template, sizes, base=base), None)
+                example = self._refilled(example, Recipe("plain", example.template, sizes, base=base), None, removed)
             if "attr" in removed:
                 example = self._with_defaults(example, changed_attrs(self.spec, example.case))
             if "layout" in removed:
@@ -80,7 +80,9 @@ class Simplifier:
         inputs = with_leaves(list(case.inputs.values()), arrays)
         return replace(case, inputs=dict(zip(case.inputs, inputs, strict=True)))
 
-    def _refilled(self, example: Example, recipe: Recipe, wrong: WrongElements | None) -> Example:
+    def _refilled(
+        self, example: Example, recipe: Recipe, wrong: WrongElements | None, removed: Collection[str]
+    ) -> Example:
         """A case drawn from `recipe`, which holds as many of `example`'s values as it has room for."""
         original = example.original
         drawn = Example.of(self.spec, recipe, build(self.spec, recipe, self.dtype, original.seed))
@@ -91,7 +93,7 @@ class Simplifier:
             array = leaves(values[position])[0].copy()
             kept = _around_worst(original.arrays[position], array.size, wrong, original.elementwise)
             array.reshape(-1)[: kept.size] = kept
-            _keep_odd_values(original.arrays[position], array)
+            _keep_odd_values(original.arrays[position], array, removed)
             values[position] = with_leaves(values[position], [array])
         return replace(example, template=drawn.template, sizes=drawn.sizes, values=tuple(values))
 
@@ -136,17 +138,18 @@ def _ordinary_sizes(survey: Survey) -> Sizes:
 def _around_worst(array: Array, count: int, wrong: WrongElements | None, elementwise: bool) -> Array:
     """At most `count` of the elements. A fault may need one value, so those of the worst result are among them."""
     if wrong and elementwise and broadcasts_to(array.shape, wrong.shape):
-        array = np.broadcast_to(array, wrong.shape)
+        # Beside fresh values, since a run of small neighbours would make the array tiny as a whole.
+        array, count = np.broadcast_to(array, wrong.shape), (count + 1) // 2
     worst = int(wrong.index[np.argmax(wrong.used)]) if wrong and array.shape == wrong.shape else 0
     start = max(0, min(worst - count // 2, array.size - count))
     return np.asarray(array.flat[start : start + count])
 
 
-def _keep_odd_values(original: Array, smaller: Array) -> None:
+def _keep_odd_values(original: Array, smaller: Array, removed: Collection[str]) -> None:
     """Gives `smaller` one of each kind that it has lost, such as the one NaN, about as far along as it was."""
     if not original.size or not smaller.size:
         return
-    for before, after in zip(odd_values(widen(original)), odd_values(widen(smaller)), strict=True):
+    for before, after in zip(odd_values(widen(original), removed), odd_values(widen(smaller), removed), strict=True):
         if before.any() and not after.any():
             first = int(before.argmax())
             smaller.flat[first * smaller.size // original.size] = original.flat[first]

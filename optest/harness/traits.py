@@ -1,6 +1,6 @@
 """What sets a case apart from an ordinary one, read from its contents."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 
@@ -84,11 +84,12 @@ def _is_plain(array: Array) -> bool:
     return bool(_TINY_ARRAY <= sizes.max() <= _LARGEST_FLOAT and sizes.min() >= _TINY_ELEMENT)
 
 
-def odd_values(array: Array) -> list[Array]:
-    """A mask for each kind of value of which one element is enough to set a case apart."""
-    if not is_float(array):
-        return [_huge(array)]
-    return [_below(array, _TINY_ELEMENT), _huge(array), np.isinf(array), np.isnan(array)]
+def odd_values(array: Array, without: Collection[str]) -> Iterator[Array]:
+    """A mask for each kind of value of which one element is enough to set a case apart, but for these classes."""
+    if "magnitude" not in without:
+        yield from (_below(array, _TINY_ELEMENT), _huge(array)) if is_float(array) else (_huge(array),)
+    if "nonfinite" not in without and is_float(array):
+        yield from (np.isinf(array), np.isnan(array))
 
 
 def _magnitudes(array: Array) -> Iterator[str]:

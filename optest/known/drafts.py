@@ -16,7 +16,7 @@ from optest.report.causes import Cause, Finding, causes
 from optest.report.order import dtype_rank
 from optest.report.origin import case_name
 from optest.report.text import first_line, printable
-from optest.results import CHECKS, RAISING, REASONS, Failure, Record, Results, raised_in
+from optest.results import CHECKS, NUMERICAL, RAISING, REASONS, Failure, Record, Results, raised_in
 
 _ERROR_HEADROOM = 2.0
 _NAMES_WIDTH = 70
@@ -29,7 +29,7 @@ _PARTICULARS = re.compile(
 _SIGNAL = re.compile(r"\bSIG[A-Z]+\b")
 # With fewer failing cases than this, an op may well pass on another seed.
 _ENOUGH_CASES = 3
-_OF_FINITE_VALUES = ["ordinary", "size", "layout", "attr", "magnitude"]
+_OF_WRONG_VALUES = ["ordinary", "size", "layout", "attr", "magnitude", "nonfinite"]
 
 
 def draft(results: Results) -> str:
@@ -75,7 +75,10 @@ def _entries(needs: str, cause: Cause, records: Sequence[Record]) -> Iterator[st
         yield from _entry(cause, _by_name(cause.findings), [*_manner(cause.findings), *ceiling])
         return
     for findings, deviation in by_ceiling(cause.findings):
-        classes = _OF_FINITE_VALUES if deviation and needs == "ordinary" and _is_sporadic(findings) else [needs]
+        classes = [needs]
+        if needs == "ordinary" and _is_sporadic(findings):
+            # With no ceiling, more classes would hide too much. A large number can be such a value as well.
+            classes = _OF_WRONG_VALUES if deviation else [needs, "magnitude"]
         keys = [f"needs: {', '.join(classes)}", *_manner(cause.findings)]
         keys += [f"max_deviation: {deviation:.2g}"] if deviation else []
         if needs == "arguments":
@@ -128,7 +131,8 @@ def _messages(texts: Iterable[str]) -> Iterator[str]:
 def _is_sporadic(findings: list[Finding]) -> bool:
     """Whether most cases pass. Such a fault needs some value, and is classed by the luck of where that lies."""
     records = {each.record.id: each.record for each in findings}.values()
-    return 2 * len(findings) < sum(record.cases_run for record in records)
+    of_values = all(each.failure.reason in NUMERICAL for each in findings)
+    return of_values and 2 * len(findings) < sum(record.cases_run for record in records)
 
 
 def _ops_that_may_pass(findings: list[Finding]) -> set[str]:

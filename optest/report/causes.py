@@ -1,6 +1,6 @@
 """Failures, grouped by their likely cause and ranked by harm."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -96,7 +96,10 @@ class Cause:
             return f"raises {exception}: {shorten(words, _WORDS_CHARACTERS, placeholder=' ...')}".removesuffix(": ")
         if failure.reason in STATISTICAL:
             return first_line(failure.message)
-        return (failure.reason == "value" and in_words(self.telling)) or reason_label(failure.reason)
+        # The example has wrong numbers if any case has, though most may lose a NaN.
+        reasons = Counter(each.failure.reason for each in self.telling if each.failure.reason not in STATISTICAL)
+        reason = max(reasons, key=lambda each: (reasons[each], each == failure.reason), default=failure.reason)
+        return (reason == "value" and in_words(self.telling)) or reason_label(reason)
 
     @cached_property
     def condition(self) -> str:

@@ -40,7 +40,7 @@ def sign(findings: list[Finding]) -> Hashable:
         # These lie in what the ops share: a wrapper, an allocator, a check of arguments.
         return None
     match failure.needs:
-        case "ordinary" if all(each.failure.reason in STATISTICAL for each in findings):
+        case _ if all(each.failure.reason in STATISTICAL for each in findings):
             return "rounding", Counter(_tendency(each.failure) for each in findings).most_common(1)[0][0]
         case "ordinary" if excess := common_excess(findings):
             return "factor", excess

@@ -75,6 +75,33 @@ def test_a_plain_size_is_tried_with_the_one_odd_value_of_a_reduction(tmp_path):
     assert (failure.needs, failure.needs_size) == ("nonfinite", True)
 
 
+def test_a_fault_at_one_ordinary_value_needs_no_size_though_the_worst_element_lies_far_from_it(tmp_path):
+    x = "{shape: [200], put: [{at: [0], value: 1e20}, {at: [199], value: 20}]}"
+    spec = spec_from(tmp_path, f"op: twice\ninputs: [x]\nreference: 2 * x\ncases: {{apart: {{inputs: {{x: {x}}}}}}}")
+    (failure,) = check(spec, lambda x: np.where(x > 10, np.nan, 2 * x), only="apart").failures
+    assert failure.needs == "ordinary"
+
+
+@pytest.mark.parametrize("case", ["special-values", "every-value"])
+def test_cancellation_near_zero_needs_no_size(case):
+    (failure,) = check("expm1", lambda x: np.exp(x) - 1, dtype="float16", only=case).failures
+    assert failure.needs in ("ordinary", "magnitude")
+
+
+def test_cancellation_in_a_tail_does_not_explain_an_overflow():
+    (failure,) = check("softplus", lambda x: np.log(1 + np.exp(x)), only="edge-values").failures
+    assert failure.needs == "magnitude"
+
+
+@pytest.mark.parametrize(("shortest", "needs"), [(0, "ordinary"), (1000, "size")])
+def test_a_bias_needs_a_size_if_many_short_rows_are_free_of_it(shortest, needs):
+    def tanh(x):
+        return ((1 + 0.004 * (x.shape[-1] > shortest)) * np.tanh(x.astype(np.float64))).astype(x.dtype)
+
+    (failure,) = check("tanh", tanh, dtype="bfloat16", only="offset-axis1-1031").failures
+    assert (failure.reason, failure.needs) == ("bias", needs)
+
+
 def test_a_small_ordinary_error_does_not_explain_a_gross_one(spec):
     (failure,) = check(spec, lambda x, factor: 1.001 * factor * x.clip(-1e6, 1e6), only="everything").failures
     assert [fault.needs for fault in failure.faults] == ["magnitude", "ordinary"]

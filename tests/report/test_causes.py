@@ -199,6 +199,17 @@ def test_a_gross_error_comes_before_a_slight_one_in_more_ops():
     assert [cause.ops for cause in found] == [["softmax"], ["a", "b"]]
 
 
+def test_a_cause_is_named_after_its_commonest_symptom():
+    lost_nans = [wrong(op, "nonfinite", reason="nan") for op in "bc"]
+    (cause,) = causes(results(wrong("a", "nonfinite"), *lost_nans))
+    assert "NaN" in cause.symptom
+
+
+def test_a_bias_in_one_layout_is_not_the_cause_of_a_gross_error_in_it():
+    found = causes(results(wrong("a", "layout"), wrong("b", "layout", reason="bias"), wrong("c", "layout")))
+    assert [cause.ops for cause in found] == [["a", "c"], ["b"]]
+
+
 def test_the_example_has_nothing_odd_that_plays_no_part():
     (cause,) = causes(of_one_op({"needs": "ordinary", "needless": ["nonfinite"]}, {"needs": "ordinary"}))
     assert cause.example.failure.needless == []
