@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 
 CAP = 4_000_000_000
 Sizes = dict[str, int]
@@ -49,7 +50,8 @@ def by_hand(op: str, checks: list[str], sizes: Sizes) -> None:
 
 
 def _peak() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+    """From Linux. getrusage would count the peak of the parent too."""
+    return 1024 * int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0])
 
 
 def _measure(work: Callable[[Sizes], None], sizes: Sizes) -> list[float]:

@@ -6,7 +6,7 @@ import sys
 import tempfile
 import time
 import tracemalloc
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from optest import OpTest
@@ -33,10 +33,11 @@ def peak_mib(work: Callable[[], object]) -> float:
     return peak / MIB
 
 
-def command(*arguments: str, check: bool = True) -> tuple[float, float]:
+def command(*arguments: str, check: bool = True, path: Sequence[str] = ()) -> tuple[float, float]:
     """CPU seconds of a Python process and its children, in an empty folder, and the peak MiB of the largest."""
+    variables = {**os.environ, "PYTHONPATH": os.pathsep.join(path)} if path else None
     with tempfile.TemporaryDirectory() as folder:
-        child = subprocess.Popen([sys.executable, *arguments], cwd=folder, stdout=subprocess.DEVNULL)
+        child = subprocess.Popen([sys.executable, *arguments], cwd=folder, env=variables, stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(child.pid, 0)
     if check and status:
         raise RuntimeError(f"{arguments} ended with status {status}")

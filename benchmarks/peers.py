@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 from measure import MIB, command, op_test, peak_mib, seconds
 
+import optest
 from optest.backend.discovery import load_backend
 from optest.harness.check import run_check
 from optest.harness.settings import Settings
@@ -90,9 +91,20 @@ def small_cases() -> Iterator[str]:
         yield f"{name}: {ours:,.0f} cases a second; ONNX's runner {theirs:,.0f}; {ours / theirs:.1f} times"
 
 
-def cold_start() -> Iterator[str]:
-    ours = min(command("-m", "optest", "run", "clip", "--effort", "quick")[0] for _ in range(3))
+def first_answer() -> Iterator[str]:
+    import torch
+
+    def reference(x, weight):  # type: ignore[no-untyped-def]
+        return x * torch.rsqrt(x.pow(2).mean(-1, keepdim=True) + 1e-6) * weight
+
+    def kernel(x, weight):  # type: ignore[no-untyped-def]
+        return torch.nn.functional.rms_norm(x, weight.shape, weight, 1e-6)
+
+    example = [torch.randn(shape, dtype=torch.bfloat16, requires_grad=True) for shape in ((16, 64), (64,))]
     database = "import torch.testing._internal.common_methods_invocations"
+    theirs, peer = min(command("-c", database)[0] for _ in range(2)), "importing torch's op database"
+    cold = min(command("-m", "optest", "run", "clip", "--effort", "quick")[0] for _ in range(3))
+    yield _ratio("optest run clip --effort quick", cold, theirs, peer)
     yield _ratio(
-        "optest run clip --effort quick", ours, min(command("-c", database)[0] for _ in range(2)), "torch's op database"
+        "optest.check of rms_norm", seconds(partial(optest.check, kernel, reference, example), 2), theirs, peer
     )

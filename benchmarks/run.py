@@ -20,7 +20,7 @@ BENCHMARKS = {
     "quantile": peers.quantile,
     "comparison": peers.comparison,
     "small-cases": peers.small_cases,
-    "cold-start": peers.cold_start,
+    "first-answer": peers.first_answer,
     "catalogue": scaling.catalogue,
     "second-backend": scaling.second_backend,
     "more-specs": scaling.more_specs,

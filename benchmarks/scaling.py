@@ -1,5 +1,6 @@
 """The whole catalogue, and how time and memory grow with the work."""
 
+import subprocess
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -11,12 +12,21 @@ from measure import command, op_test, peak_mib, seconds
 from optest.spec.catalogue import bundled
 
 _RUN = ("-m", "optest", "run")
+_RELEASE = "208c297"
+_ROOT = Path(__file__).parents[1]
 
 
 def catalogue() -> Iterator[str]:
-    for check in ("output,error", "grad"):
-        spent, memory = command(*_RUN, "--check", check)
-        yield f"{check}: {spent:.0f} s, {memory:.0f} MiB"
+    """Beside the first release, on the ops that it had. It needs a git clone."""
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.run(["git", "archive", _RELEASE], cwd=_ROOT, check=True, stdout=subprocess.PIPE).stdout
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        ops = sorted(path.stem for path in Path(folder, "specs").glob("*/*.yaml"))
+        Path(folder, "specs").rename(Path(folder, "optest_specs"))
+        theirs = command(*_RUN, path=[folder, f"{folder}/backends"])[0]
+    for effort in ("normal", "quick"):
+        ours = command(*_RUN, *ops, "--effort", effort)[0]
+        yield f"{len(ops)} ops at {effort} effort: {ours:.0f} s, {_RELEASE} {theirs:.0f} s, ratio {ours / theirs:.2f}"
 
 
 def second_backend() -> Iterator[str]:

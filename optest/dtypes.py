@@ -188,3 +188,11 @@ def round_to(values: Array, dtype: str) -> Array:
 
 def ulp(values: Array, dtype: str) -> Array:
     return DTYPES[dtype].ulp(values)
+
+
+def typical_size(values: Array) -> float:
+    """The median size of the values that are finite and not zero, from a sample. It is 0 if there are none."""
+    flat = values.reshape(-1)
+    sizes = np.abs(flat[:: 1 + flat.size // 256 * 2].astype(np.float64))
+    sizes = np.sort(sizes[np.isfinite(sizes) & (sizes > 0)])
+    return float(sizes[sizes.size // 2]) if sizes.size else 0.0

@@ -56,6 +56,12 @@ class Recipe:
     asked: bool = False
     """The user asked for its sizes."""
     calibrates: bool = False
+    largest_array: int = 0
+    """As predicted, where that is known. An output may be far larger than the inputs."""
+
+    @property
+    def elements(self) -> int:
+        return max(self.template.elements(self.sizes), self.largest_array)
 
 
 def earlier_sizes(sizes: Sizes, stated: Sizes) -> Sizes:

@@ -125,7 +125,10 @@ class Plan:
             shared = [{name: size for name, size in asked.items() if name in form.survey.sizes} for form in self._forms]
             most = max(map(len, shared), default=0)
             able = [(form, sizes) for form, sizes in zip(self._forms, shared, strict=True) if len(sizes) == most > 0]
-            yield from (replace(self._at(form, sizes), asked=True) for form, sizes in able[:LEADS])
+            for form, sizes in able[:LEADS]:
+                recipe = self._at(form, sizes)
+                largest = int(form.model.largest_array(form.model.row(recipe.sizes)))
+                yield replace(recipe, asked=True, largest_array=largest)
 
     def _after_poison(self) -> Iterator[Recipe]:
         """The search draws such cases now and then. These two make sure of one inside a tile and one past it."""

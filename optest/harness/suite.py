@@ -129,11 +129,11 @@ def _prepared(spec: OpSpec, recipe: Recipe, dtype: str, check: Check, settings: 
     source = recipe.template.source
     if not recipe.declared and (why := turned_off(spec, recipe)):
         return Dropped(f"the spec turns it off: {why}")
-    if recipe.searched and (elements := recipe.template.elements(recipe.sizes)) > settings.max_elements:
+    if recipe.searched and (elements := recipe.elements) > settings.max_elements:
         if recipe.asked:
             raise UsageError(f"--size gives {spec.op} a case of {elements:,} elements. Raise --max-elements for it.")
         return Dropped("it is larger than --max-elements")
-    if check != "error" and (lack := shortage(recipe.template.elements(recipe.sizes))):
+    if check != "error" and (lack := shortage(recipe.elements)):
         if recipe.asked:
             raise UsageError(f"--size gives {spec.op} a case that does not fit: {lack}.")
         if recipe.declared and not recipe.changed:

@@ -58,12 +58,13 @@ class DerivedBudget:
 
     def full(self, index: Array) -> Array:
         model, sensitivity, number = self.model, self.sensitivity, self.number
-        extra = model.propagated(
-            spread=self._capped(index, model.attr_share * sensitivity.attrs[number][index]),
-            formula=self._capped(index, sensitivity.formula[number][index]),
-        )
-        extra = extra / UNIT
-        if not self.backward:
+        attrs, formula = model.attr_share * sensitivity.attrs[number][index], sensitivity.formula[number][index]
+        attrs, formula = self._capped(index, attrs), self._capped(index, formula)
+        extra = model.propagated(spread=attrs, formula=formula) / UNIT
+        if self.backward:
+            # One of the steps may be a long sum, such as a mean, whose error then moves every term the same way.
+            extra += self.summing(careful=False) / 4 * formula / UNIT
+        else:
             extra += FORMULA_ROUNDINGS * sensitivity.observed[number][index]
         return np.asarray(self._at(index, sensitivity.careful, self.summing()) + extra)
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from optest.dtypes import DTYPES, Array, is_float, name_of, round_to, widen
+from optest.dtypes import DTYPES, Array, is_float, name_of, round_to, typical_size, widen
 from optest.oracle.budget import Budget, distance, least_budget, share
-from optest.oracle.computation import typical_size
 from optest.oracle.model import ErrorModel
 from optest.oracle.verdict import SIGNED_ZERO, Verdict
 from optest.spec.model import Tolerance

@@ -42,11 +42,3 @@ class Computation:
         if moved is None:
             return np.full(self.results[number].size, np.nan)
         return np.asarray(np.asarray(moved[number], np.float64).ravel() - self.results[number].ravel())
-
-
-def typical_size(values: Array) -> float:
-    """The median size of the values that are finite and not zero, from a sample. It is 0 if there are none."""
-    flat = values.reshape(-1)
-    sizes = np.abs(flat[:: 1 + flat.size // 256 * 2].astype(np.float64))
-    sizes = np.sort(sizes[np.isfinite(sizes) & (sizes > 0)])
-    return float(sizes[sizes.size // 2]) if sizes.size else 0.0

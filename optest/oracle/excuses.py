@@ -8,9 +8,8 @@ import numpy as np
 
 from optest.cases.evaluation import scope_with, try_arrays
 from optest.cases.patterns import LARGE, TINY
-from optest.dtypes import DTYPES, Array, floats_as, is_float, name_of, round_to, widen
+from optest.dtypes import DTYPES, Array, floats_as, is_float, name_of, round_to, typical_size, widen
 from optest.oracle.comparison import Compared
-from optest.oracle.computation import typical_size
 from optest.oracle.expected import Expected
 from optest.oracle.model import ErrorModel
 from optest.oracle.verdict import FLUSHED, ROUNDED_TWICE

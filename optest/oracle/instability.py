@@ -5,8 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from optest.cases.evaluation import quietly
-from optest.dtypes import Array, is_float
-from optest.oracle.computation import typical_size
+from optest.dtypes import Array, is_float, typical_size
 from optest.oracle.model import FORMULA_ROUNDINGS, ErrorModel
 from optest.oracle.sensitivity import UNIT, Sensitivity
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from optest.cases.evaluation import quietly
-from optest.dtypes import DTYPES, Array, floats_as, is_float
-from optest.oracle.computation import Computation, typical_size
+from optest.dtypes import DTYPES, Array, floats_as, is_float, typical_size
+from optest.oracle.computation import Computation
 from optest.reference.protocol import signed_noise
 
 UNIT = 2.0**-44

@@ -122,8 +122,9 @@ class Sample:
             return None
         # A few elements in which the formula cancels, as at a row's maximum, would drown out the others.
         noisy = self._formula > _MOST_AMPLIFIED * (np.abs(self.want) + _rms(self.want))
-        if 0 < noisy.mean() < _FEW:
-            return self._mismatch_without(noisy, name)
+        # Where noise moves an element thousands of times as far, it says nothing of how large the error may be.
+        if (left_out := noisy & (noisy.mean() < _FEW) | ~self._is_linear(self._changes).all(axis=0)).any():
+            return self._mismatch_without(left_out, name)
         found = self._truncation(got) or self._bias(errors) or self._scatter(got - self.want)
         if found is None:
             return None
@@ -225,7 +226,7 @@ class Sample:
             spread**2 + self.want**2
         )
         # A few large elements, or a few rows, may hold most of the error.
-        independent = min(variance.sum() ** 2 / (variance @ variance), self._independent_rows)
+        independent = min(variance.sum() ** 2 / (variance @ variance), self._degrees_of_freedom)
         limit, ratio = _MOST_RMS * (1 + 2 / sqrt(independent)), _rms(errors) / sqrt(variance.mean())
         if not ratio > limit:
             return None
@@ -243,16 +244,27 @@ class Sample:
     def _floor(self) -> Array | float:
         return self.budget.floor(self.index) if self.budget.floor else 0.0
 
+    @property
+    def _degrees_of_freedom(self) -> float:
+        """How many independent errors there are. The fewer, the more two draws of noise resemble each other."""
+        products = self._draws @ self._draws.T
+        alike = np.mean(products[np.triu_indices_from(products, 1)] ** 2)
+        return max(1.0, float(np.mean(np.diagonal(products)) ** 2 / alike)) if alike else np.inf
+
     @cached_property
     def _independent_rows(self) -> float:
         shared = np.mean([float(each @ self.want) ** 2 for each in self._draws])
         return max(1.0, float((self._formula @ self._formula) * (self.want @ self.want) / shared)) if shared else np.inf
 
     @cached_property
-    def _draws(self) -> list[Array]:
+    def _changes(self) -> Array:
         """What noise on the reference's steps does. A value that a row shares gets one draw for the whole row."""
         computation = self.budget.sensitivity.computation
-        return [self._response(computation.with_noisy_steps(draw, UNIT)) for draw in range(_SHARED_DRAWS)]
+        return np.array([self._change(computation.with_noisy_steps(draw, UNIT)) for draw in range(_SHARED_DRAWS)])
+
+    @cached_property
+    def _draws(self) -> Array:
+        return self._response(self._changes)
 
     @cached_property
     def _formula(self) -> Array:
@@ -264,11 +276,17 @@ class Sample:
         computation = self.budget.sensitivity.computation
         places = range(len(computation.inputs))
         floats = [place for place in places if is_float(computation.inputs[place])]
-        return [self._response(computation.scaled([1 + UNIT * (each == place) for each in places])) for place in floats]
+        moved = (computation.scaled([1 + UNIT * (each == place) for each in places]) for place in floats)
+        return [self._response(self._change(each)) for each in moved]
 
-    def _response(self, moved: list[Array] | None) -> Array:
-        change = self.budget.sensitivity.computation.change(moved, self.budget.number)[self.index]
-        return np.asarray(np.where(np.abs(change) <= _JUMP * (np.abs(self.want) + _rms(self.want)), change / UNIT, 0))
+    def _change(self, moved: list[Array] | None) -> Array:
+        return np.asarray(self.budget.sensitivity.computation.change(moved, self.budget.number)[self.index])
+
+    def _is_linear(self, change: Array) -> Array:
+        return np.asarray(~(np.abs(change) > _JUMP * (np.abs(self.want) + _rms(self.want))))
+
+    def _response(self, change: Array) -> Array:
+        return np.asarray(np.where(self._is_linear(change) & np.isfinite(change), change / UNIT, 0))
 
 
 _Finding = tuple[str, str, float, tuple[Array | None, float]]

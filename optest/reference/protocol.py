@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from optest.dtypes import Array
+from optest.dtypes import Array, typical_size
 
 Scope = Mapping[str, Any]
 """The inputs as NumPy arrays, the attrs and `dtype`, by name."""
@@ -36,6 +36,14 @@ class Noise:
 
     step: float
     rng: np.random.Generator
+
+    def of_a_normaliser(self, gradient: Array, shape: tuple[int, ...]) -> Array:
+        """The error in what a backward subtracts for a shared divisor, given the gradient of the quotient.
+
+        A kernel may get it from its saved output, as attention's does from the sum of dout * y. The error then has the
+        size of a typical gradient, however small this row's happen to be.
+        """
+        return np.asarray(2 * self.step * typical_size(gradient) * signed_noise(self.rng, shape))
 
 
 def signed_values(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:

@@ -34,7 +34,11 @@ def _elementwise(ufunc: np.ufunc, *operands: Any) -> Traced:
         if log_of_sum and tape.noise:
             # A kernel that has saved the logarithm of a sum gets the sum back from it.
             slopes = [np.exp(-y)]
-        return [None if slope is None else _product(gradient, slope, exact, tape.rounded) for slope in slopes]
+        incoming = [gradient] * len(slopes)
+        if tape.noise and name == "divide" and traced[1] and np.size(saved[1]) < y.size:
+            incoming[1] = gradient + tape.noise.of_a_normaliser(gradient, y.shape)
+        pairs = zip(incoming, slopes, strict=True)
+        return [None if slope is None else _product(each, slope, exact, tape.rounded) for each, slope in pairs]
 
     return first.step(result, operands, pull, result, *values)
 

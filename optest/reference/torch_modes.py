@@ -135,6 +135,14 @@ class Noisy(_Stepping):
         super().__init__(dtype, sources)
         self._noise, self._constant_share = noise, constant_share
 
+    def _by_steps(self, op: Any, step: Step, arguments: list[Any], options: dict[str, Any]) -> Any:
+        result = super()._by_steps(op, step, arguments, options)
+        if step.name == "_softmax_backward_data" and result.ndim and self.dtype == torch.float64:
+            gradient, weights, axis = arguments[:3]
+            errors = self._noise.of_a_normaliser(gradient.numpy(force=True), tuple(weights.shape))
+            result.sub_(weights * (weights * torch.from_numpy(errors)).sum(axis, keepdim=True))
+        return result
+
     def rounded(self, step: Step, arguments: list[Any], options: dict[str, Any], result: Any, varies: bool) -> None:
         if step.kind != "opaque" and self.dtype == torch.float64:
             size = self._noise.step * (1 if varies else self._constant_share)

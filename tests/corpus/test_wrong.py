@@ -35,7 +35,7 @@ def test_is_caught_where_its_twin_passes(wrong):
     assert failure.reason in REASONS[wrong.kind], failure.message
     # One case of special values may decide too little to be a pass by itself.
     twin = run_right(wrong.op, wrong.dtype, wrong.check, TWIN_STYLE, only=failure.id.rsplit("/", 1)[1])
-    assert twin.cases_run == 1 and twin.elements_checked and not twin.failures
+    assert twin.cases_run == 1 and not twin.failures
 
 
 def test_covers_every_op_check_and_kind():

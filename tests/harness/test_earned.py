@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from optest import Unsupported
+from optest import Unsupported, UsageError
 from optest.harness import memory
 from tests.harness.support import assert_passes, check, spec_from
 
@@ -97,3 +97,9 @@ def test_a_case_that_cannot_fit_is_refused_with_what_it_needs(tmp_path, monkeypa
     assert record.status == "spec_error" and "op.yaml:4:" in record.message and needed in record.message
     searched = check("abs", np.abs, only="search-defaults@axis0=4000+axis1=10000")
     assert searched.status == "not_run" and needed in next(iter(searched.dropped))
+
+
+def test_a_size_whose_output_cannot_fit_is_refused_before_it_is_allocated(monkeypatch):
+    monkeypatch.setattr(memory, "memory_limit", lambda: 10**9)
+    with pytest.raises(UsageError, match="36,000,000 elements need about"):
+        check("outer", np.outer, effort="quick", sizes=((("m", 6000), ("n", 6000)),))

@@ -138,3 +138,28 @@ def test_a_backward_may_overflow_where_the_reference_s_own_does(tmp_path):
 
     assert not check(spec, backward=backward, only="huge-*").failures
     assert check(spec, backward=lambda dout, x: np.where(abs(x) > 1e3, np.nan, backward(dout, x))).failures
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float32"])
+def test_a_torch_reference_allows_for_a_backward_that_starts_from_the_saved_output(dtype):
+    torch = pytest.importorskip("torch")
+
+    def reference(scores, value):
+        return torch.softmax(12 * scores, -1) @ value
+
+    class Flash(torch.autograd.Function):
+        @staticmethod
+        def forward(context, scores, value):
+            out = reference(scores.float(), value.float()).to(value.dtype)
+            context.save_for_backward(scores, value, out)
+            return out
+
+        @staticmethod
+        def backward(context, dout):
+            scores, value, out, dout = (each.float() for each in (*context.saved_tensors, dout))
+            weights = torch.softmax(12 * scores, -1)
+            return 12 * weights * (dout @ value.T - (dout * out).sum(-1, keepdim=True)), weights.T @ dout
+
+    torch.manual_seed(0)
+    example = [torch.randn(shape).to(getattr(torch, dtype)).requires_grad_() for shape in ((300, 3), (3, 200))]
+    assert optest.check(Flash.apply, reference, example, effort="quick")

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from optest.dtypes import DTYPES, Array
-from optest.oracle.computation import typical_size
+from optest.dtypes import DTYPES, Array, typical_size
 from optest.oracle.gradient.groups import Groups
 from optest.oracle.gradient.objective import Objective
 from optest.spec.model import Tolerance

@@ -15,9 +15,8 @@ from functools import cached_property
 
 import numpy as np
 
-from optest.dtypes import Array
+from optest.dtypes import Array, typical_size
 from optest.oracle.budget import share
-from optest.oracle.computation import typical_size
 from optest.oracle.gradient.differences import REFERENCE_NOISE
 from optest.oracle.gradient.objective import Objective
 from optest.oracle.model import ErrorModel
