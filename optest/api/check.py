@@ -94,7 +94,7 @@ def check(
             described = Described(bundled.fitted_spec(op, example, given, tested, shapes))
         else:
             plain = plain_spec(name_of_function(reference, "reference"), reference, example, tested)
-            described = with_search(plain, example, shapes)
+            described = with_search(plain, reference, example, shapes)
         wanted, demanded = _gradients(grad, example, described.spec, op.grad if isinstance(reference, str) else None)
         spec = replace(described.spec, grad=wanted)
         backend = Backend(name_of_function(kernel, unnamed), arrays=example.arrays, healthy=example.is_healthy)

@@ -100,6 +100,8 @@ class Integers:
     shapes: Shapes
     earlier: Collection[str]
     """The inputs whose shapes its bounds may use."""
+    named: Collection[int] = ()
+    """The numbers in the reference's own code."""
 
     def domain(self) -> Domain | None:
         """None where the reference takes no other values than the example's. No limits where it takes any number."""
@@ -109,7 +111,8 @@ class Integers:
         high = self._bound()
         if high is None:
             return Domain()
-        top, marker = high(self.probe.values), self._marker()
+        top = high(self.probe.values)
+        marker = self._marker(top)
         low: float | Code = 0 if self._is_valid(self.probe, 0) or not values.size else min(1, top)
         repairs: list[Callable[[Array, Values], Array]] = []
         if marker is not None:
@@ -201,16 +204,22 @@ class Integers:
         yield from (Bound((whole,), 0, part) for whole, part in permutations(axes, 2))
         yield from (Bound((axis,), highest - self.probe.size(axis)) for axis in axes)
 
-    def _marker(self) -> int | None:
+    def _marker(self, top: int) -> int | None:
         """The one value outside the range that stands for "none", as -100 does among labels."""
         values = self.example.values[self.name]
         negative = np.unique(values[values < 0]).tolist()
         if negative or DTYPES[self.dtype].min == 0:
             return negative[0] if len(negative) == 1 else None
-        for value in (each for each in self.probe.spec.attrs.values() if type(each) is int and each < 0):
-            if self._at(self.probe, value) is not None and self._at(self.probe, value - 1) is None:
-                return int(value)
-        return None
+        numbers = [each for each in (*self.probe.spec.attrs.values(), *self.named) if type(each) is int and each < 0]
+        return next((each for each in numbers if self._stands_out(each, top)), None)
+
+    def _stands_out(self, value: int, top: int) -> bool:
+        """Whether the reference treats the numbers below it alike, and it otherwise, though not as an index."""
+        own, below, further = (self._at(self.probe, value - step) for step in range(3))
+        if own is None or same_results(own, below):
+            return False
+        wraps = top + 1 + value >= 0 and same_results(own, self._at(self.probe, top + 1 + value))
+        return not wraps and ((below is None and further is None) or same_results(below, further))
 
     @property
     def _all_differ(self) -> bool:

@@ -15,6 +15,7 @@ from optest.errors import UsageError
 from optest.functions.binding import flat_result
 from optest.functions.domains import Bound, Domain, Integers, as_offsets, float_domains, offsets_in
 from optest.functions.example import Behaviour, ExampleCall
+from optest.functions.mentions import numbers_named_by
 from optest.functions.probe import MOST_ELEMENTS, Probe
 from optest.functions.sizes import Shapes, learn_shapes, renamed, with_twins_tied
 from optest.functions.standing_in import standing_in
@@ -98,7 +99,7 @@ def _check_in_float64(probe: Probe, own: Behaviour) -> None:
             )
 
 
-def with_search(spec: OpSpec, example: ExampleCall, stated: Mapping[str, Any] | None = None) -> Described:
+def with_search(spec: OpSpec, reference: Any, example: ExampleCall, stated: Mapping[str, Any] | None = None) -> Described:
     """A plain spec, with the sizes and values that may vary. Raises UsageError."""
     whole = probe_of(spec, example)
     offsets = offsets_in(whole)
@@ -116,7 +117,7 @@ def with_search(spec: OpSpec, example: ExampleCall, stated: Mapping[str, Any] | 
     inputs = {each.name: each for each in spec.inputs}
     for name in integers:
         earlier = list(inputs)[: list(inputs).index(name)]
-        learner = Integers(name, name_of(example.values[name]), whole, probe, shapes, earlier)
+        learner = Integers(name, name_of(example.values[name]), whole, probe, shapes, earlier, numbers_named_by(reference))
         if stated is None and (tied := with_twins_tied(whole, shapes)) != shapes:
             # An index into two inputs is held back by each, so its bound follows their sizes only if both grow.
             shapes = tied if replace(learner, shapes=tied).follows_a_size > learner.follows_a_size else shapes

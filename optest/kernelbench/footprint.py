@@ -20,6 +20,7 @@ from optest.reference.torch_modes import Watching, tensors_in
 _BYTES_FOR_AN_ARGUMENT, _BYTES_FOR_A_STEP = 200, 32
 _USABLE_SHARE = 0.75
 _LEAST_HALVED = 4
+_HALVED_TOGETHER = (64, 16)
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ def _fits(needed: Footprint, max_elements: int, memory: int | None) -> bool:
 
 
 def sizes_that_fit(source: Source, max_elements: int, memory: int | None) -> Mapping[str, Size] | None:
-    """Halves the largest sizes that the model lets shrink."""
+    """Halves the large sizes, as far as the model lets them shrink."""
     with torch.device("meta"):
         sizes = {**source.settable(Problem(source).names, derived=False), **source.sizes}
     own, needed = dict(sizes), measure(source)
@@ -109,7 +110,12 @@ def sizes_that_fit(source: Source, max_elements: int, memory: int | None) -> Map
 
 
 def _halvings(sizes: Mapping[str, Size]) -> Iterator[dict[str, Size]]:
-    """Equal numbers together, since they may have to stay equal, and then each alone."""
+    """All large numbers together, then equal ones, since they may have to stay equal, and then each alone.
+
+    Keeping proportions keeps the problem: a group norm with as many groups as features has a constant result.
+    """
+    for least in _HALVED_TOGETHER:
+        yield {name: tuple(each // 2 if each >= least else each for each in size) for name, size in sizes.items()}
     for number in sorted({each for size in sizes.values() for each in size if each >= _LEAST_HALVED}, reverse=True):
         halved = {
             name: tuple(each // 2 if each == number else each for each in size)

@@ -126,7 +126,7 @@ def _with_cases(job: Job, problem: Problem, example: ExampleCall, spec: OpSpec, 
         )
     if not job.any_shape:
         return replace(spec, cases=(*spec.cases, *cases), generates=False)
-    described = with_search(spec, example)
+    described = with_search(spec, problem.model, example)
     warnings += described.warnings
     first, *drawn = described.spec.cases
     return replace(described.spec, cases=(first, *(replace(case, sizes=first.sizes) for case in cases), *drawn))

@@ -17,7 +17,7 @@ def floats(*shape):
 
 def learn(reference, *args, shapes=None, **kwargs):
     example = ExampleCall(Binding.of(parameter_names(reference), args, kwargs))
-    return with_search(plain_spec("f", reference, example, [example.dtype]), example, shapes).spec
+    return with_search(plain_spec("f", reference, example, [example.dtype]), reference, example, shapes).spec
 
 
 def shapes_of(spec):
@@ -95,6 +95,25 @@ def test_a_marker_comes_from_the_example_or_from_an_argument(labels):
 
     spec = learn(picked, floats(4), np.array(labels), ignore=-100)
     assert set(drawn(spec, labels_axis0=300)["labels"]) == {-100, 0, 1, 2, 3}
+
+
+IGNORED = -7
+
+
+@pytest.mark.parametrize(
+    ("reference", "markers"),
+    [
+        (lambda x, labels: (labels != -100) * x[np.maximum(labels, 0)], {-100}),
+        (lambda x, labels, ignore=-1: (labels != ignore) * x[np.maximum(labels, 0)], {-1}),
+        (lambda x, labels: (labels != IGNORED) * x[np.maximum(labels, 0)], {IGNORED}),
+        (lambda x, labels: x[labels].sum(-1), set()),
+        (lambda x, labels: x[np.maximum(labels, 0)].sum(-1), set()),
+    ],
+)
+@pytest.mark.parametrize("size", [2, 4])
+def test_a_marker_may_be_named_in_the_reference_alone(reference, markers, size):
+    labels = drawn(learn(reference, floats(size), np.array([1, 0, 1])), labels_axis0=300)["labels"]
+    assert set(labels[labels < 0]) == markers
 
 
 def test_indices_repeat_unless_the_result_would_depend_on_their_order():
