@@ -22,6 +22,7 @@ from optest.functions.standing_in import standing_in
 from optest.functions.stated import dim_of, names_in, stated_shapes
 from optest.reference import Rejected, reference_of
 from optest.spec.model import AttrRange, CaseSpec, Code, InputSpec, OpSpec, OutputSpec
+from optest.values import leaves
 
 _LEAST_HALVED = 16
 
@@ -65,7 +66,16 @@ def plain_spec(op: str, reference: Any, example: ExampleCall, dtypes: Sequence[s
         path=Path(op),
     )
     _check_in_float64(probe_of(spec, example), own)
+    if binding.library == "torch" and any(each.dtype.kind in "iu" for each in own.outputs.values()):
+        return replace(spec, conventions={"tied values in another order": Code(partial(_in_kernels_order, spec))})
     return spec
+
+
+def _in_kernels_order(spec: OpSpec, scope: Mapping[str, Any]) -> Any:
+    from optest.reference.torch import reference_of
+
+    orders = [each for each in leaves(scope["got"]) if each.dtype.kind in "iu"]
+    return reference_of(spec).evaluate_following(scope, orders)
 
 
 def held(attrs: Mapping[str, Any]) -> dict[str, AttrRange]:
@@ -99,7 +109,9 @@ def _check_in_float64(probe: Probe, own: Behaviour) -> None:
             )
 
 
-def with_search(spec: OpSpec, reference: Any, example: ExampleCall, stated: Mapping[str, Any] | None = None) -> Described:
+def with_search(
+    spec: OpSpec, reference: Any, example: ExampleCall, stated: Mapping[str, Any] | None = None
+) -> Described:
     """A plain spec, with the sizes and values that may vary. Raises UsageError."""
     whole = probe_of(spec, example)
     offsets = offsets_in(whole)
@@ -117,7 +129,9 @@ def with_search(spec: OpSpec, reference: Any, example: ExampleCall, stated: Mapp
     inputs = {each.name: each for each in spec.inputs}
     for name in integers:
         earlier = list(inputs)[: list(inputs).index(name)]
-        learner = Integers(name, name_of(example.values[name]), whole, probe, shapes, earlier, numbers_named_by(reference))
+        learner = Integers(
+            name, name_of(example.values[name]), whole, probe, shapes, earlier, numbers_named_by(reference)
+        )
         if stated is None and (tied := with_twins_tied(whole, shapes)) != shapes:
             # An index into two inputs is held back by each, so its bound follows their sizes only if both grow.
             shapes = tied if replace(learner, shapes=tied).follows_a_size > learner.follows_a_size else shapes

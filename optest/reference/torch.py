@@ -12,10 +12,10 @@ from numpy.lib.stride_tricks import as_strided
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.overrides import TorchFunctionMode
 
-from optest.dtypes import DTYPES, Array, Precision, is_float, name_of
+from optest.dtypes import DTYPES, FLOATS, Array, is_float, name_of
 from optest.errors import describe_exception
 from optest.reference.protocol import Evaluation, Noise, Rejected, Scope
-from optest.reference.torch_modes import Constants, Counting, Flagging, Noisy, Widening
+from optest.reference.torch_modes import Constants, Counting, Flagging, Following, Noisy, Widening
 from optest.reference.updates import with_updates
 from optest.spec.model import OpSpec
 from optest.values import leaves, map_leaves
@@ -39,6 +39,11 @@ class TorchReference:
         call = _Call(self.spec, scope)
         mode = Flagging(call.dtype, strict)
         return Evaluation(call.result(mode, strict), frozenset(mode.flags))
+
+    def evaluate_following(self, scope: Scope, orders: list[Array]) -> Any:
+        """The result if `topk` and `sort` put tied values in one of these orders, wherever that is a valid one."""
+        call, form = _Call(self.spec, scope), DTYPES[scope["dtype"] if scope["dtype"] in FLOATS else "float32"]
+        return call.result(Following(call.dtype, [torch.from_numpy(each.astype(np.int64)) for each in orders], form))
 
     def count_work(self, scope: Scope) -> dict[object, float]:
         call = _Call(self.spec, scope)
@@ -88,9 +93,7 @@ class _Call:
     def mode(self, noise: Noise | None, cotangents: list[Any] | None = None) -> Widening:
         if noise is None:
             return Widening(self.dtype)
-        tested = self._scope["dtype"]
-        share = Precision().accumulator_for(tested).eps / DTYPES[tested].eps if is_float(tested) else 1.0
-        return Noisy(self.dtype, [*self.tensors, *(cotangents or [])], noise, share)
+        return Noisy(self.dtype, [*self.tensors, *(cotangents or [])], noise, self._scope["dtype"])
 
     @contextmanager
     def running(self, mode: Widening, strict: bool = False) -> Iterator[None]:

@@ -11,8 +11,9 @@ import numpy as np
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from optest.dtypes import DTYPES
+from optest.dtypes import DTYPES, FLOATS, DType, Precision, is_float
 from optest.reference.protocol import Noise, Rejected, signed_noise
+from optest.reference.torch_orders import Ordering
 from optest.reference.torch_steps import ARITHMETIC, MEANS, PRODUCTS, Step, products_in, scales_exactly, step_of
 
 # A cast to a narrower float than these is a quantisation, and so part of what the op means.
@@ -102,13 +103,16 @@ class _Stepping(Widening):
         if step.formula and all(each.numel() for each in tensors_in(arguments[:1])):
             result = self._by_steps(op, step, arguments, options)
         else:
-            result = op(*arguments, **options)
+            result = self.whole(op, step, arguments, options)
             if step.kind not in ("view", "exact") and not scales_exactly(step, arguments):
                 self.rounded(step, arguments, options, result, varies)
         for each in tensors_in(result):
             # Freed memory is used again, so each result sets its own address right.
             (self._varying.add if varies else self._varying.discard)(each.untyped_storage().data_ptr())
         return result
+
+    def whole(self, op: Any, step: Step, arguments: list[Any], options: dict[str, Any]) -> Any:
+        return op(*arguments, **options)
 
     def _by_steps(self, op: Any, step: Step, arguments: list[Any], options: dict[str, Any]) -> Any:
         """The op's own result has the strides on which later views count, so the values are copied into that."""
@@ -129,11 +133,33 @@ class _Stepping(Widening):
 
 
 class Noisy(_Stepping):
-    """What depends on no float input, such as a table of angles, gets `constant_share` of the noise."""
+    """Stands for the roundings of a kernel that works in the dtype `tested`."""
 
-    def __init__(self, dtype: Any, sources: Iterable[Any], noise: Noise, constant_share: float) -> None:
+    def __init__(self, dtype: Any, sources: Iterable[Any], noise: Noise, tested: str) -> None:
         super().__init__(dtype, sources)
-        self._noise, self._constant_share = noise, constant_share
+        self._noise, self._sources = noise, frozenset(self._varying)
+        # What depends on no float input, such as a table of angles, is computed in the accumulator's format.
+        wide = Precision().accumulator_for(tested)
+        self._constant_share = wide.eps / DTYPES[tested].eps if is_float(tested) else 1.0
+        self._tiny = DTYPES[tested].tiny if tested in FLOATS and DTYPES[tested].tiny > wide.tiny else 0.0
+
+    def _as_factor(self, x: Any) -> Any:
+        """A subnormal has fewer digits, and a product brings that into view. Those of float16 are everyday values."""
+        if not (torch.is_tensor(x) and self.varies(x)) or x.untyped_storage().data_ptr() in self._sources:
+            return x
+        if x.dtype != torch.float64 or not (subnormal := (x.abs() < self._tiny) & (x != 0)).any():
+            return x
+        return torch.where(subnormal, x + self._drawn(x, self._noise.step * self._tiny), x)
+
+    def _drawn(self, like: Any, size: float) -> Any:
+        return torch.from_numpy(np.asarray(size * signed_noise(self._noise.rng, tuple(like.shape))))
+
+    def whole(self, op: Any, step: Step, arguments: list[Any], options: dict[str, Any]) -> Any:
+        if self._tiny and (step.name == "mul" or step.name in PRODUCTS) and not op._schema.is_mutable:
+            arguments = [self._as_factor(each) for each in arguments]
+        result = op(*arguments, **options)
+        ordering = Ordering.of(op, step, arguments, options)
+        return ordering.with_ties(last_first=self._noise.step < 0) if ordering and ordering.is_sorted else result
 
     def _by_steps(self, op: Any, step: Step, arguments: list[Any], options: dict[str, Any]) -> Any:
         result = super()._by_steps(op, step, arguments, options)
@@ -147,7 +173,22 @@ class Noisy(_Stepping):
         if step.kind != "opaque" and self.dtype == torch.float64:
             size = self._noise.step * (1 if varies else self._constant_share)
             for each in _floats_in(result):
-                each.mul_(torch.from_numpy(np.asarray(1 + size * signed_noise(self._noise.rng, tuple(each.shape)))))
+                each.mul_(1 + self._drawn(each, size))
+
+
+class Following(Widening):
+    """Orders ties as a kernel has, if one of `orders` says how."""
+
+    def __init__(self, dtype: Any, orders: Sequence[Any], form: DType) -> None:
+        super().__init__(dtype)
+        self._orders, self._form = orders, form
+
+    def run(self, op: Any, step: Step, arguments: list[Any], options: dict[str, Any]) -> Any:
+        result = op(*arguments, **options)
+        if ordering := Ordering.of(op, step, arguments, options):
+            for order in (each for each in self._orders if each.numel() == result[1].numel()):
+                result = ordering.following(result, order.reshape(result[1].shape), self._form)
+        return result
 
 
 class Constants(_Stepping):

@@ -91,6 +91,42 @@ def test_a_modules_buffers_must_be_updated(torch):
         check(torch.nn.BatchNorm1d(3, momentum=0.2), reference, (x,), grad=[])
 
 
+def test_a_float16_kernel_may_round_a_factor_to_a_subnormal_and_may_not_flush_it(torch):
+    def gated(x, y):
+        return torch.nn.functional.silu(x) * y
+
+    def flushes(x, y):
+        gate = torch.nn.functional.silu(x)
+        return gate * (gate.abs() >= 2**-14) * y
+
+    args = torch.linspace(-20, -10, 64).half(), torch.full((64,), 100.0).half()
+    assert check(gated, gated, args, requires="finite")
+    with pytest.raises(AssertionError, match="output/example"):
+        check(flushes, gated, args, requires="finite")
+
+
+def test_tied_values_may_come_in_any_order_but_each_only_once(torch):
+    def reference(x):
+        return x.softmax(-1).topk(3)
+
+    def last_first(x):
+        values, indices = x.softmax(-1).flip(-1).sort(stable=True, descending=True)
+        return values[:, :3].contiguous(), x.shape[1] - 1 - indices[:, :3]
+
+    def looks_up_values(x):
+        values = reference(x)[0]
+        return values, (x.softmax(-1)[:, None] == values[..., None]).int().argmax(-1)
+
+    # The second row ties only once float32 has underflowed.
+    x = torch.tensor([[1.0, 2, 2, 1, 1, 0], [0, 3, 1, 2, 150, 0]])
+    assert check(reference, reference, (x,), requires="finite")
+    assert "tied values in another order" in str(check(last_first, reference, (x,), requires="finite"))
+    with pytest.raises(AssertionError, match="output/example"):
+        check(looks_up_values, reference, (x,), requires="finite")
+    with pytest.raises(AssertionError, match="output/example"):
+        check(lambda x: x.shape[1] - 1 - x.flip(-1).argsort(stable=True), lambda x: x.argsort(stable=True), (x,))
+
+
 def test_a_float8_output(torch):
     def quantise(x, top=448):
         scale = x.float().abs().amax(-1, keepdim=True).clamp(min=1e-12) / top
