@@ -168,8 +168,8 @@ class _Ops(Watching):
 
 
 def _computing_ops(problem: Problem, example: ExampleCall) -> set[str]:
-    natives = example.natives(example.values)
-    with _Ops() as ops:
+    natives, ops = example.natives(example.values), _Ops()
+    with ops:
         example.binding.call(problem.model, natives)
     return ops.names
 

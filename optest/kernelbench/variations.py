@@ -111,8 +111,9 @@ class Variations:
         return {each: drawn(widen(self._example.values[each])) for each in self._parameters}
 
     def _case(self, name: str, values: Mapping[str, Array]) -> Iterator[CaseSpec]:
-        for attempt in (lambda: values, lambda: self._inside_domains(values)):
-            rounded = {key: round_to(np.asarray(x), name_of(self._example.values[key])) for key, x in attempt().items()}
+        for folds in (False, True):
+            tried = self._inside_domains(values) if folds else values
+            rounded = {key: round_to(np.asarray(x), name_of(self._example.values[key])) for key, x in tried.items()}
             if self._is_answered(rounded):
                 inputs = {key: Data(array, array.shape) for key, array in rounded.items()}
                 yield replace(self._spec.cases[0], name=name, inputs=inputs)

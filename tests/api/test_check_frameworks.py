@@ -91,7 +91,7 @@ def test_a_modules_buffers_must_be_updated(torch):
         check(torch.nn.BatchNorm1d(3, momentum=0.2), reference, (x,), grad=[])
 
 
-def test_a_float16_kernel_may_round_a_factor_to_a_subnormal_and_may_not_flush_it(torch):
+def test_a_float16_kernel_may_round_a_factor_to_a_subnormal_and_may_not_flush_it(torch, tmp_path):
     def gated(x, y):
         return torch.nn.functional.silu(x) * y
 
@@ -101,8 +101,9 @@ def test_a_float16_kernel_may_round_a_factor_to_a_subnormal_and_may_not_flush_it
 
     args = torch.linspace(-20, -10, 64).half(), torch.full((64,), 100.0).half()
     assert check(gated, gated, args, requires="finite")
-    with pytest.raises(AssertionError, match="output/example"):
-        check(flushes, gated, args, requires="finite")
+    with pytest.raises(AssertionError, match="zeros in place of values"):
+        check(flushes, gated, args, requires="finite", report=tmp_path)
+    assert '"flushes/gated/float16/output/example"' in (tmp_path / "results.json").read_text()
 
 
 def test_tied_values_may_come_in_any_order_but_each_only_once(torch):
@@ -123,8 +124,18 @@ def test_tied_values_may_come_in_any_order_but_each_only_once(torch):
     assert "tied values in another order" in str(check(last_first, reference, (x,), requires="finite"))
     with pytest.raises(AssertionError, match="output/example"):
         check(looks_up_values, reference, (x,), requires="finite")
-    with pytest.raises(AssertionError, match="output/example"):
+    with pytest.raises(AssertionError, match="elements differ"):
         check(lambda x: x.shape[1] - 1 - x.flip(-1).argsort(stable=True), lambda x: x.argsort(stable=True), (x,))
+
+
+def test_an_out_argument_keeps_the_shape_of_the_result(torch):
+    def reference(x, out):
+        torch.mul(x, 2, out=out)
+
+    args = torch.randn(4, 8), torch.zeros(4, 8)
+    assert check(lambda x, out: out.copy_(x + x), reference, args)
+    with pytest.raises(AssertionError):
+        check(lambda x, out: out.add_(2 * x), reference, args)
 
 
 def test_a_float8_output(torch):
