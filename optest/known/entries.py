@@ -14,6 +14,8 @@ WAIVED = "waived"
 """The kind of the entry that a file's `waive` stands for."""
 _BESIDE_VALUE = STATISTICAL | {"subgradient", "inf"}
 """These come and go with the draw where values are wrong. An overflow counts in the deviation."""
+_GROSS = 0.1
+"""A `max_deviation` that allows for more than rounding."""
 
 
 class Entry(Struct, frozen=True):
@@ -61,14 +63,14 @@ class Entry(Struct, frozen=True):
         entry = f"the known failure at {self.place}"
         if fault.needs not in self.needs and not (fault.needs_size and "size" in self.needs):
             return f"{entry} needs {' or '.join(self.needs)}, and this needs {fault.needs}"
-        # A kernel that is grossly wrong at some size also loses the NaN that a case of that size happens to hold.
-        stray_nan = reason == "nan" and fault.needs not in self.needs and not self.max_deviation
-        beside_value = reason in _BESIDE_VALUE or stray_nan
+        # A kernel that is grossly wrong at some size also loses the NaN or the peak that a case of that size holds.
+        stray = fault.needs not in self.needs and (self.max_deviation or _GROSS) >= _GROSS
+        beside_value = reason in _BESIDE_VALUE or (stray and reason == "nan")
         if reason not in self.fails_with and not (beside_value and "value" in self.fails_with):
             return f"{entry} is for {' or '.join(self.fails_with)}, not {reason}"
         if not self.fits_text(reason, fault.message):
             return f"{entry} is for another exception or message"
-        if self.max_deviation and (fault.deviation or 0) > self.max_deviation:
+        if self.max_deviation and not stray and (fault.deviation or 0) > self.max_deviation:
             return f"the deviation, {fault.deviation:g}, is over the max_deviation, {self.max_deviation:g}, of {entry}"
         if self.max_error and reason == "value" and (fault.budget_used or float("inf")) > self.max_error:
             return f"the error is over the max_error, {self.max_error:g}, of {entry}"

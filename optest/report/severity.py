@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from statistics import median
 
+from optest.dtypes import DTYPES, is_float
 from optest.report.findings import Finding
 from optest.report.text import relative_error
 from optest.results import Evidence
@@ -11,6 +12,8 @@ from optest.results import Evidence
 # A factor must be this much the same in all the worst elements, relative to its distance from 1.
 _FACTOR_SPREAD = 0.02
 _FEWEST_ELEMENTS = 3
+# In eps. Any errors under this would look like one factor.
+_CLEAR_OF_ROUNDING = 8
 
 
 def typical_error(findings: list[Finding]) -> float | None:
@@ -23,8 +26,13 @@ def typical_error(findings: list[Finding]) -> float | None:
 
 
 def common_excess(findings: list[Finding]) -> float | None:
-    """The share by which most cases' worst elements are too large, if that is one share."""
-    excesses = [_excess(pairs) for pairs in map(_pairs, _evidence(findings)) if _are_varied(pairs)]
+    """The share by which most cases' worst elements are too large, if that is one share.
+
+    It is read in the finest dtype, where rounding blurs it least.
+    """
+    varied = [each for each in findings if each.failure.evidence and _are_varied(_pairs(each.failure.evidence))]
+    eps = min(map(_eps, varied), default=0.0)
+    excesses = [_excess(pairs, eps) for pairs in map(_pairs, _evidence([x for x in varied if _eps(x) == eps]))]
     excess, cases = Counter(excesses).most_common(1)[0] if excesses else (None, 0)
     return excess if 2 * cases >= len(excesses) else None
 
@@ -63,8 +71,16 @@ def _are_varied(pairs: list[tuple[float, float]]) -> bool:
     return len({expected for _, expected in pairs}) >= _FEWEST_ELEMENTS
 
 
-def _excess(pairs: list[tuple[float, float]]) -> float | None:
+def _eps(finding: Finding) -> float:
+    dtype = DTYPES.get(finding.record.dtype)
+    return dtype.eps if dtype and is_float(dtype.name) else 0.0
+
+
+def _excess(pairs: list[tuple[float, float]], eps: float) -> float | None:
     shares = [got / expected - 1 if expected else math.inf for got, expected in pairs]
-    if not all(map(math.isfinite, shares)) or max(shares) - min(shares) > _FACTOR_SPREAD * abs(shares[0]):
+    middle = median(shares)
+    if not all(map(math.isfinite, shares)) or max(shares) - min(shares) > _FACTOR_SPREAD * abs(middle) + eps:
         return None
-    return float(f"{shares[0]:.2g}")
+    if abs(middle) < _CLEAR_OF_ROUNDING * eps:
+        return None
+    return float(f"{middle:.2g}" if eps <= _FACTOR_SPREAD * abs(middle) else f"{middle:.1g}")

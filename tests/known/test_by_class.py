@@ -10,7 +10,9 @@ from optest.cli import main
 from optest.errors import SpecError
 from optest.known import drafts
 from optest.known import files as known_files
+from optest.known.entries import Entry
 from optest.report import files
+from optest.results import Fault
 
 SPEC = """\
 op: {op}
@@ -147,6 +149,13 @@ def test_a_draft_for_a_gross_factor_fails_on_a_larger_one(project, factor):
     known = project.write("known.yaml", CliRunner().invoke(main, ["known"]).stdout.replace("TODO", "A bad scale."))
     assert outcome(factor, known=known, seed=1)
     assert not outcome(10, known=known)
+
+
+@pytest.mark.parametrize(("ceiling", "covered"), [(0.2, True), (0.01, False)])
+def test_only_a_gross_fault_of_size_covers_what_it_does_to_an_infinity(ceiling, covered):
+    entry = Entry("known.yaml:1", ("mine",), "bug", "", ("value",), needs=("size",), max_deviation=ceiling)
+    assert (not entry.objection(Fault("nonfinite", ["inf"], "", deviation=1, needs_size=True), "inf")) == covered
+    assert "over the max_deviation" in entry.objection(Fault("size", ["value"], "", deviation=1), "value")
 
 
 def test_an_op_that_seldom_fails_does_not_keep_the_others_from_going_stale(run):

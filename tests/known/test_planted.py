@@ -39,6 +39,12 @@ def test_ten_causes_are_listed_drafted_and_hide_no_further_bug(project, monkeypa
         assert optest.run(op, **options).exit_status == 1, bug
 
 
+@pytest.mark.parametrize("dtypes", ["float16", "float16,bfloat16,float32"])
+def test_one_factor_is_one_cause_though_rounding_blurs_it(dtypes):
+    outcome = optest.run(["tanh", "sigmoid"], planted.planted(), effort="quick", dtypes=dtypes, checks="output")
+    assert [cause.title for cause in causes(outcome.results)] == ["sigmoid, tanh forward: values 1% too large"]
+
+
 def test_a_draft_holds_on_another_seed_and_hides_no_further_bug(project):
     options = {"effort": "quick", "dtypes": "float32", "checks": "output"}
     ops = ["floor", "relu", "abs", "tanh", "erf"]

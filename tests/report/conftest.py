@@ -1,7 +1,7 @@
 import pytest
 
 from optest.report import files
-from tests.report.browsers import DESKTOP, ChromiumTab, firefox, installed
+from tests.report.browsers import DESKTOP, PHONE, ChromiumTab, firefox, installed
 
 
 @pytest.fixture(scope="module")
@@ -21,9 +21,14 @@ def tab(request, tmp_path_factory):
             yield opened
 
 
+@pytest.fixture(params=[DESKTOP, PHONE], ids=["desktop", "phone"])
+def screen(request):
+    return request.param
+
+
 @pytest.fixture
-def show(tab, tmp_path):
-    def open_page(found, suffix="", screen=DESKTOP):
+def show(tab, screen, tmp_path):
+    def open_page(found, suffix=""):
         files.write(found, tmp_path)
         tab.resize(*screen)
         tab.go((tmp_path / "index.html").as_uri() + suffix)

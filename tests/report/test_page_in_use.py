@@ -12,8 +12,6 @@ pytestmark = pytest.mark.slow
 
 SOFTMAX = "mine/softmax/float32/output"
 
-both_screens = pytest.mark.parametrize("screen", [DESKTOP, PHONE], ids=["desktop", "phone"])
-
 
 def failing(*failures, id=SOFTMAX, status="failed", **fields):
     return results(record(id, status, failures=list(failures), **fields))
@@ -29,13 +27,13 @@ def search(page, text):
     page.type(text)
 
 
-def test_ten_causes_fit_the_first_screen_with_the_harmful_on_top(show):
+def test_ten_causes_fit_the_first_screen_with_the_harmful_on_top(show, screen):
     page = show(ten_causes())
     assert page.texts("#failures .class") == [
         *("ordinary values", "ordinary values", "size", "size", "layout", "attr"),
         *("magnitude", "NaN or inf", "empty tensor", "bad arguments"),
     ]
-    assert page.on_screen("[data-cause='9']")
+    assert page.on_screen(f"[data-cause='{9 if screen == DESKTOP else 1}']")
 
 
 def test_the_plainest_case_leads_and_has_the_map(show):
@@ -48,11 +46,10 @@ def test_the_plainest_case_leads_and_has_the_map(show):
     assert "/plain " in page.js("document.querySelector('#failures .repro').textContent")
 
 
-@both_screens
 def test_the_search_is_drawn_as_size_against_size(show, screen):
     lengths = (1, 16, 128, 129, 4096)
     tried = [({"k": 1 + m % 3, "m": m, "n": n}, m <= 128 or n <= 128) for m in lengths for n in lengths]
-    page = show(failing(failure(f"{SOFTMAX}/a", needs="size"), sizes_tried=tried), f"#{SOFTMAX}", screen)
+    page = show(failing(failure(f"{SOFTMAX}/a", needs="size"), sizes_tried=tried), f"#{SOFTMAX}")
 
     def places(kind):
         return page.js(f"[...document.querySelectorAll('dialog .plot .{kind}')].map(each => each.getBBox().x)")
@@ -81,11 +78,10 @@ def test_sampled_elements_are_not_drawn_as_all(show):
     assert "6 of those are wrong. Any of the others may be wrong too." in page.texts("dialog")[0]
 
 
-@both_screens
-def test_a_check_opens_with_its_first_failure_in_view(show, screen):
+def test_a_check_opens_with_its_first_failure_in_view(show):
     reach = {"most_elements": 9, "largest_sizes": {f"axis{n}": 65539 for n in range(9)}, "dropped": {"why " * 50: 3}}
     scalar = Evidence("output", [], 1, [Element([], "1", "2")], ["9"])
-    page = show(failing(failure(f"{SOFTMAX}/a", needs="attr", evidence=scalar), **reach), f"#{SOFTMAX}", screen)
+    page = show(failing(failure(f"{SOFTMAX}/a", needs="attr", evidence=scalar), **reach), f"#{SOFTMAX}")
     assert page.on_screen("dialog .case pre")
     assert page.texts("dialog .class, dialog .values tr") == ["attr", "got expected", "1 2"]
     assert page.count(".map") == 0
@@ -115,9 +111,8 @@ def test_a_failure_with_no_wrong_element_says_what_is_wrong(show, reason):
     assert page.count("figure") == 0
 
 
-@both_screens
-def test_a_link_keeps_the_filters_the_search_and_the_theme(show, screen):
-    page = show(mixed(), screen=screen)
+def test_a_link_keeps_the_filters_the_search_and_the_theme(show):
+    page = show(mixed())
     search(page, "clip")
     page.choose("[name=backend]", "sim")
     page.choose("[name=check]", "backward")
@@ -138,11 +133,10 @@ def test_a_filter_from_another_report_is_ignored(show):
     assert len(shown_checks(show(mixed(), "?backend=other&theme=plaid"))) == 9
 
 
-@both_screens
 @pytest.mark.parametrize("case", ["case-30", "case-70"])
-def test_a_link_to_a_case_shows_it_below_a_close_button(show, screen, case):
+def test_a_link_to_a_case_shows_it_below_a_close_button(show, case):
     many = results(record(SOFTMAX, "failed", [f"case-{number}" for number in range(80)]))
-    page = show(many, f"#{SOFTMAX}/{case}", screen)
+    page = show(many, f"#{SOFTMAX}/{case}")
     assert page.texts("dialog .cause[open] strong") == [case]
     assert page.js("document.querySelector('dialog').scrollTop") > 0
     assert page.on_screen("dialog .cause[open] strong")
@@ -155,6 +149,7 @@ def test_a_link_to_an_absent_case_opens_no_other(show):
     assert "does not hold the case no-such-case" in page.texts("#absent")[0]
 
 
+@pytest.mark.parametrize("screen", [DESKTOP])  # On a phone the panel fills the screen.
 def test_only_a_press_outside_the_panel_closes_it(show):
     page = show(mixed(), f"#{SOFTMAX}")
     box = page.box("#detail-title")
@@ -168,7 +163,7 @@ def test_only_a_press_outside_the_panel_closes_it(show):
 def test_every_backend_is_in_view_with_its_op(show, screen, backends):
     dtypes = ("float16", "bfloat16", "float32", "float64")
     ids = [f"backend_{number}/clip/{dtype}/output" for number in range(backends) for dtype in dtypes]
-    page = show(results(*map(record, ids)), screen=screen)
+    page = show(results(*map(record, ids)))
     page.reveal(".family")
     page.reveal(".family tbody")
     assert page.js("document.documentElement.scrollWidth") <= screen[0]
@@ -238,10 +233,9 @@ def test_an_entry_s_link_is_a_link(show, fields, expected):
     assert page.js("[...document.querySelectorAll('dialog .entry a')].map(link => link.href)") == expected
 
 
-@both_screens
-def test_a_verdict_comes_with_its_terms(show, screen):
+def test_a_verdict_comes_with_its_terms(show):
     terms = {"requires": "d % 16 == 0", "precision": "compute in bfloat16", "smallest_error_caught": 0.004}
-    page = show(results(record(**terms)), screen=screen)
+    page = show(results(record(**terms)))
     page.reveal(".family")
     assert page.texts(".family td") == ["f320.4% requires d % 16 == 0 compute in bfloat16"]
     page.click(".family a")
@@ -254,10 +248,9 @@ def on(device, *ids):
     return results(*map(record, ids), backends={"mine": BackendInfo("mine.py", device)})
 
 
-@both_screens
 @pytest.mark.parametrize(("device", "word"), [("CUDA simulator", "simulator"), ("Triton interpreter", "interpreter")])
 def test_a_stand_in_beside_a_device_is_marked(show, screen, device, word):
-    page = show(merge([on(device, SOFTMAX), on("H100", SOFTMAX)]), screen=screen)
+    page = show(merge([on(device, SOFTMAX), on("H100", SOFTMAX)]))
     assert page.texts(".card h2") == [f"mine@{device} {word}", "mine@H100"]
     page.reveal(".family")
     labels = page.js("[...document.querySelectorAll('td')].map(cell => getComputedStyle(cell, '::before').content)")
