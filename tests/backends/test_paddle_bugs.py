@@ -155,3 +155,15 @@ def test_a_masked_key_keeps_a_weight():
 
 def test_the_gradient_of_a_higher_norm_is_too_small_much_sooner():
     assert gradient(lambda x: paddle.linalg.vector_norm(x, 4), [1e-4]).item() == pytest.approx(0.5, rel=1e-4)
+
+
+def test_a_static_topk_of_an_empty_batch_has_a_negative_size():
+    assert list(paddle.topk(paddle.zeros([0, 7]), 3)[0].shape) == [0, 3]
+    paddle.enable_static()
+    try:
+        with paddle.static.program_guard(program := paddle.static.Program()):
+            values, _ = paddle.topk(paddle.static.data("x", (0, 7), "float32"), 3)
+        [fetched] = paddle.static.Executor().run(program, {"x": np.zeros((0, 7), "f")}, [values], return_numpy=False)
+    finally:
+        paddle.disable_static()
+    assert fetched.shape() == [0, -1]

@@ -1,6 +1,9 @@
 """Each bug in docs/bugs/torch.md, shown with plain torch calls and no optest."""
 
 import math
+import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -262,3 +265,16 @@ def test_a_bfloat16_product_of_odd_inner_size_turns_inf_into_nan():
 
     assert product(2).isposinf().all()
     shows_only_with_avx_512(right=product(1).isposinf().all())
+
+
+@pytest.mark.slow
+def test_a_dilated_convolution_that_meets_only_padding_crashes():
+    script = """
+import torch
+contiguous = torch.ones(2, 2, 1, 1)
+for x in contiguous, contiguous.as_strided(contiguous.shape, (2, 1, 2, 2)):
+    print(torch.conv2d(x, torch.ones(1, 2, 1, 1), torch.ones(1), 2, (0, 1), 2).unique().item(), flush=True)
+"""
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
+    assert ended.stdout.startswith("1.0")
+    shows_on_this_cpu(ended.returncode == -signal.SIGSEGV)

@@ -575,6 +575,14 @@ failures:
     raises: ValueError
     message: k in the topk must >= 1
     reason: topk refuses k=0.
+  - cases: "paddle_static/topk/*/output"
+    where: x.size == 0 and k > 0
+    kind: bug
+    fails_with: exception
+    raises: ValueError
+    message: negative dimensions are not allowed
+    device: cpu
+    reason: In a static graph, the results for an empty x have a size of -1 in place of k.
   - cases: "paddle*/interpolate/*/{output,grad}"
     where: mode == "bilinear" and 1 in size and not align_corners
     kind: bug

@@ -465,6 +465,20 @@ failures:
     cpu: AVX512F
     reason: With AVX-512, g++ 12 stops with an internal error on the code that inductor writes for a short tensor.
 
+  # Crashes
+  - cases: "torch/{conv1d,conv2d}/float32/{output,grad}"
+    where: |
+      step, pad, gap = (np.ravel(each)[-1] for each in (stride, padding, dilation))
+      starts = np.arange(-pad, x.shape[-1] + pad - gap * (weight.shape[-1] - 1), step)
+      places = starts[:, None] + gap * np.arange(weight.shape[-1])
+      return bias is not None and min(step, gap) > 1 and not ((places >= 0) & (places < x.shape[-1])).any()
+    kind: bug
+    fails_with: crash
+    message: SIGSEGV
+    intermittent: true
+    device: cpu
+    reason: oneDNN's channels-last convolution with a bias, a stride and a dilation crashes if it meets only padding.
+
   # Arguments that torch refuses or accepts
   - cases: "torch{,_compile}/take_along_axis/*/error/index_out_of_range"
     kind: bug
