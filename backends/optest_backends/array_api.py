@@ -111,10 +111,11 @@ def backend_for(xp: Any, *, name: str | None = None, device: Any = None, known: 
     backend = Backend(name or xp.__name__, arrays=arrays, errors={ValueError: IndexError}, known=known)
     adapters = _adapters(arrays)
     dtypes = [dtype for dtype in arrays.dtypes if not dtype.startswith("complex")]
+    requirements = {"cast": f"out_dtype in {tuple(dtypes)}"}
     for op, path in _NAMES.items():
         function = xp
         for part in path.split("."):
             function = getattr(function, part, None)
         if function is not None:
-            backend.kernel(op, dtypes)(_kernel(function, adapters.get(op)))
+            backend.kernel(op, dtypes, requires=requirements.get(op))(_kernel(function, adapters.get(op)))
     return backend

@@ -277,4 +277,6 @@ for x in contiguous, contiguous.as_strided(contiguous.shape, (2, 1, 2, 2)):
 """
     ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
     assert ended.stdout.startswith("1.0")
-    shows_on_this_cpu(ended.returncode == -signal.SIGSEGV)
+    if torch.backends.cpu.get_cpu_capability() != "AVX2":
+        pytest.skip("oneDNN has other kernels for this CPU")
+    assert ended.returncode == -signal.SIGSEGV

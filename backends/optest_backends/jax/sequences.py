@@ -14,11 +14,9 @@ _SEGMENTS = {
 }
 
 
-@backend.kernel("sequence_pool")
+@backend.kernel("sequence_pool", requires=f"mode in {tuple(_SEGMENTS)}")
 def sequence_pool(x: Ragged, *, mode: str, value: float) -> Any:
     lengths = x.lod[0]
-    if mode not in _SEGMENTS:
-        raise Unsupported(f"jax.ops has no segment_{mode}")
     if 0 in lengths and (mode != "sum" or value):
         raise Unsupported("jax.ops has no value for an empty segment")
     segments = np.repeat(np.arange(len(lengths)), lengths)

@@ -65,10 +65,10 @@ backend = _backend("paddle", _tensors)
 static = _backend("paddle_static", _programs, max_signatures=12)
 
 
-def kernel(op: str, dtypes: Iterable[str] | None = None) -> Callable[[Function], Function]:
+def kernel(op: str, dtypes: Iterable[str] | None = None, requires: str | None = None) -> Callable[[Function], Function]:
     def register(adapter: Function) -> Function:
-        backend.kernel(op, dtypes)(_declining_absent_dtypes()(adapter))
-        static.kernel(op, dtypes)(_declining_absent_dtypes()(_programs.kernel(adapter)))
+        backend.kernel(op, dtypes, requires=requires)(_declining_absent_dtypes()(adapter))
+        static.kernel(op, dtypes, requires=requires)(_declining_absent_dtypes()(_programs.kernel(adapter)))
         return adapter
 
     return register

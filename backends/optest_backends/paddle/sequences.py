@@ -7,10 +7,9 @@ from optest import Ragged
 from optest_backends.paddle.base import Tensor, kernel, lacks
 
 
-@kernel("sequence_pool")
+@kernel("sequence_pool", requires="mode in ('sum', 'mean', 'max')")
 def sequence_pool(x: Ragged, *, mode: str, value: float) -> Tensor:
     lengths = x.lod[0]
-    lacks(mode not in ("sum", "mean", "max"), f"segment_{mode}")
     lacks(0 in lengths and value, "value but 0 for an empty segment")
     lacks(not lengths or not lengths[-1], "way to state empty segments after the last row")
     segments = paddle.to_tensor(np.repeat(np.arange(len(lengths)), lengths))

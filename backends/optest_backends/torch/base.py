@@ -63,10 +63,10 @@ def _declining_absent_dtypes(adapter: Adapter) -> Adapter:
     return call
 
 
-def kernel(op: str, dtypes: Iterable[str] | None = None) -> Callable[[Function], Function]:
+def kernel(op: str, dtypes: Iterable[str] | None = None, requires: str | None = None) -> Callable[[Function], Function]:
     def register(adapter: Function) -> Function:
-        backend.kernel(op, dtypes)(_declining_absent_dtypes(adapter))
-        compiled.kernel(op, dtypes)(_declining_absent_dtypes(through_inductor(adapter)))
+        backend.kernel(op, dtypes, requires=requires)(_declining_absent_dtypes(adapter))
+        compiled.kernel(op, dtypes, requires=requires)(_declining_absent_dtypes(through_inductor(adapter)))
         return adapter
 
     return register

@@ -210,7 +210,8 @@ failures:
     max_error: 10
     intermittent: true
     reason: The backward scans positive and negative cotangents apart in the half type, and their long sums cancel.
-  - cases: "torch/sequence_pool/*/grad/*mode=max*"
+  - cases: "torch/sequence_pool/*/grad"
+    where: mode == "max"
     kind: bug
     fails_with: subgradient
     intermittent: true

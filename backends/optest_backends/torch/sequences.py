@@ -17,8 +17,7 @@ def sequence_pad(x: Ragged, *, length: int | None, value: float) -> tuple[Tensor
     return pad_sequence(x.data.split(x.lod[0]), batch_first=True, padding_value=value), _lengths(x)
 
 
-@kernel("sequence_pool")
+@kernel("sequence_pool", requires="mode not in ('sqrt', 'first', 'last')")
 def sequence_pool(x: Ragged, *, mode: str, value: float) -> Tensor:
-    lacks(mode in ("sqrt", "first", "last"), f"{mode} in segment_reduce")
     lacks(0 in x.lod[0] and (mode != "sum" or value), "value for an empty sequence in segment_reduce")
     return torch.segment_reduce(x.data, mode, lengths=_lengths(x))
