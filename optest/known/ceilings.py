@@ -15,6 +15,8 @@ _HEADROOM_FOR_SEARCHED = 100.0
 """Where only searched cases fail. Another seed has other sizes and other kinds of value."""
 _GROSS = 1.0
 """How far a result that is simply wrong lies off is a matter of luck, so no ceiling would hold."""
+_GROSS_AT_A_SIZE = 0.1
+"""A fault that drops some elements is as large as those happen to be, and the search tries many kinds of value."""
 _SAME_FACTOR = 1.5
 """Rounding adds to the error of a wrong factor, by less than this."""
 _ALIKE = 3.0
@@ -50,4 +52,5 @@ def _ceiling(findings: list[Finding]) -> float | None:
     # A wrong factor is the same on every seed, however large it is. Zeros in place of values are one.
     if (excess := abs(common_excess(findings) or 0)) and max(seen) <= _SAME_FACTOR * excess:
         return min(ceiling, _HEADROOM * max(excess, rounding))
-    return ceiling if ceiling < _GROSS else None
+    needs_size = any(each.failure.needs == "size" for each in findings)
+    return ceiling if ceiling < (_GROSS_AT_A_SIZE if needs_size else _GROSS) else None
