@@ -101,6 +101,7 @@ def test_generated_cases_find_the_real_bugs(which, op, kind, case):
 def test_each_command_on_the_page_shows_its_bug(command):
     op, *words = shlex.split(command)
     options = dict(zip(words[::2], words[1::2], strict=True))
-    record = check(backend, op, options["--dtype"], options["--check"], options["--case"])
+    which = static if options["-b"] == "paddle_static" else backend
+    record = check(which, op, options["--dtype"], options["--check"], options["--case"])
     assert record.cases_run == 1
     assert record.status == "failed" or op in ("sqrt", "cast")  # These two depend on the CPU.

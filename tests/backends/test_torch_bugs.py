@@ -29,9 +29,8 @@ def shows_in_x86_vectors(wrong):
 def shows_only_with_avx_512(right):
     """Which of its extensions it takes is not known, so only the right result under AVX2 can be demanded."""
     capability = torch.backends.cpu.get_cpu_capability()
-    if capability == "AVX2":
-        assert right
-    elif right:
+    assert right or capability != "AVX2"
+    if right:
         pytest.skip(f"it does not show with {capability}")
 
 

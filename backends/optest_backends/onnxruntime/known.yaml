@@ -185,6 +185,7 @@ failures:
     where: scale == 0 or query.size == 0
     kind: convention
     fails_with: exception
+    message: must be greater than 0
     device: cpu
     reason: The kernel refuses a scale of 0, an empty batch and a sequence of no queries.
 
@@ -192,11 +193,13 @@ failures:
   - cases: "onnxruntime/{all,any}/bool/output/*empty*"
     kind: bug
     fails_with: exception
+    message: not defined for empty set with bool type
     device: cpu
     reason: ReduceMin and ReduceMax raise on an empty set of bools, though ONNX defines the result.
   - cases: "onnxruntime/{cross_entropy,group_norm}/{float16,float32,float64}/output/*empty-n"
     kind: bug
     fails_with: exception
+    message: cannot be reshaped to the requested shape
     device: cpu
     reason: The operator is expanded into a Reshape with -1, which an empty batch breaks.
   - cases: "onnxruntime/mean/{float16,float32,float64}/output/*empty*"

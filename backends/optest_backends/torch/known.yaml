@@ -488,6 +488,7 @@ failures:
   - cases: "torch/sequence_pool/*/{output,grad}/*empty-sequences"
     kind: bug
     fails_with: exception
+    message: Expected reduction dim to be specified
     reason: segment_reduce takes the minimum of the lengths, which raises for a batch of no sequences.
   - cases: "torch/quantize_linear/float32/output"
     where: axis % x.ndim > 1
@@ -500,14 +501,17 @@ failures:
   - cases: "torch/{quantile,median}/*/{output,grad}/*empty-axis*"
     kind: convention
     fails_with: exception
+    message: input tensor must be non-empty
     reason: quantile refuses an empty tensor, even where the reduced axis is not the empty one.
   - cases: "torch/vector_norm/*/{output,grad}/*ord=inf*empty-axis*"
     kind: convention
     fails_with: exception
+    message: cannot compute the inf norm
     reason: vector_norm refuses the inf norm of nothing, where the spec gives 0.
   - cases: "torch/sequence_pad/*/{output,grad}/*empty-sequences"
     kind: convention
     fails_with: exception
+    message: received an empty list of sequences
     reason: pad_sequence refuses a batch of no sequences.
   - cases: "torch/group_norm/*/output"
     where: &one_value len(x) == 1 and x.size == num_groups
