@@ -64,7 +64,9 @@ def _reduce(ufunc: np.ufunc, x: Any, axis: Any = 0, dtype: Any = None, *, keepdi
     result = result if ufunc.__name__ in EXACT else tape.rounded(result)
     spread = partial(_spread_over, shape=x.shape, axis=axis, keepdims=keepdims)
     if ufunc is np.add:
-        total = x.step(result, [x], lambda gradient: [spread(gradient)])
+        # A sum of one term comes back through no broadcast, but a kernel rounds there as it does for any length.
+        alone = np.size(result) == x.size
+        total = x.step(result, [x], lambda gradient: [spread(tape.rounded(gradient) if alone else gradient)])
         total.is_sum = True
         return total
     if ufunc is np.multiply:

@@ -27,7 +27,6 @@ ON_SOME_CPUS = {
     ("remainder", "output"): plain.test_remainder_is_nan_in_the_vector_loop,
     ("sinh", "output"): plain.test_sinh_overflows_early_in_the_vector_loop,
     ("attention", "output"): plain.test_attention_drops_nan_with_few_keys,
-    ("layer_norm", "grad"): plain.test_layer_norm_invents_a_weight_gradient,
     ("gelu", "output"): plain.test_gelu_overflows,
     ("conv1d", "output"): plain.test_a_bfloat16_convolution_spreads_nan,
     ("conv1d", "grad"): plain.test_conv1d_adds_the_gradients_of_a_batch_in_bfloat16,

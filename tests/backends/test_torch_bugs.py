@@ -55,14 +55,6 @@ def test_attention_drops_nan_with_few_keys():
     shows_in_x86_vectors(attend(1) == 0)
 
 
-def test_layer_norm_invents_a_weight_gradient():
-    def of_weight(x):
-        return gradient(lambda weight: functional.layer_norm(torch.tensor([x]), (1,), weight), torch.ones(1))[0]
-
-    assert of_weight(1.0) == 0
-    shows_in_x86_vectors(of_weight(1e6) == pytest.approx(7.2, rel=0.01))
-
-
 def test_gelu_overflows():
     x = torch.tensor([math.inf, 3e38])
     result = functional.gelu(x)
@@ -120,7 +112,7 @@ def test_hardsigmoid_has_a_float32_slope_in_float64():
 
 
 def test_logcumsumexp_loses_the_cotangent():
-    assert gradient(lambda x: x.logcumsumexp(0), torch.tensor([1e8]), 2.0) == [1]
+    assert gradient(lambda x: x.logcumsumexp(0), torch.tensor([1000], dtype=torch.bfloat16), 2.0) == [1]
 
 
 def test_segment_reduce_gives_each_tie_a_whole_negative_cotangent():

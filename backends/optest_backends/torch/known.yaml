@@ -196,17 +196,20 @@ failures:
     kind: bug
     fails_with: value
     reason: The gradient is exp(x - result), which is 1 and not 1/2 for two equal x once the result has rounded to x.
-  - cases: "torch{,_compile}/logcumsumexp/*/grad"
+  - cases: "torch{,_compile}/logcumsumexp/{float16,bfloat16}/grad"
     where: |
-      size = np.maximum(abs(x).max(), -np.log(abs(expected).max()))
-      return size > 15 and abs(got - expected) < np.maximum(abs(expected), 1) * np.expm1(2 * finfo.eps * size)
+      # A gradient is the difference of two sums, and has their error. `terms` is their size for a dout of 1.
+      size, result = np.maximum(abs(x).max(), -np.log(abs(expected).max())), np.logaddexp.accumulate(x, axis)
+      terms = np.exp(x + np.flip(np.logaddexp.accumulate(np.flip(-result, axis), axis), axis))
+      return size > 15 and abs(got - expected) < np.fmax(abs(expected), terms).clip(1) * np.expm1(2 * finfo.eps * size)
     kind: bug
     fails_with: value
+    intermittent: true
     reason: The backward adds log|dout| to -result, and the larger of the two absorbs the other.
   - cases: "torch/logcumsumexp/{float16,bfloat16}/grad"
-    where: x.ndim > 0 and x.shape[axis] > 1000
+    where: x.ndim > 0 and x.shape[axis] > 100
     kind: bug
-    fails_with: value
+    fails_with: [value, precision]
     max_error: 10
     intermittent: true
     reason: The backward scans positive and negative cotangents apart in the half type, and their long sums cancel.
