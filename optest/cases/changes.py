@@ -86,6 +86,11 @@ class Changes:
             yield from (f"after-{name}={size}" for name, size in self.earlier.items())
 
 
+def differing(attrs: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of `attrs` that are not as in `own`. By their text, since 1 equals True and NaN equals nothing."""
+    return {name: value for name, value in attrs.items() if repr(value) != repr(own[name])}
+
+
 def _spelt(value: Any) -> str:
     is_word = isinstance(value, str) and _read(quote(value)) == value
     return quote(value if is_word else repr(value).replace(", ", ","), safe="[],")

@@ -9,7 +9,7 @@ import numpy as np
 from optest.cases import changes
 from optest.cases.build import Recipe, build
 from optest.cases.calibration import calibrating
-from optest.cases.changes import Changes
+from optest.cases.changes import Changes, differing
 from optest.cases.corners import named_recipes, quick_ones
 from optest.cases.effort import TIERS, Effort
 from optest.cases.fitting import Fitter, Point, is_contiguous
@@ -116,8 +116,7 @@ class Plan:
             fitter, own = Fitter(self.requirement, self.spec, form.template, self.dtype), form.template.source.attrs
             point = fitter.fit(Point(wanted.sizes, own, finite=False))
             if point and all(point.sizes[name] == size for name, size in sizes.items()):
-                attrs = {name: value for name, value in point.attrs.items() if repr(value) != repr(own[name])}
-                wanted = Changes(point.sizes, attrs, finite=point.finite)
+                wanted = Changes(point.sizes, differing(point.attrs, own), finite=point.finite)
         return wanted.applied_to(form.recipe)
 
     def _at_asked_sizes(self) -> Iterator[Recipe]:
@@ -171,7 +170,7 @@ class Plan:
             sizes = within_cost(form, sizes, _FITTED_COST, fitter, point.attrs)
         return Changes(
             sizes={name: size for name, size in sizes.items() if size != recipe.sizes[name]},
-            attrs={name: value for name, value in point.attrs.items() if repr(value) != repr(source.attrs[name])},
+            attrs=differing(point.attrs, source.attrs),
             finite=point.finite and not start.finite,
         ).applied_to(recipe)
 

@@ -33,7 +33,7 @@ from optest.spec.model import OpSpec
 from optest.triton.work import Meter, TooManySteps
 
 # The first few cases are called twice, and so are those with a long axis, where a race has the most room.
-_REPEATED_CASES = 2
+_REPEATED_CASES, _LARGEST_REPEATED = 2, 1 << 20
 _REPEATED_SIZES = range(4096, 20_000)
 # Each death costs a new process. After these many of one class, the cases that are likely to add more are not run.
 _DEATHS_OF_A_CLASS, _MOST_DEATHS = 3, 12
@@ -234,7 +234,8 @@ class _Run:
 
     def _verdict(self, recipe: Recipe, trial: Trial) -> Verdict:
         long = recipe.measures_length and trial.elements in _REPEATED_SIZES
-        repeated = trial.check != "error" and (self.record.cases_run < _REPEATED_CASES or long)
+        early = self.record.cases_run < _REPEATED_CASES and not (recipe.searched and trial.elements > _LARGEST_REPEATED)
+        repeated = trial.check != "error" and (early or long)
         wanted = (recipe.declared and not recipe.changed) or recipe.asked or recipe.name == self.only
         with self.meter.case(bounded=not (wanted or self.settings.all_cases)):
             return self.attempts.verdict(recipe.name, trial, watched=True, repeated=repeated)

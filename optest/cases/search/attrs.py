@@ -9,6 +9,7 @@ from numbers import Real
 from typing import Any
 
 from optest.cases.build import Recipe, build
+from optest.cases.changes import differing
 from optest.cases.evaluation import evaluate
 from optest.cases.search.forms import Form
 from optest.cases.survey import AXIS_NAMES
@@ -53,7 +54,7 @@ def _unchecked_attrs(spec: OpSpec) -> set[str]:
         template = make_template(spec, case)
         with suppress(Rejected):
             evaluate(spec, build(spec, Recipe(case.name, template, template.sizes, declared=True), case.dtypes[0], 0))
-            unchecked.update(name for name, value in case.attrs.items() if repr(value) != repr(spec.attrs[name]))
+            unchecked.update(differing(case.attrs, spec.attrs))
     return unchecked
 
 

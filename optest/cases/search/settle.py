@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from optest.cases.build import earlier_sizes
-from optest.cases.changes import Changes
+from optest.cases.changes import Changes, differing
 from optest.cases.fitting import Fitter, Point, is_contiguous
 from optest.cases.search.attrs import in_order
 from optest.cases.search.forms import Form
@@ -71,8 +71,7 @@ def _fitted(fitter: Fitter, form: Form, changes: Changes) -> Changes | None:
     point = fitter.fit(Point(changes.sizes, {**own, **changes.attrs}, contiguous, finite=False))
     if point is None:
         return None
-    attrs = {name: value for name, value in point.attrs.items() if repr(value) != repr(own[name])}
-    changes = replace(changes, sizes=point.sizes, attrs=attrs, finite=point.finite)
+    changes = replace(changes, sizes=point.sizes, attrs=differing(point.attrs, own), finite=point.finite)
     return changes if point.contiguous == contiguous else replace(changes, layouts={}, cotangent_layout="")
 
 
