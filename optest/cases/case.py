@@ -20,10 +20,14 @@ class _Seed(ISeedSequence):
 
     text: str
 
-    @lru_cache(maxsize=4096)  # noqa: B019 - bounded, and equal seeds share an entry
     def generate_state(self, n_words: int, dtype: Any = np.uint32) -> Array:
-        digest = blake2b(self.text.encode(), digest_size=8).digest()
-        return np.random.SeedSequence(int.from_bytes(digest)).generate_state(n_words, dtype)
+        return _state(self.text, n_words, dtype)
+
+
+@lru_cache(maxsize=4096)
+def _state(text: str, words: int, dtype: Any) -> Array:
+    digest = blake2b(text.encode(), digest_size=8).digest()
+    return np.random.SeedSequence(int.from_bytes(digest)).generate_state(words, dtype)
 
 
 def seeded(*parts: object) -> np.random.Generator:

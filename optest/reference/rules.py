@@ -25,6 +25,7 @@ def _elementwise(ufunc: np.ufunc, *operands: Any) -> Traced:
         tape.constants += np.ravel(factor)[-_MOST_CONSTANTS_OF_AN_ARRAY:].tolist()
     root_or_product = "power" in name and not traced[1] and np.ndim(values[1]) == 0 and 2 * values[1] % 1 == 0
     tape.constants += [nan] * (name in TRANSCENDENTAL and not root_or_product)
+    centres = name == "subtract" and traced[1] and operands[1].is_mean
     log_of_sum = name in ("log", "log1p") and first.is_sum
     exact = name in EXACT or (any(map(scales_exactly, factors)) and (name == "multiply" or traced[0]))
     result = np.asarray(ufunc(*values) if exact else tape.rounded(ufunc(*values)))
@@ -38,9 +39,14 @@ def _elementwise(ufunc: np.ufunc, *operands: Any) -> Traced:
         if tape.noise and name == "divide" and traced[1] and np.size(saved[1]) < y.size:
             incoming[1] = gradient + tape.noise.of_a_normaliser(gradient, y.shape)
         pairs = zip(incoming, slopes, strict=True)
-        return [None if slope is None else _product(each, slope, exact, tape.rounded) for each, slope in pairs]
+        parts = [None if slope is None else _product(each, slope, exact, tape.rounded) for each, slope in pairs]
+        if tape.noise and centres:
+            parts[1] = tape.unless_cancelled(parts[1], np.shape(saved[1]))
+        return parts
 
-    return first.step(result, operands, pull, result, *values)
+    traced_result = first.step(result, operands, pull, result, *values)
+    traced_result.is_mean = name == "divide" and first.is_sum and not traced[1]
+    return traced_result
 
 
 def _product(gradient: Array, slope: Any, exact: bool, rounded: Callable[[Any], Any]) -> Any:

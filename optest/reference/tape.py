@@ -18,7 +18,7 @@ CONSTANT = 0
 """The place of every value that depends on no input."""
 # The tape keeps each intermediate value and its gradient, so this is 1 GiB.
 _MOST_ELEMENTS = 1 << 26
-_RESIDUE, _SAMPLE = 2.0**-32, 512
+_RESIDUE, _CANCELLED, _SAMPLE = 2.0**-32, 2.0**-20, 512
 
 Places = int | Array
 """Those of an array's elements; or the first, where they follow one another in C order."""
@@ -90,6 +90,11 @@ class Tape:
         """
         residue = self.noise and np.abs(gradient).max(initial=0) <= _RESIDUE * self._largest_gradient
         return np.zeros_like(gradient) if residue else gradient
+
+    def unless_cancelled(self, part: Array, shape: tuple[int, ...]) -> Array:
+        """The same for a mean, where the terms of its gradient cancel, as they do in a variance."""
+        total, size = self._fitted(part, shape), self._fitted(np.abs(part), shape)
+        return np.where(np.abs(total) <= _CANCELLED * size, 0, total)
 
     def gradients(self, seeds: Sequence[tuple[Places, Array]]) -> Array:
         """The gradient at each place, given those at the results."""

@@ -9,14 +9,6 @@ reference: |
   deviation = x - total / n
   return np.sqrt((deviation**2).sum(axes, keepdims=keepdims) / max(n - correction, 0))
 grad: [x]
-grad_floor:
-  reason: >-
-    Kernels take the slope as (x - mean) / (std * (n - correction)), which keeps the mean's rounding. The reference's
-    own backward takes it out again.
-  scale: |
-    over = dict(axis=None if axis is None else tuple(np.ravel(axis)), keepdims=keepdims)
-    n = x.size // max(x.sum(**over).size, 1)
-    return np.nan_to_num(2 * np.abs(x.mean(**over)) / (x.std(ddof=correction, **over) * (n - correction)), posinf=0)
 grad_undefined:
   reason: Equal elements are a kink, and the rounding of their mean decides from which side a kernel sees it.
   where: |

@@ -4,9 +4,10 @@ inputs: [x]
 attrs: {axis: null, keepdims: false, correction: 0}
 reference: |
   axes = None if axis is None else tuple(np.ravel(axis))
-  total = x.sum(axes, keepdims=True)
-  n = x.size // max(total.size, 1)
-  deviation = x - total / n
+  # Starting from one of the values makes the mean of equal ones exact.
+  peak = x.max(axes, keepdims=True, initial=-np.inf)
+  n = x.size // max(peak.size, 1)
+  deviation = x - (peak + (x - peak).sum(axes, keepdims=True) / n)
   return (deviation**2).sum(axes, keepdims=keepdims) / max(n - correction, 0)
 grad: [x]
 undefined:

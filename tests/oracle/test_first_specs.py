@@ -163,3 +163,23 @@ def test_a_torch_reference_allows_for_a_backward_that_starts_from_the_saved_outp
     torch.manual_seed(0)
     example = [torch.randn(shape).to(getattr(torch, dtype)).requires_grad_() for shape in ((300, 3), (3, 200))]
     assert optest.check(Flash.apply, reference, example, effort="quick")
+
+
+def test_a_backward_may_keep_the_rounding_of_its_mean(tmp_path):
+    spec = spec_from(
+        tmp_path,
+        """
+        op: mine
+        inputs: [x]
+        reference: np.std(x, -1)
+        grad: [x]
+        cases:
+          pairs: {inputs: {x: {shape: [2000, 2], uniform: [1, 1.1]}}}
+        """,
+    )
+
+    def backward(dout, x, factor=1):
+        return dout[:, None] * (x - x.mean(-1, keepdims=True)) / (2 * factor * widen(x).std(-1, keepdims=True))
+
+    assert_passes(check(spec, backward=lambda *x: backward(*x).astype(np.float32), only="pairs"))
+    assert check(spec, backward=lambda *x: backward(*x, 1.001).astype(np.float32), only="pairs").failures

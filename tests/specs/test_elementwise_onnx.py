@@ -45,7 +45,10 @@ def clip(case):
 
 def cast(case):
     name = onnx.helper.tensor_dtype_to_np_dtype(case.attrs["to"]).name
-    return dtypes.round_to(reference("cast", *case.inputs, out_dtype=name), name)
+    values = reference("cast", *case.inputs, out_dtype=name)
+    # ONNX saturates casts to float8 unless it is told not to.
+    saturates = name.startswith("float8") and case.attrs.get("saturate", 1)
+    return dtypes.DTYPES[name].saturate(values) if saturates else dtypes.round_to(values, name)
 
 
 def divide(case):

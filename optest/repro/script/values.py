@@ -60,5 +60,5 @@ def _contiguous(array: Array) -> str:
         return f"put({full}, {{{others}}})" if places else full
     if array.size <= _MOST_LISTED:
         return f"np.array({nested(array)}, {dtype})"
-    lines = wrap(b64encode(zlib.compress(array.tobytes(), 9)).decode(), _LINE)
+    lines = wrap(b64encode(zlib.compress(array.tobytes())).decode(), _LINE)
     return f"unpack({array.shape}, {dtype}, (\n" + "".join(f'    "{line}"\n' for line in lines) + "))"
