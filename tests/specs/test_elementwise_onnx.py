@@ -45,6 +45,8 @@ def clip(case):
 
 def cast(case):
     name = onnx.helper.tensor_dtype_to_np_dtype(case.attrs["to"]).name
+    if name == "float8_e8m0fnu":
+        return None  # ONNX rounds up to it, and not to the nearest.
     values = reference("cast", *case.inputs, out_dtype=name)
     # ONNX saturates casts to float8 unless it is told not to.
     saturates = name.startswith("float8") and case.attrs.get("saturate", 1)
