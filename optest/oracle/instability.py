@@ -5,13 +5,14 @@ from functools import cached_property
 import numpy as np
 
 from optest.cases.evaluation import quietly
-from optest.dtypes import Array, is_float, typical_size
+from optest.dtypes import DTYPES, Array, is_float, typical_size
 from optest.oracle.model import FORMULA_ROUNDINGS, ErrorModel
 from optest.oracle.sensitivity import UNIT, Sensitivity
 
 _DRAWS = 4
 # A change this many times what the slope predicts is a jump, or a square.
 _NONLINEAR = 8
+_FINE = DTYPES["float32"].eps
 _POLE_STEPS = (2.0**-27, 2.0**-23, 2.0**-19)
 _POLE_CHANGE = 1e-5
 
@@ -27,12 +28,17 @@ class Instability:
         That is a threshold on a sum, a quantiser's boundary, or the variance of equal values around a rounded mean.
         An op with no rounding step, such as floor or argmax, has no such element.
         """
-        step = FORMULA_ROUNDINGS * model.rounding + summing
+        # A kernel may round far less than it is allowed to. Beside the larger step, a small leap looks like a slope.
+        steps = {FORMULA_ROUNDINGS * rounding + summing for rounding in (model.rounding, min(model.rounding, _FINE))}
+        margin = slack + model.storing(np.asarray(got, np.float64))
+        return np.any([self._explains_at(step, number, index, got, margin) for step in steps], axis=0)
+
+    def _explains_at(self, step: float, number: int, index: Array, got: Array, slack: Array) -> Array:
         low, high = (each[index] for each in self._range(step)[number])
         want = self._computation.results[number].ravel()[index]
         linear = self._sensitivity.formula[number][index] * (step / UNIT)
         leaps = (high > low) & ~(high - low <= 2 * _NONLINEAR * linear)
-        margin = slack + model.storing(np.asarray(got, np.float64))
+        margin = slack + 2 * linear
         return np.asarray((leaps & (got >= low - margin) & (got <= high + margin)) | (np.isnan(want) & (high >= low)))
 
     def _range(self, step: float) -> list[tuple[Array, Array]]:

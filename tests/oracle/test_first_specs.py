@@ -183,3 +183,16 @@ def test_a_backward_may_keep_the_rounding_of_its_mean(tmp_path):
 
     assert_passes(check(spec, backward=lambda *x: backward(*x).astype(np.float32), only="pairs"))
     assert check(spec, backward=lambda *x: backward(*x, 1.001).astype(np.float32), only="pairs").failures
+
+
+@pytest.mark.parametrize(("dtype", "name"), [("bfloat16", "ties"), ("float32", "ties-n-4099")])
+def test_a_quantiser_may_scale_its_levels_back(tmp_path, dtype, name):
+    reference = "np.round(x / (np.abs(x).max(-1, keepdims=True) / 7)) * (np.abs(x).max(-1, keepdims=True) / 7)"
+    spec = spec_from(tmp_path, f"op: mine\ninputs: {{x: {{shape: [rows, n]}}}}\nreference: {reference}")
+
+    def kernel(x, rounding=np.round):
+        scale = np.abs(x.astype(np.float32)).max(-1, keepdims=True) / 7
+        return round_to(rounding(x.astype(np.float32) / scale) * scale, dtype)
+
+    assert not check(spec, kernel, dtype=dtype, only=name).failures
+    assert check(spec, lambda x: kernel(x, np.floor), dtype=dtype, only="ordinary").failures
