@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -57,7 +58,8 @@ def command(problem: str, solution: str, sizes: list[str], any_shape: bool, comp
     options = replace(options, report=folder, dtypes=dtypes, sizes=(), case=None, shard=None, known=())
     job = session.Job(problem, solution, read_sizes(sizes), options, any_shape, compute, ["optest", *sys.argv[1:]])
     outputs.prepare(options)
-    with interruptible() as stop:
+    # The model runs hundreds of times, and would repeat each of its warnings.
+    with interruptible() as stop, warnings.catch_warnings(action="ignore"):
         results = session.run(job, stop)
         try:
             outputs.write(results, options)

@@ -112,6 +112,11 @@ def test_a_problem_that_is_too_large_is_refused_with_sizes_that_fit(check):
     assert check(RIGHT, "--max-elements", "1000", *run.output.split()[-2:], problem=huge).exit_code == 0
 
 
+def test_the_sizes_that_fit_keep_their_proportions(check):
+    huge = PROBLEM.replace("batch_size = 4", "batch_size = 2**20").replace("features = 24", "features = 2**18")
+    assert check(RIGHT, "--max-elements", "50000", problem=huge).output.endswith("batch_size=256,features=64\n")
+
+
 @pytest.mark.parametrize(
     ("options", "more", "cause"),
     [
