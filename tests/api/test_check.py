@@ -26,7 +26,7 @@ def scale(x, weight, factor=2.0):
 
 
 def softmax(x):
-    exps = np.exp(x.astype(np.float32) - x.max(-1, keepdims=True))
+    exps = np.exp(x.astype(np.float32) - x.max(-1, keepdims=True, initial=-np.inf))
     return (exps / exps.sum(-1, keepdims=True, dtype=np.float32)).astype(x.dtype)
 
 
