@@ -88,7 +88,8 @@ class Tape:
 
         Kernels leave that gradient out. Passing it on would undo the noise on the largest element's own.
         """
-        residue = self.noise and np.abs(gradient).max(initial=0) <= _RESIDUE * self._largest_gradient
+        # A row that is all masked has a NaN here.
+        residue = self.noise and not (np.abs(gradient) > _RESIDUE * self._largest_gradient).any()
         return np.zeros_like(gradient) if residue else gradient
 
     def unless_cancelled(self, part: Array, shape: tuple[int, ...]) -> Array:

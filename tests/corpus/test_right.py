@@ -97,7 +97,12 @@ def test_a_step_wider_than_the_root_of_eps_does_not_condemn_layer_norm():
     assert_passes(running.run_right("layer_norm", "float32", "grad", "sequential", seed=12, only="large-equal-d-2"))
 
 
-def test_a_saturated_attention_may_subtract_the_sum_over_its_saved_output():
-    name = "search-plain@b=1+key_heads=1+sharing=1+queries=129+d=131+keys=3+dv=261+causal:True+scale:1.0"
-    for seed in range(3):
-        assert not running.run_right("attention", "float32", "grad", "blocked-online", only=name, seed=seed).failures
+@pytest.mark.parametrize(
+    "name",
+    [
+        "search-plain@b=1+key_heads=1+sharing=1+queries=129+d=131+keys=3+dv=261+causal:True+scale:1.0",
+        "search-masked@b=1+key_heads=1+sharing=1+queries=144+d=160+keys=2+dv=129+causal:True+scale:1.0",
+    ],
+)
+def test_a_saturated_attention_may_subtract_the_sum_over_its_saved_output(name):
+    assert_passes(running.run_right("attention", "float32", "grad", "blocked-online", only=name))
