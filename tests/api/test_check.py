@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -176,16 +178,15 @@ def test_a_bad_call_gets_one_line(call, options, cause):
 
 
 @pytest.mark.slow
-def test_results_join_pytests_report(pytester):
-    pytester.makepyfile(
-        test_mine="""
-        import numpy as np, optest
-        def test_negative():
-            optest.check(lambda x: 0 * x, np.negative, (np.ones(3),))
-        """
+def test_results_join_pytests_report(tmp_path):
+    (tmp_path / "test_mine.py").write_text(
+        "import numpy as np, optest\n"
+        "def test_negative():\n"
+        "    optest.check(lambda x: 0 * x, np.negative, (np.ones(3),))\n"
     )
-    run = pytester.runpytest_subprocess("--optest-report", "out", "--optest-effort", "quick")
-    run.assert_outcomes(failed=1)
-    (record,) = json.loads((pytester.path / "out" / "results.json").read_text())["results"]
+    command = [sys.executable, "-m", "pytest", "--optest-report", "out", "--optest-effort", "quick"]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert (run.returncode, "1 failed" in run.stdout.splitlines()[-1]) == (1, True), run.stdout
+    (record,) = json.loads((tmp_path / "out" / "results.json").read_text())["results"]
     assert (record["backend"], record["op"], record["status"]) == ("test_negative", "negative", "failed")
     assert any(failure.get("smallest") for failure in record["failures"])
