@@ -31,7 +31,7 @@ class Instability:
         # A kernel may round far less than it is allowed to. Beside the larger step, a small leap looks like a slope.
         steps = {FORMULA_ROUNDINGS * rounding + summing for rounding in (model.rounding, min(model.rounding, _FINE))}
         margin = slack + model.storing(np.asarray(got, np.float64))
-        return np.any([self._explains_at(step, number, index, got, margin) for step in steps], axis=0)
+        return np.asarray(np.any([self._explains_at(step, number, index, got, margin) for step in steps], axis=0))
 
     def _explains_at(self, step: float, number: int, index: Array, got: Array, slack: Array) -> Array:
         low, high = (each[index] for each in self._range(step)[number])

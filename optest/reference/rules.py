@@ -40,7 +40,7 @@ def _elementwise(ufunc: np.ufunc, *operands: Any) -> Traced:
             incoming[1] = gradient + tape.noise.of_a_normaliser(gradient, y.shape)
         pairs = zip(incoming, slopes, strict=True)
         parts = [None if slope is None else _product(each, slope, exact, tape.rounded) for each, slope in pairs]
-        if tape.noise and centres:
+        if tape.noise and centres and parts[1] is not None:
             parts[1] = tape.unless_cancelled(parts[1], np.shape(saved[1]))
         return parts
 
