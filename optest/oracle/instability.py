@@ -12,6 +12,7 @@ from optest.oracle.sensitivity import UNIT, Sensitivity
 _DRAWS = 4
 # A change this many times what the slope predicts is a jump, or a square.
 _NONLINEAR = 8
+_SWITCH = 0.1
 _FINE = DTYPES["float32"].eps
 _POLE_STEPS = (2.0**-27, 2.0**-23, 2.0**-19)
 _POLE_CHANGE = 1e-5
@@ -34,12 +35,24 @@ class Instability:
         return np.asarray(np.any([self._explains_at(step, number, index, got, margin) for step in steps], axis=0))
 
     def _explains_at(self, step: float, number: int, index: Array, got: Array, slack: Array) -> Array:
-        low, high = (each[index] for each in self._range(step)[number])
+        low, high, linear, leaps = self._leaps(step, number, index)
         want = self._computation.results[number].ravel()[index]
-        linear = self._sensitivity.formula[number][index] * (step / UNIT)
-        leaps = (high > low) & ~(high - low <= 2 * _NONLINEAR * linear)
         margin = slack + 2 * linear
         return np.asarray((leaps & (got >= low - margin) & (got <= high + margin)) | (np.isnan(want) & (high >= low)))
+
+    def switches(self, model: ErrorModel) -> list[Array]:
+        """Elements that a rounding can turn into quite another value, as when it decides which of two keys wins."""
+        found = []
+        for number, result in enumerate(self._computation.results):
+            low, high, _, leaps = self._leaps(FORMULA_ROUNDINGS * model.rounding, number, np.arange(result.size))
+            found.append(leaps & (high - low > _SWITCH * (np.abs(result.ravel()) + typical_size(result))))
+        return found
+
+    def _leaps(self, step: float, number: int, index: Array) -> tuple[Array, Array, Array, Array]:
+        """The lowest and highest values under noise, the change that the slope predicts, and where it is far less."""
+        low, high = (each[index] for each in self._range(step)[number])
+        linear = self._sensitivity.formula[number][index] * (step / UNIT)
+        return low, high, linear, (high > low) & ~(high - low <= 2 * _NONLINEAR * linear)
 
     def _range(self, step: float) -> list[tuple[Array, Array]]:
         if step not in self._ranges:

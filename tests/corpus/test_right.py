@@ -106,3 +106,7 @@ def test_a_step_wider_than_the_root_of_eps_does_not_condemn_layer_norm():
 )
 def test_a_saturated_attention_may_subtract_the_sum_over_its_saved_output(name):
     assert_passes(running.run_right("attention", "float32", "grad", "blocked-online", only=name))
+
+
+def test_huge_scores_may_round_to_a_tie():
+    assert not running.run_right("attention", "bfloat16", "grad", "stepwise", only="large-positive", seed=13).failures
