@@ -11,8 +11,8 @@ floor:
   reason: The usual 1 + tanh cancels for negative x.
 grad_floor:
   scale: |
-    cubic = np.abs(x) ** 3 / (16 if "16" in dtype else 4)  # tanh is good to half an ulp only in half types
-    return np.where(np.abs(x) < 8, 1 + cubic, 1)
+    reach = 4.5 if "16" in dtype else 8
+    return np.where(np.abs(x) < reach, 1 + np.abs(x) ** 3 / 4, 1)
   reason: The derivative holds 1 + tanh, and 1 - tanh^2 times a cubic. Both cancel until tanh reaches 1.
 conventions:
   NaN at -inf, where the usual formula is -inf * 0: np.where(x == -np.inf, np.nan, expected)

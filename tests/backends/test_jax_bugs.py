@@ -119,3 +119,13 @@ def test_the_gradient_of_asinh_is_lost_where_the_square_overflows():
     slope = jax.jit(jax.grad(jnp.arcsinh))
     assert slope(jnp.float32(1e19)) == pytest.approx(1e-19, abs=0, rel=1e-6)
     assert slope(jnp.float32(2e19)) == 0
+
+
+def test_the_gradient_of_a_bias_is_added_up_in_bfloat16():
+    dout = jnp.full((2, 18, 17, 16), 1 + 2**-7, jnp.bfloat16)
+    _, pull_back = jax.vjp(jax.jit(lambda bias: dout + bias[:, None, None]), jnp.zeros(18, jnp.bfloat16))
+    assert (pull_back(dout)[0][0], dout[:, 0].sum()) == (512, 548)
+
+
+def test_the_gradient_of_std_has_the_error_of_a_subnormal_variance():
+    assert jax.grad(jnp.std)(half([0, 6e-4]))[1] == pytest.approx(0.43, abs=0.03)

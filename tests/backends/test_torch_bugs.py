@@ -271,3 +271,20 @@ for x in contiguous, contiguous.as_strided(contiguous.shape, (2, 1, 2, 2)):
     if torch.backends.cpu.get_cpu_capability() != "AVX2":
         pytest.skip("oneDNN has other kernels for this CPU")
     assert ended.returncode == -signal.SIGSEGV
+
+
+def test_index_put_accumulates_in_bfloat16():
+    x, indices, ones = torch.zeros(1).bfloat16(), torch.zeros(1000, dtype=torch.int64), torch.ones(1000).bfloat16()
+    assert x.scatter_add(0, indices, ones) == 1000
+    assert x.index_put([indices], ones, accumulate=True) == 256
+
+
+def test_the_gradient_of_cumprod_is_lost_where_a_float16_product_underflows():
+    assert gradient(lambda x: x.cumprod(0)[1], torch.full((2,), 1e-4)) == pytest.approx([1e-4, 1e-4])
+    assert gradient(lambda x: x.cumprod(0)[1], torch.full((2,), 1e-4).half()) == [0, 0]
+
+
+def test_the_backward_of_fmod_has_another_quotient_in_float16():
+    x, y = (torch.full((LONGER_THAN_A_VECTOR,), value).half() for value in (1.18, 0.3933))
+    assert x.fmod(y)[0] == x[0] - 2 * y[0]
+    assert gradient(x.fmod, y)[0] == -3

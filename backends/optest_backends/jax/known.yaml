@@ -128,6 +128,14 @@ failures:
     max_error: 300
     device: cpu
     reason: *scatter
+  - cases: "jax/conv2d/bfloat16/grad"
+    where: tensor == "bias" and x.size > 100 * x.shape[1]
+    kind: bug
+    fails_with: precision
+    max_error: 10
+    intermittent: true
+    device: cpu
+    reason: The gradient of a value that is broadcast over several axes is added up in bfloat16.
   - cases: "jax/{log_softmax,logsumexp}/float16/output"
     where: np.exp(x - x.max()).sum() > finfo.max
     kind: bug
@@ -170,6 +178,14 @@ failures:
     where: (x * x).sum() > finfo.max and got == 0
     kind: bug
     fails_with: value
+    device: cpu
+    reason: *squares
+  - cases: "jax/std/float16/grad"
+    where: x.var(None if axis is None else tuple(np.ravel(axis)), keepdims=True) < finfo.tiny
+    kind: bug
+    fails_with: value
+    max_error: 10
+    intermittent: true
     device: cpu
     reason: *squares
   - cases: "jax/softmax/float16/grad"

@@ -228,6 +228,13 @@ failures:
     reason: >-
       The backward rounds y - 1 to the half type, which makes a large one even and flips the sign for a negative
       x.
+  - cases: "torch/fmod/float16/grad"
+    where: tensor == "y" and np.trunc((x / y).astype(dtype)) != np.trunc(x / y)
+    kind: bug
+    fails_with: value
+    max_error: 30
+    intermittent: true
+    reason: The backward rounds x / y to float16 before it truncates, so its quotient can be one more than the forward's.
 
   # Sums that are kept in half precision
   - cases: "torch/{log_softmax,logsumexp,cross_entropy}/float16/output/zeros-*-65539"
@@ -257,7 +264,7 @@ failures:
   - cases: "torch/layer_norm/{float16,bfloat16}/grad"
     where: tensor != "x" and x.size > 32 * x.shape[-1]
     kind: bug
-    fails_with: value
+    fails_with: [value, precision]
     max_error: 500
     intermittent: true
     device: cpu
@@ -269,6 +276,13 @@ failures:
     max_error: 100
     device: cpu
     reason: The gradients of a repeated index are added up in the half type.
+  - cases: "torch/scatter_add/{float16,bfloat16}/output"
+    where: (indices < 0).any() and np.unique(indices, return_counts=True)[1].max() > 100
+    kind: bug
+    fails_with: value
+    max_error: 300
+    device: cpu
+    reason: index_put, which serves negative indices, adds up the terms of a repeated index in the half type.
   - cases: "torch/pad/bfloat16/grad/many_copies"
     where: got == 512
     kind: bug
@@ -366,6 +380,11 @@ failures:
     fails_with: value
     intermittent: true
     reason: The backward divides the float16 product by x, so the gradient is lost where that product underflows.
+  - cases: "torch/cumprod/float16/grad"
+    where: (abs(np.cumprod(x, axis)) < finfo.tiny).any(axis, keepdims=True) & (abs((got - expected) * x) < finfo.tiny)
+    kind: bug
+    fails_with: value
+    reason: The backward divides float16 products by x, so the gradient is lost where those products underflow.
   - cases: "torch/vector_norm/float16/grad"
     where: ord == 3 and abs(x).max() < 0.01
     kind: bug
