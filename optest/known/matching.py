@@ -104,7 +104,10 @@ class KnownCover(Cover):
             names = Scope(tuple(case.inputs), tuple(case.attrs), _BESIDE_THE_CASE)
             self._compiled[entry] = read_code(Node(Path(file), line, source), names)
         scope = {"finfo": DTYPES[case.dtype] if is_float(case.dtype) else None, "message": part.message if part else ""}
-        scope |= {**_elements(wrong), **case.scope}
+        scope |= _elements(wrong)
+        if part and part.statistic:
+            scope["tensor"] = part.statistic.tensor.removeprefix(GRADIENT_OF)
+        scope |= case.scope
         try:
             with quietly():
                 mask = np.asarray(self._compiled[entry].function(scope))

@@ -118,3 +118,19 @@ def test_an_entry_for_an_exception_says_which():
 
 def test_a_convention_outlives_its_release():
     assert [entry.place for entry in ENTRIES if entry.kind == "convention" and entry.versions] == []
+
+
+@pytest.mark.parametrize(("tensor", "covered"), [("y", True), ("x", False)])
+def test_where_sees_the_tensor_of_a_statistic(tmp_path, tensor, covered):
+    file = tmp_path / "known.yaml"
+    file.write_text(f"- {{cases: mine, where: tensor == '{tensor}', kind: bug, fails_with: bias, reason: Too large.}}")
+    backend = optest.Backend("mine")
+    backend.kernel("multiply")(lambda x, y: x * y)
+    backend.grad("multiply")(
+        lambda dout, x, y: (dout * y, (1.01 * dout.astype(float) * x.astype(float)).astype(x.dtype))
+    )
+    cover = KnownCover(known_files.read(file), "mine/multiply/bfloat16/grad")
+    record = run_check(
+        catalogue.find("multiply"), backend, "bfloat16", "grad", Settings(), only="*calibrating", cover=cover
+    )
+    assert {(failure.reason, bool(failure.known)) for failure in record.failures} == {("bias", covered)}

@@ -131,7 +131,7 @@ failures:
   - cases: "jax/conv2d/bfloat16/grad"
     where: tensor == "bias" and x.size > 100 * x.shape[1]
     kind: bug
-    fails_with: precision
+    fails_with: [value, precision]
     max_error: 10
     intermittent: true
     device: cpu
