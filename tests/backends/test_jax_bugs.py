@@ -129,3 +129,7 @@ def test_the_gradient_of_a_bias_is_added_up_in_bfloat16():
 
 def test_the_gradient_of_std_has_the_error_of_a_subnormal_variance():
     assert jax.grad(jnp.std)(half([0, 6e-4]))[1] == pytest.approx(0.43, abs=0.03)
+
+
+def test_segment_sum_adds_up_in_bfloat16():
+    assert jax.ops.segment_sum(jnp.ones(1000, jnp.bfloat16), jnp.zeros(1000, int), 1).tolist() == [256]

@@ -128,6 +128,13 @@ failures:
     max_error: 300
     device: cpu
     reason: *scatter
+  - cases: "jax/sequence_pool/{float16,bfloat16}/output"
+    where: mode == "sum" and max(x.lod[0]) > 100
+    kind: bug
+    fails_with: value
+    max_error: 300
+    device: cpu
+    reason: *scatter
   - cases: "jax/conv2d/bfloat16/grad"
     where: tensor == "bias" and x.size > 100 * x.shape[1]
     kind: bug
