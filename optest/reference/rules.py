@@ -140,6 +140,10 @@ def _matmul(a: Any, b: Any) -> Any:
     return first.step(rounded(plain(a) @ plain(b)), [a, b], pull, plain(a), plain(b))
 
 
+def _vecdot(a: Any, b: Any, axis: int = -1) -> Any:
+    return np.sum(np.moveaxis(a, axis, -1) * np.moveaxis(b, axis, -1), -1)
+
+
 def _dot(a: Any, b: Any) -> Any:
     if np.ndim(b) > 2 or 0 in (np.ndim(a), np.ndim(b)):
         raise Untraceable("this dot is no matrix product")
@@ -236,46 +240,50 @@ def _over_all_axes(rule: Rule, ufunc: np.ufunc) -> Rule:
     return lambda x, axis=None, *arguments, **options: rule(ufunc, x, axis, *arguments, **options)
 
 
-_MOVES = (
-    *(np.broadcast_to, np.concatenate, np.diagonal, np.expand_dims, np.flip, np.hstack, np.moveaxis, np.ravel),
-    *(np.repeat, np.reshape, np.roll, np.split, np.array_split, np.squeeze, np.stack, np.swapaxes, np.take, np.copy),
-    *(np.take_along_axis, np.tile, np.transpose, np.tril, np.triu, np.vstack, sliding_window_view),
-)
-_RULES: dict[tuple[Any, str], Rule] = {
-    **{(each, ""): partial(_move, each) for each in _MOVES},
-    **{(each, ""): partial(_filled_like, each) for each in (np.zeros_like, np.ones_like, np.empty_like, np.full_like)},
-    **{(each, "reduce"): partial(_reduce, each) for each in (np.add, np.multiply, np.maximum, np.minimum)},
-    **{(each, "accumulate"): partial(_accumulate, each) for each in (np.add, np.multiply, np.logaddexp)},
-    **{(each, "reduceat"): partial(_reduce_at, each) for each in (np.add, np.maximum, np.minimum)},
-    (np.add, "at"): _add_at,
-    (np.matmul, "__call__"): _matmul,
-    (np.vecdot, "__call__"): lambda a, b, axis=-1: np.sum(np.moveaxis(a, axis, -1) * np.moveaxis(b, axis, -1), -1),
-    (np.sum, ""): _over_all_axes(_reduce, np.add),
-    (np.prod, ""): _over_all_axes(_reduce, np.multiply),
-    (np.max, ""): _over_all_axes(_reduce, np.maximum),
-    (np.min, ""): _over_all_axes(_reduce, np.minimum),
-    (np.cumsum, ""): _over_all_axes(_accumulate, np.add),
-    (np.cumprod, ""): _over_all_axes(_accumulate, np.multiply),
-    (np.mean, ""): _mean,
-    (np.var, ""): _var,
-    (np.std, ""): lambda *arguments, **options: np.sqrt(_var(*arguments, **options)),
-    (np.linalg.norm, ""): _norm,
-    (np.dot, ""): _dot,
-    (np.outer, ""): lambda a, b: np.ravel(a)[:, None] * np.ravel(b),
-    (np.einsum, ""): _einsum,
-    (np.pad, ""): _pad,
-    (np.where, ""): _where,
-    (np.clip, ""): _clip,
-    (np.sort, ""): _sort,
-    (np.round, ""): lambda x, *arguments: np.round(x.value, *arguments),
+# By name, since mypy takes minutes over a tuple of these functions.
+_MOVE_NAMES = """
+    array_split broadcast_to concatenate copy diagonal expand_dims flip hstack moveaxis ravel repeat reshape roll split
+    squeeze stack swapaxes take take_along_axis tile transpose tril triu vstack
+"""
+_MOVES: list[Any] = [*(getattr(np, name) for name in _MOVE_NAMES.split()), sliding_window_view]
+_LIKES: list[Any] = [np.zeros_like, np.ones_like, np.empty_like, np.full_like]
+_FUNCTIONS: dict[Any, Rule] = {
+    **{each: partial(_move, each) for each in _MOVES},
+    **{each: partial(_filled_like, each) for each in _LIKES},
+    np.sum: _over_all_axes(_reduce, np.add),
+    np.prod: _over_all_axes(_reduce, np.multiply),
+    np.max: _over_all_axes(_reduce, np.maximum),
+    np.min: _over_all_axes(_reduce, np.minimum),
+    np.cumsum: _over_all_axes(_accumulate, np.add),
+    np.cumprod: _over_all_axes(_accumulate, np.multiply),
+    np.mean: _mean,
+    np.var: _var,
+    np.std: lambda *arguments, **options: np.sqrt(_var(*arguments, **options)),
+    np.linalg.norm: _norm,
+    np.dot: _dot,
+    np.outer: lambda a, b: np.ravel(a)[:, None] * np.ravel(b),
+    np.einsum: _einsum,
+    np.pad: _pad,
+    np.where: _where,
+    np.clip: _clip,
+    np.sort: _sort,
+    np.round: lambda x, *arguments: np.round(x.value, *arguments),
+}
+_RULES: dict[str, dict[Any, Rule]] = {
+    "": _FUNCTIONS,
+    "reduce": {each: partial(_reduce, each) for each in (np.add, np.multiply, np.maximum, np.minimum)},
+    "accumulate": {each: partial(_accumulate, each) for each in (np.add, np.multiply, np.logaddexp)},
+    "reduceat": {each: partial(_reduce_at, each) for each in (np.add, np.maximum, np.minimum)},
+    "at": {np.add: _add_at},
+    "__call__": {np.matmul: _matmul, np.vecdot: _vecdot},
 }
 
 
 @cache
 def rule_for(function: Any, method: str) -> Rule:
     """`method` is a ufunc's, or nothing for any other function."""
-    if (function, method) in _RULES:
-        return _RULES[function, method]
+    if rule := _RULES.get(method, {}).get(function):
+        return rule
     if method == "__call__" and function.__name__ in PARTIALS:
         return partial(_elementwise, function)
     if method == "__call__" and function.__name__ in FLAT:
