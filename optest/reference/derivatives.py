@@ -16,6 +16,8 @@ from optest.spec.special import special
 Partial = Callable[..., Any]
 
 _BELL = 2 / sqrt(pi)
+FACTORS = {"erf": [_BELL], "erfc": [_BELL]}
+"""Constants of a derivative that float16 holds less well than those of exp and log."""
 
 
 def _side(x: Any) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from optest.dtypes import Array
-from optest.reference.derivatives import EXACT, FLAT, PARTIALS, TRANSCENDENTAL
+from optest.reference.derivatives import EXACT, FACTORS, FLAT, PARTIALS, TRANSCENDENTAL
 from optest.reference.tape import CONSTANT, Untraceable, scales_exactly
 from optest.reference.traced import Rule, Traced, first_traced, places_of, plain
 from optest.values import leaves
@@ -24,7 +24,7 @@ def _elementwise(ufunc: np.ufunc, *operands: Any) -> Traced:
     for factor in factors:
         tape.constants += np.ravel(factor)[-_MOST_CONSTANTS_OF_AN_ARRAY:].tolist()
     root_or_product = "power" in name and not traced[1] and np.ndim(values[1]) == 0 and 2 * values[1] % 1 == 0
-    tape.constants += [nan] * (name in TRANSCENDENTAL and not root_or_product)
+    tape.constants += [nan] * (name in TRANSCENDENTAL and not root_or_product) + FACTORS.get(name, [])
     centres = name == "subtract" and traced[1] and operands[1].is_mean
     log_of_sum = name in ("log", "log1p") and first.is_sum
     exact = name in EXACT or (any(map(scales_exactly, factors)) and (name == "multiply" or traced[0]))

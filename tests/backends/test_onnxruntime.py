@@ -108,3 +108,7 @@ def test_cuda_is_asked_for_alone_and_its_failure_is_a_usage_error(monkeypatch):
     monkeypatch.setattr(runtime.onnxruntime, "InferenceSession", no_driver)
     with pytest.raises(UsageError, match="'cuda:1': no driver"):
         runtime.check_device("cuda:1")
+
+
+def test_a_convention_may_explain_an_int8_result():
+    assert optest.run("quantize_linear", "onnxruntime", dtypes="float16", checks="output", effort="quick")

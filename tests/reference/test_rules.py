@@ -1,5 +1,7 @@
 import numpy as np
+from scipy import special
 
+import optest
 from optest.reference import Noise, reference_of
 from optest.spec import catalogue
 
@@ -13,3 +15,10 @@ def test_the_backward_of_a_mean_of_one_element_is_rounded():
     )
     assert not exact.any()
     assert (np.abs(noisy) > 4e-13).all() and (np.abs(noisy) < 2e-12).all()
+
+
+def test_the_factor_in_the_derivative_of_erf_may_be_rounded():
+    backend = optest.Backend("halves")
+    backend.kernel("erf")(lambda x: special.erf(x).astype(x.dtype))
+    backend.grad("erf")(lambda dout, x: dout * (np.float16(2 / np.sqrt(np.pi)) * np.exp(-x * x)))
+    assert optest.run("erf", backend, dtypes="float16", checks="grad", effort="quick")

@@ -36,7 +36,7 @@ failures:
     fails_with: nan
     device: cpu
     reason: In float64, LogSoftmax takes 1e-20 for a sum that is NaN, so the rest of that row comes out finite.
-  - cases: "onnxruntime/logsumexp/{float16,float32,float64}/output"
+  - cases: "onnxruntime/logsumexp/{float16,bfloat16,float32,float64}/output"
     where: (abs(expected) > 700) & np.isfinite(expected) & (np.isinf(got) | (expected < 0))
     kind: bug
     fails_with: [inf, value]
