@@ -288,3 +288,7 @@ def test_the_backward_of_fmod_has_another_quotient_in_float16():
     x, y = (torch.full((LONGER_THAN_A_VECTOR,), value).half() for value in (1.18, 0.3933))
     assert x.fmod(y)[0] == x[0] - 2 * y[0]
     assert gradient(x.fmod, y)[0] == -3
+
+
+def test_the_gradient_of_a_small_norm_overflows_in_float16():
+    assert gradient(lambda x: torch.linalg.vector_norm(x, 4), torch.full((1,), 0.02).half()) == [math.inf]

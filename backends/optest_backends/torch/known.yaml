@@ -386,11 +386,13 @@ failures:
     fails_with: value
     reason: The backward divides float16 products by x, so the gradient is lost where those products underflow.
   - cases: "torch/vector_norm/float16/grad"
-    where: ord == 3 and abs(x).max() < 0.01
+    where: |
+      power = (abs(x) ** ord).sum(None if axis is None else tuple(np.ravel(axis)), keepdims=True) ** (1 - 1 / ord)
+      return 2 < ord < np.inf and power < finfo.tiny
     kind: bug
     fails_with: [nan, inf]
     intermittent: true
-    reason: The backward divides dout by the square of the norm in float16, which overflows for a small norm.
+    reason: The backward divides dout by norm ** (ord - 1) in float16, which overflows for a small norm.
   - cases: "torch/pow/float16/grad"
     where: abs(x) ** (y - 1) < finfo.tiny
     kind: bug
