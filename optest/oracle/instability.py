@@ -38,7 +38,9 @@ class Instability:
         low, high, linear, leaps = self._leaps(step, number, index)
         want = self._computation.results[number].ravel()[index]
         margin = slack + 2 * linear
-        return np.asarray((leaps & (got >= low - margin) & (got <= high + margin)) | (np.isnan(want) & (high >= low)))
+        # A rounding may turn a NaN into any number, as in 0 / 0. Where the divisor stays 0, it gives only infinities.
+        unsettled = np.isnan(want) & (np.isfinite(low) | np.isfinite(high) | (np.isinf(got) & (high >= low)))
+        return np.asarray((leaps & (got >= low - margin) & (got <= high + margin)) | unsettled)
 
     def switches(self, model: ErrorModel) -> list[Array]:
         """Elements that a rounding can turn into quite another value, as when it decides which of two keys wins."""
