@@ -8,7 +8,7 @@ import numpy as np
 
 from optest.cases.case import Case, seeded
 from optest.cases.layouts import repeat_first
-from optest.cases.patterns import Draw, patterns_for
+from optest.cases.patterns import SOME_IGNORED, Draw, patterns_for
 from optest.cases.template import LONGEST_SEQUENCE, Sizes, Slot, Template
 from optest.dtypes import Array, is_float, round_to, widen
 from optest.errors import describe_exception
@@ -209,6 +209,11 @@ def holds_indices(slot: Slot) -> bool:
     return "int" in (slot.input.dtype or "")
 
 
+def ignored_label(attrs: Mapping[str, Any]) -> int | None:
+    """The value of an attr such as `ignore_index`. Indices may hold it, though it is outside their domain."""
+    return next((value for name, value in attrs.items() if "ignore" in name and type(value) is int), None)
+
+
 def _bound(bound: float | Code, scope: Mapping[str, Any]) -> Array:
     return np.asarray(run(bound, scope) if isinstance(bound, Code) else bound)
 
@@ -269,6 +274,8 @@ def _indices(slot: Slot, pattern: str, draw: Draw, domain: list[Array], scope: M
         return np.asarray(np.clip(np.full(draw.shape, values.flat[0]), low, high))
     if pattern == "ascending" and values.ndim:
         return np.asarray(np.clip(np.sort(values), low, high)).astype(np.int64)
+    if pattern == SOME_IGNORED and (label := ignored_label(scope)) is not None:
+        return np.where(draw.chance(0.3), label, values)
     ends = {"lowest": low, "largest": high}
     return np.where(np.isfinite(ends[pattern]), ends[pattern], values) if pattern in ends else values
 

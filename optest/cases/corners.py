@@ -218,7 +218,7 @@ class _Planner:
     def layouts(self) -> Iterator[Recipe]:
         if not self.template.slots:
             return
-        names = list(LAYOUTS)
+        names = menus.LAYOUTS
         turn = names[self.rank % 3 : self.rank % 3 + 1]
         for layout in names if self.leading else turn:
             template = self.template

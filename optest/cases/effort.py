@@ -9,34 +9,51 @@ EFFORTS: tuple[Effort, ...] = ("quick", "normal", "deep")
 
 @dataclass(frozen=True)
 class Tier:
-    """Searched cases of about one cost."""
+    """Candidates of about one cost."""
 
     cost: float
-    count: int
-    """For an op of middling complexity, such as a softmax. A matrix product gets more, and an elementwise op fewer."""
+    count: int = 0
+    """How many it is sure of. An elementwise op, or a rarer dtype, gets fewer."""
+    candidates: int = 1
+    """Its share of the candidates."""
     past: int = 0
     """Each of its cases has an array of more elements than this."""
     long_axes: tuple[int, ...] = (1, 2, 2, 2, 2, 3, 3, 3, 4)
     """How many axes of a case are long at once: one of these."""
 
 
-TIERS: dict[Effort, tuple[Tier, ...]] = {
-    "quick": (Tier(4e3, 2), Tier(8e4, 2)),
-    "normal": (
-        Tier(8e3, 10),
-        Tier(4e4, 26),
-        Tier(1.6e5, 10),
-        Tier(3.5e5, 4, past=2**16, long_axes=(1,)),
-        Tier(2.2e6, 1, past=2**18, long_axes=(2, 2, 3)),
-        Tier(3.6e6, 1, past=2**20),
+@dataclass(frozen=True)
+class Scope:
+    tiers: tuple[Tier, ...]
+    budget: float
+    """The cost of the cases that are chosen freely, after those that each tier is sure of."""
+
+
+OVERHEAD = 1e5
+"""What any case costs, however small."""
+
+SCOPES: dict[Effort, Scope] = {
+    "quick": Scope((Tier(4e3, 2), Tier(8e4, 2)), 0),
+    "normal": Scope(
+        (
+            Tier(8e3, 4),
+            Tier(7e4, candidates=6),
+            Tier(2.5e5, candidates=4),
+            Tier(8e5, 1, past=2**16, long_axes=(1, 1, 2, 3), candidates=2),
+            Tier(3.6e6, 1, past=2**20),
+        ),
+        16e6,
     ),
-    "deep": (
-        Tier(4e3, 100),
-        Tier(3e4, 150),
-        Tier(2e5, 100),
-        Tier(9e5, 40),
-        Tier(5e6, 16, past=2**20),
-        Tier(6e7, 12, past=2**24),
-        Tier(8e9, 1, past=2**31),
+    "deep": Scope(
+        (
+            Tier(4e3, 60),
+            Tier(3e4),
+            Tier(2e5),
+            Tier(9e5, 20),
+            Tier(5e6, 16, past=2**20),
+            Tier(6e7, 12, past=2**24),
+            Tier(8e9, 1, past=2**31),
+        ),
+        6e7,
     ),
 }

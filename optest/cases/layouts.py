@@ -43,12 +43,20 @@ def _filled(view: Array, values: Array) -> Array:
     return view
 
 
+def _swapped(first: int, second: int) -> Callable[[Array], Array]:
+    return lambda array: array.swapaxes(first, second).copy().swapaxes(first, second)
+
+
 def _strided(array: Array) -> Array:
     return _filled(_padding((*array.shape[:-1], 2 * array.shape[-1]), array)[..., ::2], array)
 
 
 def _padded_rows(array: Array) -> Array:
     return _filled(_padding((*array.shape[:-1], array.shape[-1] + 3), array)[..., :-3], array)
+
+
+def _half_rows(array: Array) -> Array:
+    return _filled(_padding((*array.shape[:-1], 2 * array.shape[-1]), array)[..., array.shape[-1] :], array)
 
 
 def _offset(array: Array) -> Array:
@@ -78,6 +86,9 @@ LAYOUTS: dict[str, tuple[int, Callable[[Array], Array]]] = {
     "offset": (1, _offset),
     "padded-rows": (2, _padded_rows),
     "channels-last": (3, lambda array: np.moveaxis(np.moveaxis(array, 1, -1).copy(), -1, 1)),
+    "half-rows": (2, _half_rows),
+    "last-two-swapped": (3, _swapped(-2, -1)),
+    "outer-two-swapped": (3, _swapped(-3, -2)),
 }
 """Each layout, with the lowest rank at which it differs from the others."""
 

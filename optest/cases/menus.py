@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from optest.cases.layouts import LAYOUTS
+LAYOUTS = ("transposed", "strided", "reversed", "broadcast", "offset", "padded-rows", "channels-last")
+"""The search tries the others too."""
 
 LONG = 2048
 # Three past the power of two, so that a dropped tail holds both of a row's marked ends.
@@ -164,7 +165,7 @@ _GRAD = Menu(
     lead_crossings={},
     long_layouts={131: _names("strided transposed padded-rows")},
     other_length=261,
-    cotangent_layouts=tuple(LAYOUTS),
+    cotangent_layouts=LAYOUTS,
     differentiates=True,
 )
 

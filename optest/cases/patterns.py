@@ -419,7 +419,8 @@ _BOOLEANS: dict[str, Pattern] = {
     "true-suffix": _true_run(-1),
 }
 
-PATTERN_NAMES = frozenset({*_FLOATS, *_INTEGERS, *_BOOLEANS})
+SOME_IGNORED = "some-ignored"
+PATTERN_NAMES = frozenset({*_FLOATS, *_INTEGERS, *_BOOLEANS, SOME_IGNORED})
 
 
 def scalars_for(dtype: str) -> dict[str, float]:

@@ -11,7 +11,7 @@ from optest.cases.build import Recipe, build
 from optest.cases.calibration import calibrating
 from optest.cases.changes import Changes, differing
 from optest.cases.corners import named_recipes, quick_ones
-from optest.cases.effort import TIERS, Effort
+from optest.cases.effort import SCOPES, Effort
 from optest.cases.fitting import Fitter, Point, is_contiguous
 from optest.cases.search.choose import Search
 from optest.cases.search.forms import Form, forms
@@ -56,10 +56,11 @@ class Plan:
 
     @cached_property
     def _search(self) -> Search | None:
-        tiers = [tier for tier in TIERS[self.effort] if tier.past < self.max_elements]
         if not self._forms or "*" in self.spec.skip_generated:
             return None
-        return Search(self._forms, self.dtype, self.check, tiers, self.seed, self.requirement)
+        scope = SCOPES[self.effort]
+        scope = replace(scope, tiers=tuple(tier for tier in scope.tiers if tier.past < self.max_elements))
+        return Search(self._forms, self.dtype, self.check, scope, self.seed, self.requirement)
 
     def corners(self) -> list[Recipe]:
         """The named cases, each moved inside the requirement if it can be. In order of worth, for a slow backend."""

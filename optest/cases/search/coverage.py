@@ -1,134 +1,98 @@
-"""The conditions that select a kernel's path, and which of their combinations have been tried."""
+"""Keeps count of the combinations that are still untried, and scores candidates by them."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from functools import cached_property, reduce
 
 import numpy as np
 
-from optest.cases.search.attrs import SMALL
-from optest.cases.search.factors import Factor
+from optest.cases.build import Recipe
+from optest.cases.fitting import is_contiguous
+from optest.cases.layouts import LAYOUTS
+from optest.cases.search.combinations import FACTORS_NAMED, count, draw_combinations
+from optest.cases.search.conditions import factor_aspect
+from optest.cases.search.factors import COST_LIMITS, Factor, factors
 from optest.cases.search.forms import Form
-from optest.cases.search.situations import situations
+from optest.cases.search.pool import Pool
+from optest.cases.template import Sizes
 from optest.dtypes import Array
+from optest.results import Check
 
-_FEW_CHOICES = 4
-# The triples take memory and time by the cube of this.
-_MOST_MAIN = 80
-_PAIR_WEIGHT = 8
-_SITUATION_WEIGHT = 48
-
-
-@dataclass(frozen=True)
-class Candidates:
-    """Each array has a row for each candidate."""
-
-    forms: Array
-    extents: Array
-    """A column for each role that a size can have, with the product of those sizes; 0 where there is none."""
-    largest: Array
-    """The elements of its largest array."""
-    choices: Array
-    """A column for each factor."""
-
-
-@dataclass(frozen=True)
-class Conditions:
-    """The main conditions come first. They are combined in threes, and the others in pairs only."""
-
-    holds: Array
-    """A row for each candidate and a column for each condition, with 1 where it holds."""
-    weights: Array
-    """How often kernels branch on each, from 1 to 4, and more for a situation."""
-    main: int
-    of_sizes: Array
-    """Which depend on the form and the sizes alone."""
-
-
-def roles_of(forms: Sequence[Form]) -> list[str]:
-    return sorted({role for form in forms for role in form.roles.values()})
-
-
-def conditions(candidates: Candidates, forms: Sequence[Form], factors: Sequence[Factor]) -> Conditions:
-    columns = [(*each, True) for each in _of_sizes(candidates, forms)]
-    columns += [(*each, False) for each in _of_factors(candidates, factors)]
-    is_main, weights, holds, of_sizes = zip(*sorted(columns, key=lambda each: (not each[0], -each[1])), strict=True)
-    main = min(_MOST_MAIN, sum(is_main))
-    return Conditions(np.array(holds, np.float32).T.copy(), np.array(weights, np.float32), main, np.array(of_sizes))
-
-
-_Condition = tuple[bool, int, Array]
-"""Whether it is a main one, its weight, and where it holds."""
-
-
-def _of_sizes(candidates: Candidates, forms: Sequence[Form]) -> Iterator[_Condition]:
-    extents = dict(zip(roles_of(forms), candidates.extents.T, strict=True))
-    for situation in situations(forms):
-        holds = np.all([lengths.holds(extents[role]) for role, lengths in situation.items()], axis=0)
-        yield False, _SITUATION_WEIGHT, holds
-    for role, size in extents.items():
-        is_tiled = any(role in form.tiled for form in forms if not form.rigid)
-        given, has_tail, weight = size > 0, size % 8 > 0, 4 if is_tiled else 1
-        past_a_tile = ((size > 32) & has_tail, size > 64, (size > 128) & has_tail, size > 512, given & (size % 32 == 0))
-        yield from ((True, weight, holds) for holds in past_a_tile)
-        yield from ((True, (weight + 1) // 2, holds) for holds in (size > 4096, size > 65535))
-        yield True, 2 if is_tiled else 1, size == 1 if is_tiled else size > 1
-        yield from ((False, weight, size > length) for length in (8, 256, 1024, 2048, 8192, 32768, 2**17))
-        yield from ((False, weight, given & (size % tile == 0)) for tile in (8, 64, 128))
-        yield from ((False, 2, holds) for holds in ((size > 1) & (size <= 8), (size > 8) & (size % 8 == 4)))
-        yield False, 2, (size > 32) & (size % 32 == 1)
-    yield from ((False, 4, candidates.largest > 2**power) for power in (16, 18, 20, 24, 31))
-    yield from ((False, 4, candidates.forms == number) for number in range(len(forms)))
-
-
-def _of_factors(candidates: Candidates, factors: Sequence[Factor]) -> Iterator[_Condition]:
-    layouts = [column for column, factor in enumerate(factors) if factor.kind in ("layout", "cotangent")]
-    yield True, 4, (candidates.choices[:, layouts] == 0).all(axis=1)
-    for factor, chosen in zip(factors, candidates.choices.T, strict=True):
-        selects_a_path = factor.kind == "absent" or (factor.kind == "attr" and float not in map(type, factor.choices))
-        few = selects_a_path and len(factor.choices) <= _FEW_CHOICES
-        weight = 3 if selects_a_path else 2 if factor.kind in ("layout", "cotangent") else 1
-        yield from ((few, weight, chosen == number) for number in range(len(factor.choices)))
-        if not few:
-            yield True, weight, chosen != factor.own[0]
-        if selects_a_path and not few:
-            numbers = np.array([value if type(value) is int else 0 for value in factor.choices])[chosen]
-            kinds = (numbers < 0, numbers > 2, abs(numbers) > SMALL, (numbers > 0) & (numbers % 2 == 0))
-            yield from ((False, 4, holds) for holds in kinds)
+_NEEDS_TWO_AXES = np.array([False, *(lowest > 1 for lowest, _ in LAYOUTS.values())])
+# Of the combinations that name one factor, or two, a case can meet only some at once. Whole numbers add up exactly.
+_LIKELY_MET = np.array([10, 4, 1], np.float32)[FACTORS_NAMED]
+_CONTIGUOUS = np.array([True, *map(is_contiguous, LAYOUTS)])
 
 
 class Coverage:
-    """The worth of each combination that is still untried: the product of its conditions' weights.
+    """A candidate has a form and sizes, and is known by its place in the pool. Its factors are still open."""
 
-    These are small whole numbers, so their sums are exact, and the choices are the same on any machine.
-    """
+    def __init__(self, pool: Pool, dtype: str, check: Check, contiguous: bool, rng: np.random.Generator) -> None:
+        self._forms, self._pool, self._contiguous, self._rng = pool.forms, pool, contiguous, rng
+        self.factors = factors(pool.forms, dtype, check)
+        aspects = [factor_aspect(factor, len(pool.forms[0].survey.spec.inputs)) for factor in self.factors]
+        self.weight = pool.weight + sum(aspect.weight for aspect in aspects)
+        self._by_factors = draw_combinations(aspects, FACTORS_NAMED, rng)
+        self._cost_classes = np.searchsorted(COST_LIMITS, pool.costs)
+        self._open = reduce(np.bitwise_and, map(_open_choices, self.factors, self._by_factors))
+        """For each form and class of cost, the combinations that some choice of factors meets."""
+        self._untried = ~np.zeros(len(FACTORS_NAMED), np.uint64)
 
-    def __init__(self, weights: Array, main: int) -> None:
-        self._main = main
-        self._pairs = _PAIR_WEIGHT * np.outer(weights, weights)
-        self._triples = weights[:main, None, None] * np.outer(weights[:main], weights[:main])
+    @cached_property
+    def offered(self) -> Array:
+        return np.asarray(np.bitwise_or.reduce(self._pool.offered & self._open[:, 0]))
 
-    def untried_situations(self) -> Array:
-        return np.asarray(self._pairs.diagonal() == _PAIR_WEIGHT * _SITUATION_WEIGHT**2, np.float32)
+    def gains(self, candidates: Array) -> Array:
+        """About how many untried combinations each would meet."""
+        return np.asarray(np.bitwise_count(self._could_gain(candidates)).astype(np.float32) @ _LIKELY_MET)
 
-    def gains(self, rows: Array) -> Array:
-        """How much each of these candidates would add."""
-        main = rows[:, : self._main]
-        pairs = ((rows @ self._pairs) * rows).sum(axis=1)
-        by_first = (main @ self._triples.reshape(self._main, -1)).reshape(len(rows), self._main, self._main)
-        return np.asarray(pairs + ((by_first @ main[:, :, None])[:, :, 0] * main).sum(axis=1), np.float64)
+    def _could_gain(self, candidates: Array | int) -> Array:
+        open_ones = self._open[self._pool.form_numbers[candidates], self._cost_classes[candidates]]
+        return np.asarray(self._pool.meets[candidates] & open_ones & self._untried)
 
-    def add(self, row: Array) -> None:
-        """A combination that has been tried keeps some worth, since the rest of the case may have hidden a fault."""
-        holds = np.flatnonzero(row)
-        main = holds[holds < self._main]
-        for worth, tried in ((self._pairs, np.ix_(holds, holds)), (self._triples, np.ix_(main, main, main))):
-            worth[tried] = np.floor(worth[tried] / 4)
+    def best_choices(self, candidate: int) -> list[int]:
+        """For one factor after another, the choice that keeps the most of what the candidate could gain."""
+        pool = self._pool
+        number, cost, sizes = pool.form_numbers[candidate], pool.costs[candidate], pool.sizes_of(candidate)
+        kept, choices = self._could_gain(candidate), [0] * len(self.factors)
+        for place in self._rng.permutation(len(choices)):
+            factor = self.factors[place]
+            possible = factor.allowed[number] & (cost <= factor.highest_cost)
+            if factor.kind == "layout" and not self._has_two_axes(self._forms[number], factor.name, sizes):
+                possible &= ~_NEEDS_TWO_AXES
+            if factor.kind in ("layout", "cotangent") and self._contiguous:
+                possible &= _CONTIGUOUS
+            with_each = self._by_factors[place] & kept
+            gains, own = count(with_each), factor.own[number]
+            best = np.argmax(gains * possible)
+            choices[place] = best if possible[best] and gains[best] > gains[own] else own
+            kept = with_each[choices[place]]
+        return choices
+
+    def add(self, candidate: int, recipe: Recipe, choices: Sequence[int]) -> Array:
+        """Enters the case that a candidate has become once it was settled, and gives what it meets."""
+        pool = self._pool
+        same = recipe.sizes == pool.sizes_of(candidate)
+        meets = pool.meets[candidate] if same else pool.meets_at(pool.form_numbers[candidate], recipe.sizes)
+        for factor, bits, choice in zip(self.factors, self._by_factors, choices, strict=True):
+            meets = meets & bits[_settled_choice(factor, recipe, choice)]
+        self._untried &= ~meets
+        return np.asarray(meets)
+
+    @staticmethod
+    def _has_two_axes(form: Form, name: str, sizes: Sizes) -> bool:
+        """With fewer, all orders of the axes are one layout."""
+        shapes = (form.template.shape(slot, sizes) for slot in form.template.slots if slot.input.name == name)
+        return sum(length > 1 for length in next(shapes, ())) > 1
 
 
-def count_combinations(rows: Array, main: int) -> int:
-    """The distinct pairs of conditions, and triples of main ones, that hold together in at least one of `rows`."""
-    count = np.count_nonzero(np.triu(rows.T @ rows, 1))
-    for first in range(main):
-        later = rows[rows[:, first] > 0, first + 1 : main]
-        count += np.count_nonzero(np.triu(later.T @ later, 1))
-    return int(count)
+def _open_choices(factor: Factor, bits: Array) -> Array:
+    possible = factor.allowed[:, None] & (np.array(COST_LIMITS)[:, None] <= factor.highest_cost)
+    possible[np.arange(len(possible)), :, factor.own] = True
+    return np.asarray(np.bitwise_or.reduce(bits * possible[..., None], axis=2))
+
+
+def _settled_choice(factor: Factor, recipe: Recipe, choice: int) -> int:
+    if factor.kind != "attr" or (value := recipe.template.source.attrs[factor.name]) is factor.choices[choice]:
+        return choice
+    texts = list(map(repr, factor.choices))
+    return texts.index(repr(value)) if repr(value) in texts else int(factor.own[0])

@@ -1,16 +1,16 @@
 """What the search varies besides sizes: attrs, optional inputs, values, layouts and the call before."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, Literal
 
 import numpy as np
 
-from optest.cases.build import holds_indices
+from optest.cases.build import holds_indices, ignored_label
 from optest.cases.changes import SEQUENCE_KINDS
 from optest.cases.layouts import LAYOUTS
-from optest.cases.patterns import patterns_for
+from optest.cases.patterns import SOME_IGNORED, patterns_for
 from optest.cases.search.attrs import SMALL, attr_values
 from optest.cases.search.forms import Form
 from optest.cases.template import LONGEST_SEQUENCE, Slot
@@ -19,15 +19,16 @@ from optest.results import Check
 
 Kind = Literal["attr", "absent", "values", "layout", "cotangent", "sequences", "earlier"]
 
-_SMALL, _MEDIUM, _LARGE = 4_000.0, 45_000.0, 400_000.0
+_SMALL, _MEDIUM, _LARGE = 4_000.0, 80_000.0, 400_000.0
 POISON = "(poison)"
 _ANY = float("inf")
+COST_LIMITS = (_SMALL, _MEDIUM, _LARGE, _ANY)
 # Each with the highest cost at which it is used: the oracle has more work with the later ones.
 _OUTPUT_VALUES = {
     "marked-ends": _ANY,
     **dict.fromkeys(("positive", "negative", "ties", "some-zeros", "sparse"), _LARGE),
     **dict.fromkeys(("ascending", "late-peak", "masked", "masked-prefix", "past-2e24"), _LARGE),
-    **dict.fromkeys(("scale-10", "scale-300", "scale-0.001", "offset", "rows-apart", "all-equal"), _MEDIUM),
+    **dict.fromkeys(("scale-10", "scale-300", "scale-0.001", "offset", "large-negative", "rows-apart", "all-equal"), _MEDIUM),
     **dict.fromkeys(("masked-row", "one-nan-a-row", "nan-last", "one-inf-a-row", "descending"), _MEDIUM),
 }
 _GRADIENT_VALUES = {
@@ -47,20 +48,13 @@ class Factor:
     own: Array
     """For each form, the choice that leaves it as it is."""
     allowed: Array
-    """For each form and choice."""
+    """For each form and choice: whether the search may change to it."""
     highest_cost: Array
     """For each choice."""
-    chance: float
-    """Of another choice than the form's own."""
-
-    def draw(self, forms: Array, costs: Array, rng: np.random.Generator) -> Array:
-        """A choice, by its number, for each candidate."""
-        possible = self.allowed[forms] & (costs[:, None] <= self.highest_cost)
-        drawn = np.argmax(possible * rng.uniform(1, 2, possible.shape), axis=1)
-        luck = rng.random(len(forms))
-        # The first form tends to have the usual attrs, and some of the others have ones that hide faults.
-        unchanged = np.where(possible[:, self.own[0]] & (luck > 0.75), self.own[0], self.own[forms])
-        return np.asarray(np.where(possible.any(1) & (luck < self.chance), drawn, unchanged))
+    rank: int = 0
+    """For a layout: the highest rank of that array."""
+    leads: bool = False
+    """For a layout or values: the array holds the op's main data."""
 
 
 def factors(forms: tuple[Form, ...], dtype: str, check: Check) -> list[Factor]:
@@ -73,7 +67,7 @@ def factors(forms: tuple[Form, ...], dtype: str, check: Check) -> list[Factor]:
             continue
         given = np.array([slot is not None for slot in slots])
         if each.optional and not each.is_list:
-            found.append(Factor("absent", each.name, (False, True), 1 - given, _rows(given, 2), np.full(2, _ANY), 0.6))
+            found.append(Factor("absent", each.name, (False, True), 1 - given, _rows(given, 2), np.full(2, _ANY)))
         leads = not slot.fixed_dtype and (not data_seen or forms[0].elementwise)
         data_seen = data_seen or leads
         patterns = _patterns(slot, leads, dtype, check)
@@ -83,18 +77,20 @@ def factors(forms: tuple[Form, ...], dtype: str, check: Check) -> list[Factor]:
         if forms[0].survey.base != "ordinary":
             # Most patterns leave such an op's domain, and a result full of NaN takes long to judge and shows little.
             patterns = {name: min(cost, _SMALL) for name, cost in patterns.items()}
-        chance = (0.35 if check == "grad" else 0.55) if leads or slot.fixed_dtype else 0.15
-        found.append(_changing("values", each.name, patterns, _rows(given, len(patterns)), chance))
+        if holds_indices(slot) and ignored_label(spec.attrs) is not None:
+            patterns = {**patterns, SOME_IGNORED: _ANY}
+        values = _changing("values", each.name, patterns, _rows(given, len(patterns)))
+        found.append(replace(values, leads=leads or bool(slot.fixed_dtype)))
         ranks = [len(slot.dims) if slot else -1 for slot in slots]
-        found.append(_layouts("layout", each.name, ranks, 0.8 / len(spec.inputs) ** 0.5))
+        found.append(replace(_layouts("layout", each.name, ranks), leads=leads))
     if check == "grad":
-        found.append(_layouts("cotangent", "", [form.survey.outputs[0].ndim for form in forms], 0.4))
+        found.append(_layouts("cotangent", "", [form.survey.outputs[0].ndim for form in forms]))
     ragged = np.array([LONGEST_SEQUENCE in form.survey.sizes for form in forms])
     kinds = dict.fromkeys(SEQUENCE_KINDS[1:], _ANY)
-    found.append(_changing("sequences", "", kinds, _rows(ragged, len(kinds)), 0.6))
+    found.append(_changing("sequences", "", kinds, _rows(ragged, len(kinds))))
     data = [slot.input.name for slot in forms[0].template.slots if not slot.fixed_dtype]
-    before = dict.fromkeys([POISON, *(data if len(set(data)) > 1 else ())], _MEDIUM / 4)
-    found.append(_changing("earlier", "", before, np.ones((len(forms), len(before)), bool), 0.1))
+    before = dict.fromkeys([POISON, *(data if len(set(data)) > 1 else ())], _MEDIUM)
+    found.append(_changing("earlier", "", before, np.ones((len(forms), len(before)), bool)))
     return [factor for factor in found if factor.kind == "attr" or factor.allowed.any()]
 
 
@@ -102,16 +98,16 @@ def _rows(of_forms: Array, count: int) -> Array:
     return np.repeat(of_forms[:, None], count, axis=1)
 
 
-def _changing(kind: Kind, name: str, choices: dict[Any, float], allowed: Array, chance: float) -> Factor:
+def _changing(kind: Kind, name: str, choices: dict[Any, float], allowed: Array) -> Factor:
     """A factor whose first choice, None, changes nothing. `choices` are the others, each with its highest cost."""
     allowed = np.column_stack([np.zeros(len(allowed), bool), allowed])
     own = np.zeros(len(allowed), np.int64)
-    return Factor(kind, name, (None, *choices), own, allowed, np.array([_ANY, *choices.values()]), chance)
+    return Factor(kind, name, (None, *choices), own, allowed, np.array([_ANY, *choices.values()]))
 
 
-def _layouts(kind: Kind, name: str, ranks: Sequence[int], chance: float) -> Factor:
+def _layouts(kind: Kind, name: str, ranks: Sequence[int]) -> Factor:
     allowed = np.array([[rank >= lowest for lowest, _ in LAYOUTS.values()] for rank in ranks])
-    return _changing(kind, name, dict.fromkeys(LAYOUTS, _ANY), allowed, chance)
+    return replace(_changing(kind, name, dict.fromkeys(LAYOUTS, _ANY), allowed), rank=max(ranks))
 
 
 def _patterns(slot: Slot, leads: bool, dtype: str, check: Check) -> dict[str, float]:
@@ -137,6 +133,5 @@ def _each_attr(forms: tuple[Form, ...]) -> Iterator[Factor]:
         allowed = np.array([[text in varied for text in choices]] * len(forms))
         costs = [_LARGE if type(value) is int and abs(value) > SMALL else _ANY for value in choices.values()]
         places = np.array([list(choices).index(repr(value)) for value in own])
-        chance = min(0.7, 1.4 / len(spec.attrs)) * (0.4 if float in map(type, own) else 1)
         if len(choices) > 1:
-            yield Factor("attr", name, tuple(choices.values()), places, allowed, np.array(costs), chance)
+            yield Factor("attr", name, tuple(choices.values()), places, allowed, np.array(costs))

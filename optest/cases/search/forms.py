@@ -25,6 +25,7 @@ _LONG_LIST = 66
 _FEW_ROLES = 3
 _REAL_SIZE = 48
 _VARIED_RANKS = (1, 2, 3, 4)
+_BROADCASTS = {"row": 1.6, "column": 0.9, "scalar": 0.3}
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,9 +110,22 @@ class Form:
         return {name: roles[name] for name in self.survey.sizes}
 
     @cached_property
+    def ones(self) -> tuple[str, ...]:
+        """The sizes that its declared case sets to 1, which may be the point of it, as in a depthwise convolution."""
+        return tuple(name for name, size in self.template.source.sizes.items() if size == 1 and name in self.roles)
+
+    @cached_property
+    def structure(self) -> object:
+        """The same for forms that differ only in attrs which give no axis another role."""
+        return tuple(self.roles.values()), tuple(slot.dims for slot in self.template.slots)
+
+    @cached_property
     def tiled(self) -> frozenset[str]:
         """The roles along which kernels are most likely to be tiled: the working axes, and each input's last two."""
         last = {dim for slot in self.template.slots for dim in slot.dims[-2:]}
+        # A filter's sizes cannot be long, so the axes before them count instead.
+        held = {name for name in self.survey.sizes if name not in self.free}
+        last |= {dim for slot in self.template.slots if held & {*slot.dims[-2:]} for dim in slot.dims[:2]}
         last |= {name for dim in last if isinstance(dim, Formula) for name in dim.names}
         names = (name for name in self.survey.sizes if name in last or name in self.survey.working_sizes[:1])
         few = len(set(self.roles.values())) <= _FEW_ROLES
@@ -142,27 +156,23 @@ def _forms(surveys: tuple[Survey, ...], elementwise: bool) -> tuple[Form, ...]:
         return ()
     first = found[0]
     seen = {_outline(form.template) for form in found}
-    for suffix, template in _variations(first.template, elementwise):
+    for suffix, template, weight in _variations(first.template, elementwise):
         survey = Survey(first.survey.spec, template, first.survey.dtype)
         same_kind = list(map(is_float, survey.outputs)) == list(map(is_float, first.survey.outputs))
         if _outline(template) not in seen and survey.outputs and same_kind:
             seen.add(_outline(template))
             found.append(
-                Form(f"{first.name}-{suffix}", survey, elementwise, varied=True, weight=0.7 if elementwise else 0.4)
+                Form(f"{first.name}-{suffix}", survey, elementwise, varied=True, weight=weight)
             )
     # Forms that differ only in attrs which the search varies anyway share their weight, and more roles weigh more.
-    alike = Counter(map(_structure, found))
+    alike = Counter(form.structure for form in found)
     roles = [len(set(form.roles.values())) + 1 for form in found]
     found = [
-        replace(form, weight=form.weight * (count / max(roles)) ** 2 / alike[_structure(form)] ** 0.5)
+        replace(form, weight=form.weight * (count / max(roles)) ** 2 / alike[form.structure] ** 0.5)
         for form, count in zip(found, roles, strict=True)
     ]
     # Specs tend to put their commonest form first.
     return (replace(found[0], weight=found[0].weight + sum(form.weight for form in found) / 6), *found[1:])
-
-
-def _structure(form: Form) -> object:
-    return tuple(form.roles.values()), tuple(slot.dims for slot in form.template.slots)
 
 
 def _outline(template: Template) -> object:
@@ -170,16 +180,16 @@ def _outline(template: Template) -> object:
     return repr(template.source.attrs), ranks
 
 
-def _variations(template: Template, elementwise: bool) -> Iterator[tuple[str, Template]]:
-    """Other ranks, broadcasts, and a long list of tensors."""
+def _variations(template: Template, elementwise: bool) -> Iterator[tuple[str, Template, float]]:
+    """Other ranks, broadcasts, and a long list of tensors, each with its weight."""
     if listed := sum(slot.input.is_list for slot in template.slots):
         repeats = -(-_LONG_LIST // listed)
         slots = [each for slot in template.slots for each in [slot] * (repeats if slot.input.is_list else 1)]
-        yield "many", replace(template, slots=tuple(slots))
+        yield "many", replace(template, slots=tuple(slots)), 0.4
     if not template.free:
         return
     whole = template.unbroadcast()
-    yield from ((f"rank{rank}", whole.with_free_rank(rank)) for rank in _VARIED_RANKS)
+    yield from ((f"rank{rank}", whole.with_free_rank(rank), 0.4) for rank in _VARIED_RANKS)
     members = [place for place, slot in enumerate(whole.slots) if slot.input.shape is None and not slot.input.is_list]
     if len(members) < 2 or not whole.broadcasts:
         return
@@ -189,7 +199,9 @@ def _variations(template: Template, elementwise: bool) -> Iterator[tuple[str, Te
         name = whole.slots[place].input.name
         shapes: dict[str, tuple[Dim, ...]] = {"row": (columns,), "column": (rows, 1)}
         shapes |= {"scalar": ()} if elementwise else {}
-        yield from ((f"{name}-{kind}", flat.with_dims({place: dims})) for kind, dims in shapes.items())
-    yield "outer", flat.with_dims({members[-2]: (rows, 1), members[-1]: (1, columns)})
-    yield "middle-1", deep.with_dims({members[-1]: (outer, 1, inner)})
-    yield "by-channel", deep.with_dims({members[-1]: (middle, 1)})
+        for kind, dims in shapes.items():
+            # Most often it is the last input that is broadcast, as a bias is.
+            yield f"{name}-{kind}", flat.with_dims({place: dims}), _BROADCASTS[kind] / (1 if place == members[-1] else 3)
+    yield "outer", flat.with_dims({members[-2]: (rows, 1), members[-1]: (1, columns)}), 0.3
+    yield "middle-1", deep.with_dims({members[-1]: (outer, 1, inner)}), 0.4
+    yield "by-channel", deep.with_dims({members[-1]: (middle, 1)}), 0.9

@@ -1,55 +1,94 @@
 """The sizes of the candidates. The dtypes and checks of a spec share them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, reduce
+from operator import iand
 
 import numpy as np
 
 from optest.cases.case import seeded
 from optest.cases.effort import Tier
 from optest.cases.fitting import Fitter, Point
+from optest.cases.search.combinations import SIZES_NAMED, draw_combinations
+from optest.cases.search.conditions import size_aspects, size_classes
+from optest.cases.template import Sizes
 from optest.cases.search.forms import Form
 from optest.cases.search.settle import OVERRUN, within_cost
-from optest.cases.search.situations import draw_situations, situations
+from optest.cases.search.situations import draw_situations, in_situations, situations
 from optest.cases.search.sizes import draw_short, draw_sizes
 from optest.dtypes import Array
 from optest.spec.requirement import Requirement
 
-_CANDIDATES_FOR_A_ROLE = 70
-_CASES_FROM_A_SHARE = 25
+_CANDIDATES_FOR_A_ROLE = 50
 _SHARES_OF_SITUATIONS = 2
 # Moving a candidate inside a requirement takes far longer than drawing it.
-_FEWER_TO_FIT = 4
+_FEWER_TO_FIT = 10
+
+Fits = tuple[Requirement, str] | None
+"""A requirement, with the dtype under test."""
 
 
-@dataclass(frozen=True)
 class Pool:
-    """Candidates before their factors are drawn."""
+    """Candidates before their factors are chosen. Each array has a row for each."""
 
-    tiers: Array
-    forms: Array
-    sizes: Array
-    costs: Array
-    largest: Array
+    def __init__(self, forms: tuple[Form, ...], tiers: tuple[Tier, ...], seed: int, fits: Fits) -> None:
+        self.forms, self._names = forms, _size_names(forms)
+        rng = seeded(seed, forms[0].survey.spec.op, "sizes")
+        self.tiers, self.form_numbers, self._sizes, self.costs, largest = _draw(forms, tiers, fits, rng)
+        roles = sorted({role for form in forms for role in form.roles.values()})
+        has_role = [[form.roles.get(name) == role for name in self._names for role in roles] for form in forms]
+        self._has_role = np.array(has_role, bool).reshape(len(forms), len(self._names), len(roles))
+        self._ones = np.array([[name in form.ones for name in self._names] for form in forms], bool)
+        extents = self._extents(self.form_numbers, self._sizes)[0]
+        self.situations = in_situations(forms, dict(zip(roles, extents.T, strict=True)), len(extents))
+        aspects = list(size_aspects(forms, roles, extents))
+        self.weight = sum({aspect.subject: aspect.weight for aspect in aspects}.values())
+        self._by_sizes = draw_combinations(aspects, SIZES_NAMED, rng)
+        self.meets = self._meet(self.form_numbers, self._sizes, largest)
+        """The combinations whose conditions on the form and the sizes hold."""
+        self.offered = np.array([np.bitwise_or.reduce(self.meets[self.form_numbers == n]) for n in range(len(forms))])
+        """The same for each form, by any of its candidates."""
+
+    def sizes_of(self, candidate: int) -> Sizes:
+        names, row = self.forms[self.form_numbers[candidate]].model.names, self._sizes[candidate].tolist()
+        return {name: row[self._names.index(name)] for name in names}
+
+    def meets_at(self, form: int, sizes: Sizes) -> Array:
+        model, row = self.forms[form].model, [sizes.get(name, 0) for name in self._names]
+        largest = model.largest_array(model.row(sizes))
+        return np.asarray(self._meet(np.array([form]), np.array([row], np.int64), largest[None])[0])
+
+    def _extents(self, forms: Array, sizes: Array) -> tuple[Array, Array]:
+        """For each row and role, the product of its sizes (0 for none), and how many of several are past 1."""
+        has_role = self._has_role[forms]
+        lengths = np.where(has_role, sizes[:, :, None], 1)
+        several = has_role.sum(axis=1) > 1
+        return lengths.prod(axis=1) * has_role.any(axis=1), np.where(several, (lengths > 1).sum(axis=1), 0)
+
+    def _meet(self, forms: Array, sizes: Array, largest: Array) -> Array:
+        keep_ones = ((sizes == 1) | ~self._ones[forms]).all(axis=1)
+        classes = size_classes(forms, keep_ones, largest, *self._extents(forms, sizes))
+        each = (bits[own] for bits, own in zip(self._by_sizes, classes, strict=True))
+        return np.asarray(reduce(iand, each))
 
 
-def size_names(forms: Sequence[Form]) -> list[str]:
+pool_for = lru_cache(maxsize=4)(Pool)
+
+
+def _size_names(forms: Sequence[Form]) -> list[str]:
     return list(dict.fromkeys(name for form in forms for name in form.survey.sizes))
 
 
-@lru_cache(maxsize=4)
-def pool(forms: tuple[Form, ...], tiers: tuple[Tier, ...], seed: int, fits: tuple[Requirement, str] | None) -> Pool:
-    """`fits` is a requirement, with the dtype under test."""
-    names, total = size_names(forms), sum(form.weight for form in forms)
-    rng = seeded(seed, forms[0].survey.spec.op, "sizes")
+def _draw(forms: tuple[Form, ...], tiers: tuple[Tier, ...], fits: Fits, rng: np.random.Generator) -> Iterator[Array]:
+    """Each candidate's tier, form, sizes, cost and largest array."""
+    names, total = _size_names(forms), sum(form.weight for form in forms)
     costs, pasts = np.array([tier.cost for tier in tiers]), np.array([tier.past for tier in tiers])
     wanted = situations(forms)
     parts: list[tuple[Array, ...]] = []
     for number, form in enumerate(forms):
         count = round(_CANDIDATES_FOR_A_ROLE * len(set(form.roles.values())) * form.weight / total) + 1
         count = count // _FEWER_TO_FIT + 1 if fits else count
-        counts = [count * max(1, tier.count // _CASES_FROM_A_SHARE) for tier in tiers]
+        counts = [count * tier.candidates for tier in tiers]
         places = np.repeat(np.arange(len(tiers)), counts)
         long_axes = np.concatenate([rng.choice(tier.long_axes, each) for tier, each in zip(tiers, counts, strict=True)])
         own = (
@@ -70,7 +109,7 @@ def pool(forms: tuple[Form, ...], tiers: tuple[Tier, ...], seed: int, fits: tupl
         sizes[:, [names.index(name) for name in form.model.names]] = own
         largest = form.model.largest_array(own)
         parts.append((places[kept], np.full(len(own), number), sizes, form.model.cost(own), largest))
-    return Pool(*map(np.concatenate, zip(*parts, strict=True)))
+    return map(np.concatenate, zip(*parts, strict=True))
 
 
 def _fit_rows(fitter: Fitter, form: Form, rows: Array, limits: Array) -> Array:

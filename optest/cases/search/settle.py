@@ -6,6 +6,7 @@ from typing import Any
 
 from optest.cases.build import earlier_sizes
 from optest.cases.changes import Changes, differing
+from optest.cases.effort import OVERHEAD
 from optest.cases.fitting import Fitter, Point, is_contiguous
 from optest.cases.search.attrs import in_order
 from optest.cases.search.forms import Form
@@ -27,7 +28,7 @@ def settle(form: Form, wanted: Changes, limit: float, requirement: Requirement |
             and (surprise := _try_miniature(form, fitted, fitter))
         ):
             attrs = {**form.template.source.attrs, **fitted.attrs}
-            sizes = within_cost(form, fitted.sizes, OVERRUN * limit / surprise, fitter, attrs)
+            sizes = within_cost(form, fitted.sizes, OVERRUN * max(limit, OVERHEAD * (surprise > 1)) / surprise, fitter, attrs)
             fitted = fitted if sizes == fitted.sizes else replace(fitted, sizes=sizes)
             return fitted if fitted.earlier is None else _with_earlier_sizes(form, fitted, fitter, attrs)
     return None

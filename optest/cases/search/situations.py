@@ -9,38 +9,62 @@ import numpy as np
 from optest.cases.search.forms import Form
 from optest.dtypes import Array
 
-_MOST_ROLES = 4
+_MOST_ROLES, _FEW_ROLES = 4, 3
+_CANDIDATES = 2
 
 
 @dataclass(frozen=True)
 class Lengths:
-    """A class of lengths: its bounds, what they are a multiple of or not, and some to draw from."""
+    """A class of lengths: some to draw from, its bounds, and a tile that they fill or do not."""
 
     examples: tuple[int, ...]
     least: int = 1
     most: float = float("inf")
-    aligned: bool | None = None
+    tile: int = 1
+    whole: bool = True
 
     def holds(self, sizes: Array) -> Array:
-        inside = (sizes >= self.least) & (sizes <= self.most)
-        return inside if self.aligned is None else np.asarray(inside & ((sizes % 8 == 0) == self.aligned))
+        return np.asarray((sizes >= self.least) & (sizes <= self.most) & ((sizes % self.tile == 0) == self.whole))
 
 
+def _past(length: int) -> Lengths:
+    return Lengths(tuple(length + tail for tail in (1, 2, 3, 5, 8, length // 4)), length + 1)
+
+
+_ABSENT = Lengths((), 0, 0)
 _ONE = Lengths((1,), most=1)
-_PAST_A_TILE = Lengths((129, 131, 133, 136, 144, 160, 193, 256, 257, 261), least=129)
-_WITH_A_TAIL = Lengths((65, 67, 100, 129, 130, 133, 197, 257), least=33, aligned=False)
-_WHOLE_TILES = Lengths((64, 64, 128, 128, 256), least=64, aligned=True)
-_WHOLE_VECTORS = Lengths((8, 16, 32, 64), least=8, aligned=True)
-_A_WIDTH = Lengths((768, 1024, 1280, 2048, 2560, 4096, 5120), least=768, aligned=True)
+_SEVERAL = Lengths((2, 2, 3), least=2)
+_PAST_A_TILE = Lengths((129, 131, 133, 136, 144, 160, 193), least=129)
+_PAST_THE_PROCESSORS = Lengths((149, 152, 160, 163), least=149)
+_WITH_A_TAIL = Lengths((65, 67, 100, 129, 130, 133, 197), least=33, tile=8, whole=False)
+_WHOLE_TILES = Lengths((64, 64, 128, 128, 256), least=64, tile=64)
+_WHOLE_VECTORS = Lengths((8, 16, 32, 64), least=8, tile=8)
+_A_WIDTH = Lengths((768, 1024, 1024, 1280, 2048, 2560, 4096, 5120), least=768, tile=128)
+_A_LONG_WIDTH = Lengths((1024, 2048, 4096, 5120), least=1024, tile=128)
+_A_VOCABULARY = Lengths((32000, 32003, 50257, 50304), least=32000)
+_PAST_A_GRID = _past(2**16)
 
 Situation = Mapping[str, Lengths]
 """A class of lengths for each of some roles."""
 
 
 def situations(forms: Sequence[Form]) -> list[Situation]:
-    fullest = max(forms, key=lambda form: len(_roles(form)))
+    """Those of the commonest form, and then those that need a role which it lacks."""
+    first, fullest = forms[0], max(forms, key=lambda form: len(_roles(form)))
+    roles, others = _roles(fullest), {*fullest.roles.values()} - {*first.roles.values()}
+    found = [{**dict.fromkeys(sorted(others), _ABSENT), **each} for each in _situations(first, far=len(_roles(first)) <= _FEW_ROLES)]
+    found += [each for each in _situations(fullest, far=False) if others & each.keys()]
     real = {(form.roles[name], size) for form in forms for name, size in form.real_sizes.items() if name in form.free}
-    return [*_situations(_roles(fullest)), *(each for pair in sorted(real) for each in _near(*pair, _roles(fullest)))]
+    return [*found, *(each for pair in sorted(real) for each in _near(*pair, roles))]
+
+
+def in_situations(forms: Sequence[Form], extents: Mapping[str, Array], count: int) -> Array:
+    """For each of `count` candidates, whether it is in each situation. `extents` has their lengths, by role."""
+    columns = [
+        np.all([lengths.holds(extents[role]) for role, lengths in situation.items()], axis=0)
+        for situation in situations(forms)
+    ]
+    return np.array(columns, bool).reshape(len(columns), count).T
 
 
 def _near(role: str, size: int, roles: Sequence[str]) -> Iterator[Situation]:
@@ -56,16 +80,27 @@ def _roles(form: Form) -> list[str]:
     return [role for role in roles if role in form.tiled][-_MOST_ROLES:]
 
 
-def _situations(roles: Sequence[str]) -> Iterator[Situation]:
+def _situations(form: Form, far: bool) -> Iterator[Situation]:
+    """`far` adds some that cost more, which an op with many axes has too many of."""
+    roles = _roles(form)
+    untiled = [role for role in dict.fromkeys(form.roles[name] for name in form.free) if role not in roles]
     for count in (2, 3):
         yield from (dict.fromkeys(some, _PAST_A_TILE) for some in combinations(roles, count))
     if len(roles) > 1:
         whole = dict.fromkeys(roles, _WHOLE_TILES)
         yield whole
         yield from ({**whole, role: _WITH_A_TAIL} for role in roles)
-    for single, wide in permutations(roles, 2):
-        yield {**dict.fromkeys(roles, _WHOLE_VECTORS), single: _ONE, wide: _A_WIDTH}
-        yield {single: _PAST_A_TILE, wide: _A_WIDTH}
+    for one, other in permutations(roles, 2):
+        yield {**dict.fromkeys(roles, _WHOLE_VECTORS), one: _ONE, other: _A_LONG_WIDTH}
+        if far:
+            yield {one: _PAST_THE_PROCESSORS, other: _A_WIDTH}
+            yield {one: _past(256), other: _past(256)}
+            yield from ({one: _past(long), other: _past(2**17 // long)} for long in (1024, 4096))
+    several = dict.fromkeys(roles, _SEVERAL)
+    yield from ({**several, role: _PAST_A_GRID if len(roles) <= _FEW_ROLES else _A_VOCABULARY} for role in roles)
+    yield from ({**several, role: _past(32)} for role in untiled)
+    if len(roles) > 1:
+        yield from ({**dict.fromkeys(pair, _past(64)), **dict.fromkeys(untiled, _SEVERAL)} for pair in combinations(roles, 2))
 
 
 def draw_situations(form: Form, wanted: Sequence[Situation], short: Array, rng: np.random.Generator) -> Array:
@@ -73,10 +108,12 @@ def draw_situations(form: Form, wanted: Sequence[Situation], short: Array, rng: 
     names = form.model.names
     # Of several sizes with one role, the last takes the length.
     column = {form.roles[name]: place for place, name in enumerate(names) if name in form.free}
-    possible = [situation for situation in wanted if situation.keys() <= column.keys()]
+    present = [{role: each for role, each in situation.items() if each is not _ABSENT} for situation in wanted]
+    possible = [situation for situation in present if situation.keys() <= column.keys()]
     if not possible:
         return short[:0]
-    sizes, drawn = short.copy(), rng.integers(len(possible), size=len(short))
+    sizes = np.resize(short, (max(len(short), _CANDIDATES * len(possible)), len(names)))
+    drawn = np.arange(len(sizes)) % len(possible)
     for number, situation in enumerate(possible):
         rows = np.flatnonzero(drawn == number)
         for role, lengths in situation.items():

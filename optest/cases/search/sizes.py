@@ -10,17 +10,18 @@ _POWERS = 2 ** np.arange(3, 33)
 _MODEL_SIZES = (80, 96, 160, 768, 1000, 5120, 11008, 14336, 32000, 50304, 128256, 151936)
 _TILES = np.unique([*_POWERS, *(3 * _POWERS), *(5 * _POWERS), *(7 * _POWERS[3:]), *_MODEL_SIZES])
 _ALIGNED = (_POWERS, _TILES, _TILES[_TILES % 64 == 0])
-_UNALIGNED = (_TILES + 1, _TILES + 3, _TILES - 1, _TILES + 13, _TILES + 2, _TILES + 4, _TILES + 8)
+# Just past a power of two is the cheapest way to be past a tile.
+_UNALIGNED = (*(_POWERS + tail for tail in (1, 1, 2, 3, 3, 4, 5, 7, 8, 13)), _TILES + 1, _TILES + 3, _TILES - 1)
 _LENGTHS = [np.unique([*range(2, 8), *lengths]) for lengths in (*_ALIGNED, *_UNALIGNED)]
 
 # A size of 1 selects a path of its own, but it hides most faults on the other axes.
-_SHORT = np.array([1, 2, 2, 2, 3, 3, 4, 5])
-_SHORT_BATCHES = np.array([1, 1, 1, 2, 2, 3])
-_MODEST = np.array([1, 1, 6, 7, 8, 8, 12, 16, 16, 17, 24, 32, 32, 33, 40, 64, 64])
+_SHORT = np.array([1, 2, 2, 2, 2, 3, 3, 5])
+_SHORT_BATCHES = np.array([1, 1, 2, 2, 2, 3])
+_MODEST = np.array([1, 1, 4, 6, 7, 8, 8, 9, 11, 12, 16, 16, 17, 19, 24, 32, 32, 33, 35, 40, 64])
 _HELD_DOWN = np.array([1, 1, 1, 2, 3, 3, 3, 3, 4, 5, 7, 8, 17, 67])
 _BISECTIONS = 10
 _LONGEST_LOG = 33
-_NEAR_DECLARED = 0.3
+_NEAR_DECLARED, _KEEPS_ONES = 0.3, 0.4
 
 
 def draw_sizes(form: Form, limits: Array, long_axes: Array, rng: np.random.Generator, real: Sizes) -> Array:
@@ -33,16 +34,18 @@ def draw_sizes(form: Form, limits: Array, long_axes: Array, rng: np.random.Gener
     luck, same_role = rng.random(shape), roles[:, None] == roles
     leads = (luck[:, :, None] <= np.where(same_role, luck[:, None, :], 1)).all(axis=2) | (rng.random(shape) < 0.15)
     tiled = np.array([role in form.tiled for role in roles], bool)
-    order = np.where(free, rng.random(shape) * np.where(tiled, 0.4, 1) + ~leads, 2).argsort(axis=1).argsort(axis=1)
+    order = np.where(free, rng.random(shape) * np.where(tiled, 0.6, 1) + ~leads, 2).argsort(axis=1).argsort(axis=1)
     long = free & leads & (order < long_axes[:, None])
     short = draw_short(form, count, rng)
-    modest = free & leads & (rng.random(shape) < rng.random((count, 1)) * np.where(tiled, 1, 0.3))
+    modest = free & leads & (rng.random(shape) < rng.random((count, 1)) * np.where(tiled, 1, 0.6))
     sizes = np.where(modest, rng.choice(_MODEST, shape), short)
     for column, name in enumerate(model.names):
         if name in real:
             near = rng.random(count) < _NEAR_DECLARED
             sizes[near, column] = (real[name] + rng.choice([0, 0, 1, -1], count))[near]
             long[near, column] = False
+    kept = np.isin(model.names, form.ones) & (rng.random((count, 1)) < _KEEPS_ONES)
+    sizes[kept], short[kept], long[kept] = 1, 1, False
     no_room = model.cost(np.where(long, 33, sizes)) > limits
     sizes[no_room] = short[no_room]
     lengths = _longest(form, sizes, long, limits * rng.uniform(0.5, 1, count), rng)
@@ -81,7 +84,7 @@ def _longest(form: Form, sizes: Array, long: Array, limits: Array, rng: np.rando
 
 def _snapped(lengths: Array, rng: np.random.Generator) -> Array:
     """Each length cut to a multiple of a tile or a neighbour of one. In some rows all, or all but one, are aligned."""
-    aligned = rng.random(lengths.shape) < rng.choice([0.05, 0.35, 0.45, 0.9], (len(lengths), 1))
+    aligned = rng.random(lengths.shape) < rng.choice([0.0, 0.2, 0.4, 0.9], (len(lengths), 1))
     kinds = np.where(
         aligned,
         rng.integers(0, len(_ALIGNED), lengths.shape),

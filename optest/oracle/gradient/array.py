@@ -24,7 +24,7 @@ from optest.oracle.statistics import sample_of
 from optest.oracle.verdict import FLUSHED, Verdict, WrongElements
 from optest.spec.model import Tolerance
 
-# A fault in a reference's own backward shows in small cases as it does in large ones.
+# A fault in a reference's own backward shows in the named small cases as it does in large and searched ones.
 _MOST_CONFIRMED = 1 << 14
 _CHEAP_STAGES = 2
 _CONFIRMED_ALONE = 3
@@ -54,7 +54,7 @@ class Measurements:
         if self.automatic is None or not self.objective.value.size:
             return None
         exact = self.automatic.exact(self.position).reshape(-1)
-        if exact.size > _MOST_CONFIRMED and self.objective.ordinary:
+        if (exact.size > _MOST_CONFIRMED or self.objective.case.screened) and self.objective.ordinary:
             return exact
         return exact if self.screen.confirms(exact, self.undecidable) else None
 
