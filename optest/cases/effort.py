@@ -24,6 +24,8 @@ class Tier:
 
 @dataclass(frozen=True)
 class Scope:
+    """For each of the three hands in which a search is dealt out."""
+
     tiers: tuple[Tier, ...]
     budget: float
     """The cost of the cases that are chosen freely, after those that each tier is sure of."""
@@ -42,7 +44,7 @@ SCOPES: dict[Effort, Scope] = {
             Tier(8e5, 1, past=2**16, long_axes=(1, 1, 2, 3), candidates=2),
             Tier(3.6e6, 1, past=2**20),
         ),
-        16e6,
+        6e6,
     ),
     "deep": Scope(
         (
@@ -54,6 +56,6 @@ SCOPES: dict[Effort, Scope] = {
             Tier(6e7, 12, past=2**24),
             Tier(8e9, 1, past=2**31),
         ),
-        6e7,
+        4e7,
     ),
 }

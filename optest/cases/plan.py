@@ -13,8 +13,9 @@ from optest.cases.changes import Changes, differing
 from optest.cases.corners import named_recipes, quick_ones
 from optest.cases.effort import SCOPES, Effort
 from optest.cases.fitting import Fitter, Point, is_contiguous
-from optest.cases.search.choose import Search
+from optest.cases.search.choose import Dealt, search
 from optest.cases.search.forms import Form, forms
+from optest.cases.search.hands import hands_for
 from optest.cases.search.settle import settle, within_cost
 from optest.cases.survey import LEADS, Survey
 from optest.cases.template import Sizes
@@ -41,6 +42,8 @@ class Plan:
     asked_sizes: Sequence[Mapping[str, int]] = ()
     max_elements: int = MAX_ELEMENTS
     requirement: Requirement | None = None
+    served: tuple[str, ...] = ()
+    """The dtypes in which the run checks the same kernel, if not all of the spec's."""
     _corner_forms: dict[object, Form] = field(default_factory=dict, init=False)
     _can_fit: dict[object, bool] = field(default_factory=dict, init=False)
     """To find that no sizes will do takes long, so it is found once for all cases of the same ranks and attrs."""
@@ -55,12 +58,14 @@ class Plan:
         return () if self.check == "error" else forms(self.spec, self.dtype, self.check)
 
     @cached_property
-    def _search(self) -> Search | None:
+    def _search(self) -> Dealt | None:
         if not self._forms or "*" in self.spec.skip_generated:
             return None
         scope = SCOPES[self.effort]
         scope = replace(scope, tiers=tuple(tier for tier in scope.tiers if tier.past < self.max_elements))
-        return Search(self._forms, self.dtype, self.check, scope, self.seed, self.requirement)
+        dtypes = (*self.spec.dtypes, self.dtype)
+        hands = hands_for(self.dtype, self.served or dtypes, dtypes)
+        return search(self._forms, self.dtype, self.check, scope, self.seed, self.requirement, hands)
 
     def corners(self) -> list[Recipe]:
         """The named cases, each moved inside the requirement if it can be. In order of worth, for a slow backend."""

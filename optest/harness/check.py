@@ -9,7 +9,7 @@ from functools import cached_property, partial
 
 from optest import triton
 from optest.backend import Backend
-from optest.backend.registry import Limits, check_access, find_precision, find_requirement
+from optest.backend.registry import Limits, check_access, find_kernel, find_precision, find_requirement
 from optest.cases.build import Recipe
 from optest.cases.case import Case
 from optest.errors import SpecError, Unsupported
@@ -90,7 +90,7 @@ def advance(
     attempts = Attempts(backend, {loss.step: loss for loss in losses}, on_case or (lambda name: None))
     try:
         check_access(backend, spec, dtype)
-        suite = suite_for(spec, dtype, check, settings, requirement)
+        suite = suite_for(spec, dtype, check, settings, requirement, _served(spec, backend, dtype, check, settings))
         _Run(suite, progress, attempts, cover or Cover(), only, replaceable).all(skip)
     except SpecError as error:
         progress.record.status, progress.record.message = "spec_error", str(error)
@@ -103,6 +103,19 @@ def lint(spec: OpSpec, settings: Settings) -> list[SpecError]:
     for error in spec_errors(spec, settings):
         by_line.setdefault(error.line, error)
     return list(by_line.values())
+
+
+def _served(spec: OpSpec, backend: Backend, dtype: str, check: Check, settings: Settings) -> tuple[str, ...]:
+    """The dtypes of this run for which the backend has the same kernel as for `dtype`."""
+
+    def kernel(dtype: str) -> object:
+        backward = check == "grad" and find_kernel(backend, spec.op, dtype, backward=True)
+        return backward or find_kernel(backend, spec.op, dtype)
+
+    selected = {dtype, *(settings.dtypes or spec.dtypes)}
+    served = (each for each in spec.dtypes if each in selected and check in spec.checks(each))
+    # Quick effort stays quick, and does not take over the cases of the dtypes that are missing.
+    return () if settings.effort == "quick" else tuple(each for each in served if kernel(each) is kernel(dtype))
 
 
 def _selected(suite: Suite, only: str | None) -> list[Recipe]:

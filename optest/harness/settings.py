@@ -9,6 +9,8 @@ from optest.spec.limits import MAX_ELEMENTS
 @dataclass(frozen=True)
 class Settings:
     seed: int = 0
+    dtypes: tuple[str, ...] = ()
+    """Those that the run is narrowed to. They take over the searched cases of the others."""
     strict: bool = False
     """Conventions fail, where otherwise they are noted."""
     all_cases: bool = False

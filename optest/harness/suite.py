@@ -37,7 +37,13 @@ class Dropped:
 
 class Suite:
     def __init__(
-        self, spec: OpSpec, dtype: str, check: Check, settings: Settings, requirement: Requirement | None = None
+        self,
+        spec: OpSpec,
+        dtype: str,
+        check: Check,
+        settings: Settings,
+        requirement: Requirement | None = None,
+        served: tuple[str, ...] = (),
     ) -> None:
         """Raises SpecError."""
         self.spec, self.dtype, self.check, self.settings = spec, dtype, check, settings
@@ -47,7 +53,9 @@ class Suite:
         if requirement:
             requirement.check_names(spec)
         sizes = tuple(map(dict, settings.sizes))
-        self.plan = Plan(spec, dtype, check, settings.seed, settings.effort, sizes, settings.max_elements, requirement)
+        self.plan = Plan(
+            spec, dtype, check, settings.seed, settings.effort, sizes, settings.max_elements, requirement, served
+        )
         with self._planning():
             named = self.plan.named
         if check == "output" and not named and not spec.cases:
@@ -156,9 +164,7 @@ def _prepared(spec: OpSpec, recipe: Recipe, dtype: str, check: Check, settings: 
     return trial
 
 
-@lru_cache(maxsize=2)
-def suite_for(spec: OpSpec, dtype: str, check: Check, settings: Settings, requirement: Requirement | None) -> Suite:
-    return Suite(spec, dtype, check, settings, requirement)
+suite_for = lru_cache(maxsize=2)(Suite)
 
 
 def spec_errors(spec: OpSpec, settings: Settings) -> Iterator[SpecError]:

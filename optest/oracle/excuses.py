@@ -189,7 +189,9 @@ def _beyond_the_reference(outliers: Outliers) -> Array:
     if outliers.derived and extreme.any():
         narrow = outliers.result_on(floats_as(case.wide_arrays, outliers.model.range.name))
         if narrow is not None:
-            undecided |= extreme & outliers.matches(narrow)
+            # Where the formula breaks down altogether, another order of its steps gives another wrong value.
+            breaks_down = np.isnan(narrow) & np.isfinite(outliers.want) & (not expected.spec.exact_nans)
+            undecided |= extreme & (outliers.matches(narrow) | breaks_down)
         undecided |= _overflows_before_it_cancels(outliers)
     return undecided
 

@@ -128,4 +128,5 @@ def _add(total: Array, places: Places, part: Array) -> None:
         own = total[places : places + part.size].reshape(part.shape)
         own += part
     else:
-        np.add.at(total, places.ravel(), part.ravel())
+        # A copy, since `part` may be a view of `total`, and NumPy would then copy all of that.
+        np.add.at(total, places.ravel(), part.flatten())

@@ -4,7 +4,7 @@ import math
 import os
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +57,10 @@ class Options:
 
     @property
     def settings(self) -> Settings:
-        return Settings(**{each.name: getattr(self, each.name) for each in fields(Settings)})
+        settings = Settings(**{each.name: getattr(self, each.name) for each in fields(Settings)})
+        # A rerun must have the cases that failed, whichever dtypes the last run was narrowed to.
+        rerun = {part for name in self.failed or () for part in name.split("/")} & {*dtypes.NAMES}
+        return replace(settings, dtypes=tuple(sorted(rerun))) if rerun else settings
 
 
 def resolve(given: Mapping[str, Any], start: Path | None = None) -> Options:

@@ -8,11 +8,15 @@ import numpy as np
 import pytest
 
 import optest
+from optest.cases import menus
 from optest.cases.build import build
 from optest.cases.changes import Changes, parse
 from optest.cases.layouts import LAYOUTS
 from optest.cases.plan import Plan
 from optest.errors import SpecError, UsageError
+from optest.harness.check import run_check
+from optest.harness.settings import Settings
+from optest.runner.options import Options
 from optest.spec import catalogue
 from tests.harness.support import assert_passes, check, failing, spec_from
 
@@ -70,7 +74,51 @@ def test_the_cases_follow_the_seed_and_not_the_process():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_attention_has_two_tiles_of_queries_and_of_keys(seed):
-    assert any(min(each.sizes["queries"], each.sizes["keys"]) > 128 for each in searched("attention", seed=seed))
+    cases = searched("attention", seed=seed, served=("float32",))
+    assert any(min(each.sizes["queries"], each.sizes["keys"]) > 128 for each in cases)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("op", ["softmax", "layer_norm", "cross_entropy"])
+def test_rows_are_many_and_long_in_every_proportion(op, seed):
+    cases = searched(op, seed=seed, served=("float32",))
+    shapes = [each.template.shape(each.template.slots[0], each.sizes) for each in cases]
+    extents = [(np.prod(shape[:-1]), shape[-1]) for shape in shapes]
+    for rows, columns in ((1, 65_536), (32, 4096), (148, 767), (256, 256), (1024, 128), (65_536, 1)):
+        assert any(many > rows and long > columns for many, long in extents)
+
+
+def test_targets_hold_the_ignored_label_at_real_sizes():
+    spec = catalogue.find("cross_entropy")
+    cases = (build(spec, each, "float32", 0) for each in searched(spec, served=("float32",)))
+    assert any((case.inputs["target"] == -100).any() and case.inputs["x"].size > 4096 for case in cases)
+
+
+def test_a_kernel_s_dtypes_share_one_search():
+    def names(dtype, *served):
+        return {each.name for each in searched("rms_norm", dtype, served=served) if not each.calibrates}
+
+    common = ("float16", "bfloat16", "float32")
+    alone, shares = names("float32", "float32"), [names(dtype, *common) for dtype in common]
+    assert set().union(*shares) == alone
+    assert all(len(share) < len(alone) / 2 for share in shares)
+    assert shares[2] < names("float32", "float32", "float16") < alone
+    assert names("float64", *common, "float64") < names("float64", "float64")
+
+
+def test_a_dtype_with_a_kernel_of_its_own_gets_the_whole_search():
+    def cases_run(own_kernel, **settings):
+        backend = optest.Backend("mine")
+        backend.kernel("negative")(np.negative)
+        if own_kernel:
+            backend.kernel("negative", dtypes=["float32"])(lambda x: -x)
+        return run_check(catalogue.find("negative"), backend, "float32", "output", Settings(**settings)).cases_run
+
+    assert cases_run(False) < cases_run(True) == cases_run(False, dtypes=("float32",))
+
+
+def test_a_rerun_of_failed_checks_has_the_cases_of_a_run_in_their_dtypes():
+    assert Options(failed=frozenset({"mine/sum/float32/grad", "mine/broken"})).settings.dtypes == ("float32",)
 
 
 def test_a_record_says_how_far_it_went(tmp_path):
@@ -159,7 +207,10 @@ def test_bounds_stay_in_order(tmp_path):
 
 
 def test_the_cotangent_gets_every_layout():
-    assert {each.cotangent_layout for each in Plan(catalogue.find("tanh"), "float32", "grad").corners()} > {*LAYOUTS}
+    corners = Plan(catalogue.find("tanh"), "float32", "grad").corners()
+    assert {each.cotangent_layout for each in corners} > {*menus.LAYOUTS}
+    deep = searched("softmax", kind="grad", effort="deep", served=("float32",))
+    assert {each.cotangent_layout for each in deep} > {*LAYOUTS}
 
 
 @pytest.mark.parametrize(

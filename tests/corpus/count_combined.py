@@ -11,7 +11,10 @@ from tests.harness.support import check
 
 def is_caught(fault, **settings):
     kernel = {"backward" if fault.check == "grad" else "forward": fault.kernel}
-    return first_failure_of(lambda: check(fault.op, dtype=fault.dtype, **kernel, **settings)) is not None
+    return (
+        first_failure_of(lambda: check(fault.op, dtype=fault.dtype, dtypes=(fault.dtype,), **kernel, **settings))
+        is not None
+    )
 
 
 @click.command()

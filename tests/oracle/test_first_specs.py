@@ -196,3 +196,36 @@ def test_a_quantiser_may_scale_its_levels_back(tmp_path, dtype, name):
 
     assert not check(spec, kernel, dtype=dtype, only=name).failures
     assert check(spec, lambda x: kernel(x, np.floor), dtype=dtype, only="ordinary").failures
+
+
+def test_a_formula_that_breaks_down_in_float32_asks_for_no_particular_wrong_value(tmp_path):
+    spec = spec_from(tmp_path, "op: mine\ninputs: [x]\nreference: (2 * x) / np.sqrt(x * x + 1)")
+
+    def kernel(x, gain=2):
+        return x / np.sqrt(x * x + 1) * gain
+
+    assert_passes(check(spec, kernel, only="edge-values"))
+    assert check(spec, lambda x: kernel(x, 2.001), only="edge-values").failures
+
+
+def test_a_gradient_near_a_singular_matrix_is_allowed_its_conditioning(tmp_path):
+    torch = pytest.importorskip("torch")
+    spec = spec_from(
+        tmp_path,
+        """
+        op: cholesky
+        inputs:
+          a:
+            shape: [batch, n, n]
+            constrain: a @ a.swapaxes(-1, -2) / a.shape[-1] + np.eye(a.shape[-1])
+        reference: np.linalg.cholesky((a + a.swapaxes(-1, -2)) / 2)
+        grad: [a]
+        """,
+    )
+
+    def backward(dout, a):
+        a = torch.tensor(a, requires_grad=True)
+        return torch.autograd.grad(torch.linalg.cholesky((a + a.mT) / 2), a, torch.tensor(dout))[0].numpy()
+
+    assert not check(spec, backward=backward, only="rows-apart").failures
+    assert check(spec, backward=lambda *x: backward(*x) * np.float32(1.001), only="ordinary").failures

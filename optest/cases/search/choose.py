@@ -1,7 +1,8 @@
 """Chooses the searched cases: those that try the most new combinations of conditions for their cost."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import reduce
+from dataclasses import dataclass
+from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +16,8 @@ from optest.cases.search.combinations import count
 from optest.cases.search.coverage import Coverage
 from optest.cases.search.factors import POISON, Factor
 from optest.cases.search.forms import Form
-from optest.cases.search.pool import pool_for
+from optest.cases.search.hands import COMMON_DTYPES, HANDS
+from optest.cases.search.pool import Pool, pool_for
 from optest.cases.search.settle import settle
 from optest.cases.template import Sizes
 from optest.dtypes import Array
@@ -28,83 +30,120 @@ _FORMS_OF_RARER_DTYPES = 3
 # An op whose aspects weigh this much gets the budget that the effort states.
 _MIDDLING = 25
 _MOST_SHARE = 3.0
-_COMMON_DTYPES = ("float16", "bfloat16", "float32")
-_SHARE_OF_RARER_DTYPES = 0.05
+# Few kernels have many paths for float64, integers or bool.
+_SHARE_OF_RARER_DTYPES = 0.1
 _SHARE_OF_UNARY, _SHARE_OF_ELEMENTWISE, _SHARE_OF_SELECTIONS = 0.03, 0.3, 0.4
 _SHARE_OF_SITUATIONS = 0.6
+_A_MILLION = 2**20
 
 
 class _Chosen(NamedTuple):
     recipe: Recipe
+    candidate: int
     cost: float
     meets: Array
 
 
-class Search:
+@dataclass(frozen=True)
+class Dealt:
     """The searched cases of one check."""
 
-    def __init__(
-        self,
-        forms: tuple[Form, ...],
-        dtype: str,
-        check: Check,
-        scope: Scope,
-        seed: int,
-        requirement: Requirement | None,
-    ) -> None:
-        if dtype not in _COMMON_DTYPES and not requirement:
-            forms = forms[:_FORMS_OF_RARER_DTYPES]
-        self._forms, self._dtype, self._check, self._requirement = forms, dtype, check, requirement
-        self._scope, self._rng = scope, seeded(seed, forms[0].survey.spec.op, dtype, check, "search")
-        self._pool = pool_for(forms, scope.tiers, seed, (requirement, dtype) if requirement else None)
-        contiguous = bool(requirement and "contiguous" in requirement.names)
-        self._coverage = Coverage(self._pool, dtype, check, contiguous, self._rng)
-        self._left = np.ones(len(self._pool.costs), bool)
-        self._scores = self._coverage.gains(np.arange(len(self._left))) / (self._pool.costs + OVERHEAD)
-        self._refusals = 0
-        self._chosen = {each.recipe.name: each for each in sorted(self._choose(), key=lambda each: each.cost)}
-        self.recipes = [each.recipe for each in self._chosen.values()]
+    chosen: Mapping[str, _Chosen]
+    offered: Array
+
+    @property
+    def recipes(self) -> list[Recipe]:
+        return [each.recipe for each in self.chosen.values()]
 
     def share_covered(self, names: Collection[str]) -> float:
         """Of the combinations that any candidate could meet, the share that the cases of these names do."""
-        if not (met := [each.meets for name, each in self._chosen.items() if name in names]):
+        if not (met := [each.meets for name, each in self.chosen.items() if name in names]):
             return 0.0
         tried = reduce(np.bitwise_or, met)
-        return float(count(tried) / max(1, count(tried | self._coverage.offered)))
+        return float(count(tried) / max(1, count(tried | self.offered)))
 
-    def _choose(self) -> Iterator[_Chosen]:
+
+def search(
+    forms: tuple[Form, ...],
+    dtype: str,
+    check: Check,
+    scope: Scope,
+    seed: int,
+    requirement: Requirement | None,
+    hands: Collection[int],
+) -> Dealt:
+    """These `hands` of the whole search. A rarer dtype also has a small search of its own."""
+    found = []
+    if dtype not in COMMON_DTYPES:
+        fewer = forms if requirement else forms[:_FORMS_OF_RARER_DTYPES]
+        found.append(_whole_search(fewer, dtype, check, scope, seed, requirement, False))
+    elif not (requirement and "dtype" in requirement.names):
+        dtype = COMMON_DTYPES[-1]
+    if hands:
+        whole = _whole_search(forms, dtype, check, scope, seed, requirement, True)
+        mine = (each for place, each in enumerate(whole.chosen.items()) if place % HANDS in hands)
+        found.append(Dealt(dict(mine), whole.offered))
+    return Dealt({name: each for part in found for name, each in part.chosen.items()}, found[-1].offered)
+
+
+@lru_cache(maxsize=4)
+def _whole_search(
+    forms: tuple[Form, ...],
+    dtype: str,
+    check: Check,
+    scope: Scope,
+    seed: int,
+    requirement: Requirement | None,
+    full: bool,
+) -> Dealt:
+    pool = pool_for(forms, scope, seed, (requirement, dtype) if requirement else None)
+    rng = seeded(seed, forms[0].survey.spec.op, dtype, check, "search")
+    coverage = Coverage(pool, dtype, check, bool(requirement and "contiguous" in requirement.names), rng)
+    chosen = _Chooser(pool, coverage, scope, dtype, requirement).choose(full, gradient=check == "grad")
+    return Dealt({each.recipe.name: each for each in sorted(chosen, key=lambda each: each.cost)}, coverage.offered)
+
+
+class _Chooser:
+    def __init__(
+        self, pool: Pool, coverage: Coverage, scope: Scope, dtype: str, requirement: Requirement | None
+    ) -> None:
+        self._pool, self._coverage, self._scope = pool, coverage, scope
+        self._forms, self._dtype, self._requirement = pool.forms, dtype, requirement
+        self._left = np.ones(len(pool.costs), bool)
+        self._scores = coverage.gains(np.arange(len(pool.costs))) / (pool.costs + OVERHEAD)
+        self._refusals = 0
+
+    def choose(self, full: bool, gradient: bool) -> Iterator[_Chosen]:
         """First what each tier is sure of, the largest first. Then the situations, and then the best of any kind."""
-        share = self._share()
+        share, hands = self._share() * (1 if full else _SHARE_OF_RARER_DTYPES), HANDS if full else 1
         usual = np.array([form.weight for form in self._forms])[self._pool.form_numbers]
         for number, tier in reversed(list(enumerate(self._scope.tiers))):
-            for _ in range(self._count(tier.count, tier.past, share)):
+            # However small its share, an op gets a small case in each hand, and half of the largest ones.
+            largest = (tier.count + 1) // 2 * full * (1 if gradient else hands)
+            least = largest if tier.past >= _A_MILLION else hands * (not tier.past)
+            for _ in range(min(hands * tier.count, max(least, round(hands * tier.count * share)))):
                 yield from filter(None, [self._best((self._pool.tiers == number) * usual)])
-        budget = left = self._scope.budget * share
+        budget = left = self._scope.budget * share * hands
         untried = self._pool.situations.copy()
         while left > 0:
-            worth = untried.sum(axis=1) * usual * (left > budget * (1 - _SHARE_OF_SITUATIONS))
             affordable = self._left & (self._pool.costs < max(left, OVERHEAD))
-            if not (chosen := self._best(affordable * (worth if (worth * affordable).any() else 1))):
+            urgency = affordable * untried.sum(axis=1) * usual
+            urgent = urgency.any() and budget - left < _SHARE_OF_SITUATIONS * budget
+            if not (chosen := self._best(urgency if urgent else affordable)):
                 return
-            untried[:, untried[self._last]] = False
+            untried[:, untried[chosen.candidate]] = False
             left -= chosen.cost + OVERHEAD
             yield chosen
 
     def _share(self) -> float:
-        """More conditions make more combinations. Few kernels have many paths for float64, integers or bool."""
+        """More conditions make more combinations. A kernel that only maps or moves elements has fewer paths."""
         first = self._forms[0]
         share: float = min(_MOST_SHARE, max(1, self._coverage.weight / _MIDDLING) ** 2)
         if first.pointwise:
             share *= _SHARE_OF_ELEMENTWISE if len(first.template.slots) > 1 else _SHARE_OF_UNARY
         elif first.survey.selects:
             share *= _SHARE_OF_SELECTIONS
-        return share if self._dtype in _COMMON_DTYPES else share * _SHARE_OF_RARER_DTYPES
-
-    def _count(self, stated: int, past: int, share: float) -> int:
-        scaled = min(stated, round(stated * share))
-        if past >= 2**18 and self._check == "grad" and self._dtype not in _COMMON_DTYPES:
-            return scaled
-        return max((stated + 1) // 2 if past >= 2**20 else min(stated, int(not past)), scaled)
+        return share
 
     def _best(self, worth: Array) -> _Chosen | None:
         """`worth` is 0 for the candidates that are out of the question."""
@@ -113,7 +152,7 @@ class Search:
             # Gains only fall, so the candidates that scored best before are the ones to score again.
             some = able[np.argsort(-self._scores[able] * worth[able], kind="stable")[:_SCORED_AT_ONCE]]
             self._scores[some] = coverage.gains(some) / (pool.costs[some] + OVERHEAD)
-            best = self._last = some[np.argmax(self._scores[some] * worth[some])]
+            best = some[np.argmax(self._scores[some] * worth[some])]
             self._left[best] = False
             form = self._forms[pool.form_numbers[best]]
             sizes, choices = pool.sizes_of(best), coverage.best_choices(best)
@@ -121,7 +160,7 @@ class Search:
             if changes := settle(form, drawn, limit, self._requirement, self._dtype):
                 recipe = changes.applied_to(form.recipe)
                 cost = float(form.model.cost(form.model.row(recipe.sizes)))
-                return _Chosen(recipe, max(cost, pool.costs[best]), coverage.add(best, recipe, choices))
+                return _Chosen(recipe, best, max(cost, pool.costs[best]), coverage.add(best, recipe, choices))
             self._refusals += 1
         return None
 

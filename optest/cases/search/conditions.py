@@ -42,7 +42,7 @@ def size_aspects(forms: Sequence[Form], roles: Sequence[str], extents: Array) ->
         free = any(form.roles[name] == role for form in forms for name in form.free)
         tiled = free and any(role in form.tiled for form in forms if not form.rigid)
         weight = 4 if tiled else 1 if not free or role == "(other)" else 2.5
-        named = [(share, _SHORTEST > length) for length, share in _LENGTHS.items() if length < longest]
+        named = [(share, length < _SHORTEST) for length, share in _LENGTHS.items() if length < longest]
         named += [(3, _SHORTEST == 1), (0.7, (_SHORTEST > 1) & (_SHORTEST <= 8)), (2 * (not free), _SHORTEST == 3)]
         yield Aspect(role, weight, named, [(0.4 if tiled else 0.15, _SHORTEST != 1)])
         yield Aspect(role, weight, list(_remainders()) if free else [(1, _REMAINDERS > 0)])

@@ -62,8 +62,8 @@ class Coverage:
             if factor.kind in ("layout", "cotangent") and self._contiguous:
                 possible &= _CONTIGUOUS
             with_each = self._by_factors[place] & kept
-            gains, own = count(with_each), factor.own[number]
-            best = np.argmax(gains * possible)
+            gains, own = count(with_each), int(factor.own[number])
+            best = int(np.argmax(gains * possible))
             choices[place] = best if possible[best] and gains[best] > gains[own] else own
             kept = with_each[choices[place]]
         return choices

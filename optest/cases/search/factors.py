@@ -28,7 +28,9 @@ _OUTPUT_VALUES = {
     "marked-ends": _ANY,
     **dict.fromkeys(("positive", "negative", "ties", "some-zeros", "sparse"), _LARGE),
     **dict.fromkeys(("ascending", "late-peak", "masked", "masked-prefix", "past-2e24"), _LARGE),
-    **dict.fromkeys(("scale-10", "scale-300", "scale-0.001", "offset", "large-negative", "rows-apart", "all-equal"), _MEDIUM),
+    **dict.fromkeys(
+        ("scale-10", "scale-300", "scale-0.001", "offset", "large-negative", "rows-apart", "all-equal"), _MEDIUM
+    ),
     **dict.fromkeys(("masked-row", "one-nan-a-row", "nan-last", "one-inf-a-row", "descending"), _MEDIUM),
 }
 _GRADIENT_VALUES = {

@@ -161,9 +161,7 @@ def _forms(surveys: tuple[Survey, ...], elementwise: bool) -> tuple[Form, ...]:
         same_kind = list(map(is_float, survey.outputs)) == list(map(is_float, first.survey.outputs))
         if _outline(template) not in seen and survey.outputs and same_kind:
             seen.add(_outline(template))
-            found.append(
-                Form(f"{first.name}-{suffix}", survey, elementwise, varied=True, weight=weight)
-            )
+            found.append(Form(f"{first.name}-{suffix}", survey, elementwise, varied=True, weight=weight))
     # Forms that differ only in attrs which the search varies anyway share their weight, and more roles weigh more.
     alike = Counter(form.structure for form in found)
     roles = [len(set(form.roles.values())) + 1 for form in found]
@@ -201,7 +199,11 @@ def _variations(template: Template, elementwise: bool) -> Iterator[tuple[str, Te
         shapes |= {"scalar": ()} if elementwise else {}
         for kind, dims in shapes.items():
             # Most often it is the last input that is broadcast, as a bias is.
-            yield f"{name}-{kind}", flat.with_dims({place: dims}), _BROADCASTS[kind] / (1 if place == members[-1] else 3)
+            yield (
+                f"{name}-{kind}",
+                flat.with_dims({place: dims}),
+                _BROADCASTS[kind] / (1 if place == members[-1] else 3),
+            )
     yield "outer", flat.with_dims({members[-2]: (rows, 1), members[-1]: (1, columns)}), 0.3
     yield "middle-1", deep.with_dims({members[-1]: (outer, 1, inner)}), 0.4
     yield "by-channel", deep.with_dims({members[-1]: (middle, 1)}), 0.9

@@ -7,15 +7,15 @@ from operator import iand
 import numpy as np
 
 from optest.cases.case import seeded
-from optest.cases.effort import Tier
+from optest.cases.effort import Scope
 from optest.cases.fitting import Fitter, Point
 from optest.cases.search.combinations import SIZES_NAMED, draw_combinations
 from optest.cases.search.conditions import size_aspects, size_classes
-from optest.cases.template import Sizes
 from optest.cases.search.forms import Form
 from optest.cases.search.settle import OVERRUN, within_cost
 from optest.cases.search.situations import draw_situations, in_situations, situations
 from optest.cases.search.sizes import draw_short, draw_sizes
+from optest.cases.template import Sizes
 from optest.dtypes import Array
 from optest.spec.requirement import Requirement
 
@@ -31,10 +31,10 @@ Fits = tuple[Requirement, str] | None
 class Pool:
     """Candidates before their factors are chosen. Each array has a row for each."""
 
-    def __init__(self, forms: tuple[Form, ...], tiers: tuple[Tier, ...], seed: int, fits: Fits) -> None:
+    def __init__(self, forms: tuple[Form, ...], scope: Scope, seed: int, fits: Fits) -> None:
         self.forms, self._names = forms, _size_names(forms)
         rng = seeded(seed, forms[0].survey.spec.op, "sizes")
-        self.tiers, self.form_numbers, self._sizes, self.costs, largest = _draw(forms, tiers, fits, rng)
+        self.tiers, self.form_numbers, self._sizes, self.costs, largest = _draw(forms, scope, fits, rng)
         roles = sorted({role for form in forms for role in form.roles.values()})
         has_role = [[form.roles.get(name) == role for name in self._names for role in roles] for form in forms]
         self._has_role = np.array(has_role, bool).reshape(len(forms), len(self._names), len(roles))
@@ -79,11 +79,12 @@ def _size_names(forms: Sequence[Form]) -> list[str]:
     return list(dict.fromkeys(name for form in forms for name in form.survey.sizes))
 
 
-def _draw(forms: tuple[Form, ...], tiers: tuple[Tier, ...], fits: Fits, rng: np.random.Generator) -> Iterator[Array]:
+def _draw(forms: tuple[Form, ...], scope: Scope, fits: Fits, rng: np.random.Generator) -> Iterator[Array]:
     """Each candidate's tier, form, sizes, cost and largest array."""
+    tiers = scope.tiers
     names, total = _size_names(forms), sum(form.weight for form in forms)
     costs, pasts = np.array([tier.cost for tier in tiers]), np.array([tier.past for tier in tiers])
-    wanted = situations(forms)
+    wanted = situations(forms) if scope.budget else []
     parts: list[tuple[Array, ...]] = []
     for number, form in enumerate(forms):
         count = round(_CANDIDATES_FOR_A_ROLE * len(set(form.roles.values())) * form.weight / total) + 1

@@ -28,7 +28,9 @@ def settle(form: Form, wanted: Changes, limit: float, requirement: Requirement |
             and (surprise := _try_miniature(form, fitted, fitter))
         ):
             attrs = {**form.template.source.attrs, **fitted.attrs}
-            sizes = within_cost(form, fitted.sizes, OVERRUN * max(limit, OVERHEAD * (surprise > 1)) / surprise, fitter, attrs)
+            sizes = within_cost(
+                form, fitted.sizes, OVERRUN * max(limit, OVERHEAD * (surprise > 1)) / surprise, fitter, attrs
+            )
             fitted = fitted if sizes == fitted.sizes else replace(fitted, sizes=sizes)
             return fitted if fitted.earlier is None else _with_earlier_sizes(form, fitted, fitter, attrs)
     return None

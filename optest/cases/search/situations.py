@@ -1,4 +1,4 @@
-"""The shapes for which tiled kernels have paths of their own. They involve more sizes than a pair or a triple does."""
+"""The shapes for which tiled kernels have paths of their own. The search tries these before any others."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -52,7 +52,9 @@ def situations(forms: Sequence[Form]) -> list[Situation]:
     """Those of the commonest form, and then those that need a role which it lacks."""
     first, fullest = forms[0], max(forms, key=lambda form: len(_roles(form)))
     roles, others = _roles(fullest), {*fullest.roles.values()} - {*first.roles.values()}
-    found = [{**dict.fromkeys(sorted(others), _ABSENT), **each} for each in _situations(first, far=len(_roles(first)) <= _FEW_ROLES)]
+    without_others = dict.fromkeys(sorted(others), _ABSENT)
+    far = len(_roles(first)) <= _FEW_ROLES
+    found: list[Situation] = [{**without_others, **each} for each in _situations(first, far)]
     found += [each for each in _situations(fullest, far=False) if others & each.keys()]
     real = {(form.roles[name], size) for form in forms for name, size in form.real_sizes.items() if name in form.free}
     return [*found, *(each for pair in sorted(real) for each in _near(*pair, roles))]
@@ -99,8 +101,8 @@ def _situations(form: Form, far: bool) -> Iterator[Situation]:
     several = dict.fromkeys(roles, _SEVERAL)
     yield from ({**several, role: _PAST_A_GRID if len(roles) <= _FEW_ROLES else _A_VOCABULARY} for role in roles)
     yield from ({**several, role: _past(32)} for role in untiled)
-    if len(roles) > 1:
-        yield from ({**dict.fromkeys(pair, _past(64)), **dict.fromkeys(untiled, _SEVERAL)} for pair in combinations(roles, 2))
+    batched = dict.fromkeys(untiled, _SEVERAL)
+    yield from ({**batched, **dict.fromkeys(pair, _past(64))} for pair in combinations(roles, 2))
 
 
 def draw_situations(form: Form, wanted: Sequence[Situation], short: Array, rng: np.random.Generator) -> Array:

@@ -21,7 +21,7 @@ KINK = 1e-3
 
 # The logarithmic slope of tanh's derivative, the steepest of the usual saturating functions.
 _STEEPEST_SATURATION = 2.0
-_JITTER = 2.0**-20
+_JITTER, _FINE_JITTER = 2.0**-20, 2.0**-27
 _JITTER_DRAWS = 6
 
 
@@ -81,30 +81,12 @@ class GradientBudget:
 
     def conditioning(self, elements: Array, slopes: Slopes) -> Array:
         """What rounding the inputs, or the reference's own steps, can do to the gradient: the most expensive part."""
-        differences, case = self.differences, self.differences.objective.case
         if self.tolerance.kind != "derived":
             return np.zeros(elements.size)
-        by_inputs, by_formula = np.zeros((2, elements.size))
-
-        def change(moved: Slopes) -> Array:
-            beyond_noise = np.abs(moved.middle - slopes.middle) - 2 * slopes.noise
-            return np.asarray(np.where(np.isfinite(beyond_noise), beyond_noise, 0) / _JITTER)
-
-        for draw in range(_JITTER_DRAWS):
-            rng = case.rng(f"jitter {draw // 2}")
-            jitter = _JITTER if draw % 2 else -_JITTER
-            around = {
-                position: np.asarray(array * (1 + jitter * signed_noise(rng, array.shape)))
-                for position, array in enumerate(case.wide_arrays)
-                if is_float(array)
-            }
-            attrs = nudge_attrs(case.attrs, jitter * self.model.attr_share, rng)
-            by_inputs = np.fmax(
-                by_inputs, change(differences.measure(elements, slopes.step, around=around, attrs=attrs))
-            )
-            if draw % 2:
-                noisy = partial(differences.objective.at_noisy, step=_JITTER, purpose=f"steps {draw}")
-                by_formula = np.fmax(by_formula, change(differences.measure(elements, slopes.step, evaluate=noisy)))
+        by_inputs, by_formula, lost = self._jittered(elements, slopes, _JITTER)
+        if lost.any():
+            # The jitter has left the reference's domain, as it does near a singular matrix.
+            by_inputs = np.fmax(by_inputs, lost * self._jittered(elements, slopes, _FINE_JITTER)[0])
         # Jitter breaks a tie, which says nothing about rounding.
         at_kink = slopes.width > KINK * slopes.size + slopes.noise
         cap = np.inf if self.tolerance.max_condition is None else self.tolerance.max_condition * slopes.size
@@ -112,6 +94,30 @@ class GradientBudget:
         # One of the steps may be a long sum, such as a mean, whose error then moves every term the same way.
         budget += self._summing(False) / 4 * np.fmin(by_formula, cap)
         return np.asarray(np.where(at_kink, 0, budget))
+
+    def _jittered(self, elements: Array, slopes: Slopes, size: float) -> tuple[Array, Array, Array]:
+        """How fast the slopes move with the inputs, and with the reference's steps; and where that left no slope."""
+        differences, case = self.differences, self.differences.objective.case
+        by_inputs, by_formula = [], []
+        for draw in range(_JITTER_DRAWS):
+            rng = case.rng(f"jitter {draw // 2}")
+            jitter = size if draw % 2 else -size
+            around = {
+                position: np.asarray(array * (1 + jitter * signed_noise(rng, array.shape)))
+                for position, array in enumerate(case.wide_arrays)
+                if is_float(array)
+            }
+            attrs = nudge_attrs(case.attrs, jitter * self.model.attr_share, rng)
+            by_inputs.append(differences.measure(elements, slopes.step, around=around, attrs=attrs).middle)
+            if draw % 2:
+                noisy = partial(differences.objective.at_noisy, step=size, purpose=f"steps {draw}")
+                by_formula.append(differences.measure(elements, slopes.step, evaluate=noisy).middle)
+
+        def rate(moved: list[Array]) -> Array:
+            beyond_noise = np.abs(np.array(moved) - slopes.middle) - 2 * slopes.noise
+            return np.asarray(beyond_noise.max(axis=0, where=np.isfinite(beyond_noise), initial=0) / size)
+
+        return rate(by_inputs), rate(by_formula), np.asarray(np.isnan(by_inputs).any(axis=0))
 
     def full(self, elements: Array, slopes: Slopes) -> Array:
         """How far from `slopes.middle` a valid gradient may lie, with everything measured."""
