@@ -187,7 +187,7 @@ class Record(Struct):
     most_elements: int = 0
     """The largest input or output in a case that was decided."""
     combinations_covered: float | None = None
-    """The share of the search's pairs and triples of conditions that hold in a case that was decided."""
+    """The share of the search's combinations of conditions that hold in a case that was decided."""
     precision: str = ""
     """What the kernel declares of the formats in which it computes and sums."""
     smallest_error_caught: float | None = None

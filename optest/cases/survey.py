@@ -97,11 +97,13 @@ class Survey:
         """Whether the op only compares and moves values, so that nothing in it can overflow."""
         # A median only selects along an odd length.
         longer = ({**self.sizes, name: self.sizes[name] + 1} for name in self.working_sizes[:1])
-        return all(self._selects_at(sizes) for sizes in (self.sizes, *longer))
+        # A scatter only adds where its indices meet.
+        meeting = not any(map(holds_indices, self.template.slots)) or self._selects_at(self.sizes, "all-equal")
+        return meeting and all(self._selects_at(sizes, self.base) for sizes in (self.sizes, *longer))
 
-    def _selects_at(self, sizes: Sizes) -> bool:
+    def _selects_at(self, sizes: Sizes, base: str) -> bool:
         """Cubing the inputs keeps their order, so it must cube the values that come out and leave the indices."""
-        if not (sample := self.sample(sizes, self.base)):
+        if not (sample := self.sample(sizes, base)):
             return False
         case, outputs = sample
         with quietly():

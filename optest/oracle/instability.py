@@ -9,7 +9,7 @@ from optest.dtypes import DTYPES, Array, is_float, typical_size
 from optest.oracle.model import FORMULA_ROUNDINGS, ErrorModel
 from optest.oracle.sensitivity import UNIT, Sensitivity
 
-_DRAWS = 4
+_DRAWS, _MANY_DRAWS = 4, 16
 # A change this many times what the slope predicts is a jump, or a square.
 _NONLINEAR = 8
 _SWITCH = 0.1
@@ -21,7 +21,7 @@ _POLE_CHANGE = 1e-5
 class Instability:
     def __init__(self, sensitivity: Sensitivity) -> None:
         self._sensitivity, self._computation = sensitivity, sensitivity.computation
-        self._ranges: dict[float, list[tuple[Array, Array]]] = {}
+        self._ranges: dict[tuple[float, int], list[tuple[Array, Array]]] = {}
 
     def explains(self, number: int, index: Array, got: Array, slack: Array, model: ErrorModel, summing: float) -> Array:
         """Which of `got` lie where rounding the reference's intermediate values can take it at a leap.
@@ -38,6 +38,9 @@ class Instability:
         low, high, linear, leaps = self._leaps(step, number, index)
         want = self._computation.results[number].ravel()[index]
         margin = slack + 2 * linear
+        if 2 * leaps.sum() > leaps.size and (~leaps | (got < low - margin) | (got > high + margin)).any():
+            # An element that hangs on several roundings is at its furthest only when they all fall one way.
+            low, high, _, leaps = self._leaps(step, number, index, _MANY_DRAWS)
         # A rounding may turn a NaN into any number, as in 0 / 0. Where the divisor stays 0, it gives only infinities.
         unsettled = np.isnan(want) & (np.isfinite(low) | np.isfinite(high) | (np.isinf(got) & (high >= low)))
         return np.asarray((leaps & (got >= low - margin) & (got <= high + margin)) | unsettled)
@@ -50,24 +53,24 @@ class Instability:
             found.append(leaps & (high - low > _SWITCH * (np.abs(result.ravel()) + typical_size(result))))
         return found
 
-    def _leaps(self, step: float, number: int, index: Array) -> tuple[Array, Array, Array, Array]:
+    def _leaps(self, step: float, number: int, index: Array, draws: int = _DRAWS) -> tuple[Array, Array, Array, Array]:
         """The lowest and highest values under noise, the change that the slope predicts, and where it is far less."""
-        low, high = (each[index] for each in self._range(step)[number])
+        low, high = (each[index] for each in self._range(step, draws)[number])
         linear = self._sensitivity.formula[number][index] * (step / UNIT)
         return low, high, linear, (high > low) & ~(high - low <= 2 * _NONLINEAR * linear)
 
-    def _range(self, step: float) -> list[tuple[Array, Array]]:
-        if step not in self._ranges:
+    def _range(self, step: float, draws: int) -> list[tuple[Array, Array]]:
+        if (step, draws) not in self._ranges:
             computation = self._computation
             ranges = [(np.asarray(each, np.float64).ravel(),) * 2 for each in computation.results]
             with quietly():
-                for draw, sign in np.ndindex(_DRAWS, 2):
+                for draw, sign in np.ndindex(draws, 2):
                     moved = computation.with_noisy_steps(draw, step * (1 - 2 * sign))
                     for number, array in enumerate(moved or []):
                         low, high = ranges[number]
                         ranges[number] = np.fmin(low, array.ravel()), np.fmax(high, array.ravel())
-            self._ranges[step] = [(low, high) for low, high in ranges]
-        return self._ranges[step]
+            self._ranges[step, draws] = [(low, high) for low, high in ranges]
+        return self._ranges[step, draws]
 
     @cached_property
     def poles(self) -> list[Array]:

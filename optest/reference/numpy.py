@@ -14,7 +14,7 @@ import numpy as np
 
 from optest.dtypes import Array, is_float
 from optest.errors import describe_exception
-from optest.reference.protocol import Evaluation, Noise, Rejected, Scope, signed_noise
+from optest.reference.protocol import Evaluation, Noise, Rejected, Scope, adds_exactly, signed_noise
 from optest.reference.rules import rule_for
 from optest.reference.tape import Tape, scales_exactly
 from optest.reference.traced import Traced, plain
@@ -129,7 +129,10 @@ def _add_noise(noise: Noise, function: Any, arguments: Any, result: Any) -> Any:
         return result
     factors = arguments if function is np.multiply else arguments[1:] if function is np.divide else ()
     if not any(type(each) in (int, float, np.float64) and scales_exactly(each) for each in factors):
-        result *= 1 + noise.step * signed_noise(noise.rng, result.shape)
+        exact = (
+            function in (np.add, np.subtract) and len(arguments) == 2 and adds_exactly(arguments, np.asarray(result))
+        )
+        result *= 1 + np.where(exact, 0, noise.step) * signed_noise(noise.rng, result.shape)
     return result
 
 

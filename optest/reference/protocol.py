@@ -1,6 +1,6 @@
 """What the harness asks of a reference, whichever library it is written in."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from math import prod
@@ -9,6 +9,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from optest.dtypes import Array, typical_size
+
+# Even bfloat16 holds every whole number up to this.
+_LARGEST_WHOLE = 256
 
 Scope = Mapping[str, Any]
 """The inputs as NumPy arrays, the attrs and `dtype`, by name."""
@@ -31,7 +34,8 @@ class Evaluation:
 class Noise:
     """Stands for rounding: each intermediate value is multiplied by about 1 ± `step`.
 
-    Steps that never round get none: moving or selecting values, and scaling by a power of two.
+    Steps that never round get none: moving or selecting values, scaling by a power of two, and adding small whole
+    numbers.
     """
 
     step: float
@@ -44,6 +48,13 @@ class Noise:
         size of a typical gradient, however small this row's happen to be.
         """
         return np.asarray(2 * self.step * typical_size(gradient) * signed_noise(self.rng, shape))
+
+
+def adds_exactly(operands: Iterable[Any], result: Array) -> Array | bool:
+    """Where a sum or a difference is one of small whole numbers, such as a quantiser's level and its zero point."""
+    if not result.size or result.flat[0] % 1 or any((np.asarray(each) % 1).any() for each in operands):
+        return False
+    return np.asarray(np.abs(result) <= _LARGEST_WHOLE)
 
 
 def signed_values(rng: np.random.Generator, shape: tuple[int, ...]) -> Array:

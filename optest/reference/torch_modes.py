@@ -12,7 +12,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from optest.dtypes import DTYPES, FLOATS, DType, Precision, is_float
-from optest.reference.protocol import Noise, Rejected, signed_noise
+from optest.reference.protocol import Noise, Rejected, adds_exactly, signed_noise
 from optest.reference.torch_orders import Ordering
 from optest.reference.torch_steps import ARITHMETIC, MEANS, PRODUCTS, Step, products_in, scales_exactly, step_of
 
@@ -173,7 +173,11 @@ class Noisy(_Stepping):
         if step.kind != "opaque" and self.dtype == torch.float64:
             size = self._noise.step * (1 if varies else self._constant_share)
             for each in _floats_in(result):
-                each.mul_(1 + self._drawn(each, size))
+                noise = self._drawn(each, size)
+                if step.name in ("add", "sub") and not options:
+                    operands = [x.detach().numpy() if torch.is_tensor(x) else x for x in arguments]
+                    noise = noise * ~torch.as_tensor(adds_exactly(operands, each.detach().numpy()))
+                each.mul_(1 + noise)
 
 
 class Following(Widening):

@@ -7,6 +7,7 @@ import pytest
 from scipy import special
 
 import optest
+from optest.cases.plan import Plan
 from optest.dtypes import round_to, widen
 from tests.harness.support import assert_passes, check, spec_from
 
@@ -229,3 +230,44 @@ def test_a_gradient_near_a_singular_matrix_is_allowed_its_conditioning(tmp_path)
 
     assert not check(spec, backward=backward, only="rows-apart").failures
     assert check(spec, backward=lambda *x: backward(*x) * np.float32(1.001), only="ordinary").failures
+
+
+@pytest.mark.parametrize("library", ["np", "torch"])
+def test_adding_a_zero_point_to_a_level_does_not_round(tmp_path, library):
+    pytest.importorskip("torch")
+    cast = "astype(np.uint8)" if library == "np" else "to(torch.uint8)"
+    spec = spec_from(
+        tmp_path,
+        f"""
+        op: mine
+        inputs: {{x: {{shape: [rows, d], domain: [-6, 6]}}}}
+        reference: |
+          scale = (abs(x.max()) + abs(x.min()) + 1e-9) / 255
+          return ({library}.round(x / scale) + {library}.round(abs(x.min()) / scale)).clip(0, 255).{cast}
+        """,
+    )
+
+    def kernel(x, off=0):
+        scale = (abs(x.max()) + abs(x.min()) + np.float32(1e-9)) / 255
+        return (np.round(x / scale) + np.round(abs(x.min()) / scale) - off).clip(0, 255).astype(np.uint8)
+
+    assert not check(spec, kernel, only="size-d-*").failures
+    assert_passes(check(spec, kernel, only="ordinary"))
+    assert check(spec, lambda x: kernel(x, 1), only="ordinary").failures
+
+
+def test_a_scatter_that_adds_is_not_held_to_the_largest_floats(tmp_path):
+    spec = spec_from(
+        tmp_path,
+        """
+        op: mine
+        inputs:
+          x: {shape: [rows]}
+          index: {shape: [rows], dtype: int64, domain: [0, 99]}
+        reference: |
+          total = np.zeros(100)
+          np.add.at(total, index, x)
+          return total / np.maximum(np.bincount(index, minlength=100), 1)
+        """,
+    )
+    assert "largest" not in Plan(spec, "float32", "output").named

@@ -1,7 +1,7 @@
 """Chooses the searched cases: those that try the most new combinations of conditions for their cost."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 from optest.cases.build import Recipe
 from optest.cases.case import seeded
 from optest.cases.changes import Changes
-from optest.cases.effort import OVERHEAD, Scope
+from optest.cases.effort import OVERHEAD, Scope, Tier
 from optest.cases.search.attrs import SMALL
 from optest.cases.search.combinations import count
 from optest.cases.search.coverage import Coverage
@@ -76,7 +76,8 @@ def search(
     found = []
     if dtype not in COMMON_DTYPES:
         fewer = forms if requirement else forms[:_FORMS_OF_RARER_DTYPES]
-        found.append(_whole_search(fewer, dtype, check, scope, seed, requirement, False))
+        small = replace(scope, tiers=tuple(replace(tier, candidates=1) for tier in scope.tiers))
+        found.append(_whole_search(fewer, dtype, check, small, seed, requirement, False))
     elif not (requirement and "dtype" in requirement.names):
         dtype = COMMON_DTYPES[-1]
     if hands:
@@ -118,10 +119,7 @@ class _Chooser:
         share, hands = self._share() * (1 if full else _SHARE_OF_RARER_DTYPES), HANDS if full else 1
         usual = np.array([form.weight for form in self._forms])[self._pool.form_numbers]
         for number, tier in reversed(list(enumerate(self._scope.tiers))):
-            # However small its share, an op gets a small case in each hand, and half of the largest ones.
-            largest = (tier.count + 1) // 2 * full * (1 if gradient else hands)
-            least = largest if tier.past >= _A_MILLION else hands * (not tier.past)
-            for _ in range(min(hands * tier.count, max(least, round(hands * tier.count * share)))):
+            for _ in range(_sure_of(tier, share, full, gradient)):
                 yield from filter(None, [self._best((self._pool.tiers == number) * usual)])
         budget = left = self._scope.budget * share * hands
         untried = self._pool.situations.copy()
@@ -163,6 +161,15 @@ class _Chooser:
                 return _Chosen(recipe, best, max(cost, pool.costs[best]), coverage.add(best, recipe, choices))
             self._refusals += 1
         return None
+
+
+def _sure_of(tier: Tier, share: float, full: bool, gradient: bool) -> int:
+    """However small its share, an op gets a very small case in each hand, and half of the largest ones."""
+    hands = HANDS if full else 1
+    if tier.past >= _A_MILLION:
+        # A large gradient costs several times as much as an output, so the hands share those.
+        return max((tier.count + 1) // 2, round(tier.count * min(1, share))) * full * (1 if gradient else hands)
+    return max(hands * min(tier.count, not tier.past), round(hands * tier.count * min(1, share)))
 
 
 def _changes(form: Form, sizes: Sizes, factors: Sequence[Factor], chosen: Sequence[int]) -> Changes:
