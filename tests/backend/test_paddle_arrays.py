@@ -27,7 +27,7 @@ def test_every_dtype_and_layout_arrives_as_it_lies(library, dtype):
         tensor = library.to_native(array)
         assert tensor.dtype == getattr(paddle, dtype)
         assert tensor.strides == [stride // array.itemsize for stride in array.strides]
-        assert (tensor.offset > 0) == (layout in ("offset", "reversed"))
+        assert (tensor.offset > 0) == (layout in ("offset", "reversed", "half-rows"))
         back = library.to_numpy(tensor)
         assert (back.dtype, back.tobytes()) == (values.dtype, values.tobytes())
 

@@ -27,7 +27,7 @@ def test_every_dtype_and_layout_arrives_as_it_lies(library, dtype):
         assert tensor.tolist() == values.tolist()
         kept = values if layout == "reversed" else array
         assert tensor.stride() == tuple(stride // array.itemsize for stride in kept.strides)
-        assert tensor.storage_offset() == (layout == "offset")
+        assert tensor.storage_offset() == {"offset": 1, "half-rows": 4}.get(layout, 0)
         back = library.to_numpy(tensor)
         assert back.dtype == values.dtype
         assert back.tobytes() == values.tobytes()

@@ -10,7 +10,6 @@ CORPUS = corpus()
 
 BEYOND_THE_JUDGE = {
     "attention-bfloat16-output-probabilities_truncated_but_summed_in_full": "a rounded constant may add as much bias",
-    "mean-float16-output-scaled_block_totals_added_in_half": "it fits each element's budget, and long rows are few",
     "layer_norm-float16-output-mean_of_squares_less_squared_mean": "rounding the input moves the result as far",
     "log_softmax-float32-output-shift_and_log_added_first": "rounding the input moves the result as far",
 }

@@ -18,9 +18,9 @@ def test_the_final_values_follow_the_outputs_and_the_scope_is_left_alone(tmp_pat
 
 
 def test_a_reference_need_not_return_and_its_writes_get_noise(tmp_path):
-    reference = reference_of(load(tmp_path, ADD + "reference: total += x\n"))
+    reference = reference_of(load(tmp_path, ADD + "reference: total += x + 0.5\n"))
     [exact], [noisy] = reference.evaluate(scope()), reference.evaluate(scope(), Noise(1e-3, np.random.default_rng(0)))
-    assert exact.tolist() == [11, 22]
+    assert exact.tolist() == [11.5, 22.5]
     assert np.all((abs(noisy / exact - 1) > 4e-4) & (abs(noisy / exact - 1) < 2e-3))
 
 
