@@ -19,7 +19,7 @@ from optest.results import Check
 from optest.spec.model import OpSpec, Tolerance
 
 _MOST_ELEMENTS = 280_000
-_LONGEST_QUADRATIC = 1025
+_LONGEST_QUADRATIC, _LONGEST_LOOP = 1025, 300
 _MOST_AXES = 8
 
 
@@ -152,6 +152,8 @@ class _Planner:
 
     def stretched(self, name: str, length: int) -> Sizes | None:
         if length > _LONGEST_QUADRATIC and self.survey.grows_quadratically(name):
+            return None
+        if length > _LONGEST_LOOP and self.survey.loops_over(name):
             return None
         others = self.survey.sizes if length < 30 else self.survey.narrowed(name, 2 if length < 10_000 else 1)
         return {**others, name: length}

@@ -15,6 +15,7 @@ from optest.cases.template import LONGEST_SEQUENCE, Sizes, Template, make_templa
 from optest.dtypes import DTYPES, NARROW_INTEGERS, Array, is_float
 from optest.reference import Rejected, reference_of
 from optest.reference.numpy import NumpyReference
+from optest.reference.protocol import count_calls
 from optest.spec.model import CaseSpec, Formula, OpSpec
 from optest.values import leaves
 
@@ -22,6 +23,7 @@ LEADS = 3
 """How many templates are crossed with everything."""
 _ROOMY_ELEMENTS = 400
 _PROBE_LENGTH = 256
+_LOOP_PROBE, _CALLS_IN_A_LOOP = 8, 3
 AXIS_NAMES = ("axis", "axes", "dim", "dims")
 
 
@@ -171,6 +173,13 @@ class Survey:
         if not already:
             tracemalloc.stop()
         return peak > 8 * _PROBE_LENGTH**2
+
+    @lru_cache(maxsize=256)  # noqa: B019 - as above
+    def loops_over(self, name: str) -> bool:
+        """Whether the reference takes several steps in Python for each unit of a size, as a recurrence does."""
+        lengths, narrow = (_LOOP_PROBE, 2 * _LOOP_PROBE), self.narrowed(name, 1)
+        short, long = (count_calls(self._work({**narrow, name: length})) for length in lengths)
+        return long - short >= _CALLS_IN_A_LOOP * _LOOP_PROBE
 
     def _work(self, sizes: Sizes) -> dict[object, float]:
         sample = self.sample(sizes)

@@ -12,6 +12,7 @@ from optest.oracle.sensitivity import UNIT, Sensitivity
 _DRAWS, _MANY_DRAWS = 4, 16
 # A change this many times what the slope predicts is a jump, or a square.
 _NONLINEAR = 8
+_LOPSIDED, _COARSE = 0.25, 2.0**-12
 _SWITCH = 0.1
 _FINE = DTYPES["float32"].eps
 _POLE_STEPS = (2.0**-27, 2.0**-23, 2.0**-19)
@@ -54,10 +55,18 @@ class Instability:
         return found
 
     def _leaps(self, step: float, number: int, index: Array, draws: int = _DRAWS) -> tuple[Array, Array, Array, Array]:
-        """The lowest and highest values under noise, the change that the slope predicts, and where it is far less."""
+        """The lowest and highest values under noise, the change that the slope predicts, and where that fails."""
         low, high = (each[index] for each in self._range(step, draws)[number])
         linear = self._sensitivity.formula[number][index] * (step / UNIT)
-        return low, high, linear, (high > low) & ~(high - low <= 2 * _NONLINEAR * linear)
+        # The draws come in opposite pairs, so a slope alone moves an element equally far each way. A half type's
+        # roundings are large enough for the square to matter as much.
+        lopsided = np.abs(high + low - 2 * self._computation.results[number].ravel()[index]) > _LOPSIDED * (high - low)
+        return (
+            low,
+            high,
+            linear,
+            (high > low) & (lopsided & (step > _COARSE) | ~(high - low <= 2 * _NONLINEAR * linear)),
+        )
 
     def _range(self, step: float, draws: int) -> list[tuple[Array, Array]]:
         if (step, draws) not in self._ranges:

@@ -14,7 +14,15 @@ import numpy as np
 
 from optest.dtypes import Array, is_float
 from optest.errors import describe_exception
-from optest.reference.protocol import Evaluation, Noise, Rejected, Scope, adds_exactly, signed_noise
+from optest.reference.protocol import (
+    ELEMENTS_FOR_A_CALL,
+    Evaluation,
+    Noise,
+    Rejected,
+    Scope,
+    adds_exactly,
+    signed_noise,
+)
 from optest.reference.rules import rule_for
 from optest.reference.tape import Tape, scales_exactly
 from optest.reference.traced import Traced, plain
@@ -28,7 +36,6 @@ _EXACT = frozenset(
 )
 _PRODUCTS = frozenset({"matmul", "dot", "tensordot", "einsum", "inner"})
 _PRODUCTS_IN_A_BLAS_STEP = 32
-_ELEMENTS_FOR_A_CALL = 500
 
 _Watcher = Callable[[Any, Any, Any], Any]
 """Gets a NumPy function, its arguments and its result, and gives the result to go on with."""
@@ -141,7 +148,7 @@ def _count(work: dict[object, float], function: Any, arguments: Any, result: Any
     caller = sys._getframe(2)
     step = (caller.f_code, caller.f_lasti)
     work[step] += max((array.size for array in arrays), default=0)
-    work[step, "calls"] += _ELEMENTS_FOR_A_CALL
+    work[step, "calls"] += ELEMENTS_FOR_A_CALL
     if function.__name__ in _PRODUCTS and len(arrays) == 3:
         # For matrices of m by k and k by n, both of these are m * k * n.
         products = sqrt(prod(array.size for array in arrays))

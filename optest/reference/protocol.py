@@ -10,6 +10,8 @@ import numpy as np
 
 from optest.dtypes import Array, typical_size
 
+ELEMENTS_FOR_A_CALL = 500
+"""The work that a call into NumPy counts as, however small its arrays."""
 # Even bfloat16 holds every whole number up to this.
 _LARGEST_WHOLE = 256
 
@@ -48,6 +50,16 @@ class Noise:
         size of a typical gradient, however small this row's happen to be.
         """
         return np.asarray(2 * self.step * typical_size(gradient) * signed_noise(self.rng, shape))
+
+
+def is_calls(step: object) -> bool:
+    """Whether a key of `count_work` is for the calls of a step, and not for the elements that they work on."""
+    return isinstance(step, tuple) and step[-1] == "calls"
+
+
+def count_calls(work: Mapping[object, float]) -> float:
+    """Roughly: a call into torch or JAX counts as several into NumPy."""
+    return sum(amount for step, amount in work.items() if is_calls(step)) / ELEMENTS_FOR_A_CALL
 
 
 def adds_exactly(operands: Iterable[Any], result: Array) -> Array | bool:

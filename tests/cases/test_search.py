@@ -261,3 +261,21 @@ def test_the_screen_passes_no_single_wrong_element(kind):
 
     assert_passes(run(1))
     assert failing(run(1.05)) == [name]
+
+
+def test_an_axis_that_the_reference_loops_over_stays_short(tmp_path):
+    spec = spec_from(
+        tmp_path,
+        """
+        op: recurrence
+        inputs: {x: {shape: [rows, steps]}}
+        reference: |
+          out, state = np.zeros_like(x), 0
+          for step in range(x.shape[1]):
+              out[:, step] = state = np.tanh(0.9 * state + x[:, step])
+          return out
+        """,
+    )
+    recipes = Plan(spec, "float32", "output", served=("float32",)).recipes()
+    assert 256 < max(each.sizes["steps"] for each in recipes) < 2048
+    assert max(each.sizes["rows"] for each in recipes) > 65_536

@@ -11,6 +11,7 @@ from optest.cases.template import Sizes, Template
 from optest.dtypes import Array
 from optest.ragged import Ragged
 from optest.reference import Rejected, reference_of
+from optest.reference.protocol import is_calls
 from optest.spec.model import OpSpec
 from optest.values import leaves
 
@@ -18,6 +19,8 @@ from optest.values import leaves
 _STEPS_FOR_AN_ELEMENT = 8
 # Their lengths are Python lists.
 _ELEMENTS_FOR_A_SEQUENCE = 10
+# A loop in Python is slow to differentiate, and to measure a budget on.
+_WEIGHT_OF_A_LOOP = 16
 _ARRAY = "array"
 
 
@@ -55,20 +58,21 @@ class CostModel:
     """A row for each size, and a column for each term."""
     is_array: Array
     """Which terms are an input or the outputs."""
+    weights: Array
 
     def _terms(self, sizes: Array) -> Array:
         return np.asarray(self.coefficients * np.exp2(np.log2(np.maximum(sizes, 1)) @ self.exponents))
 
     def cost(self, sizes: Array) -> Array:
         # Rounded, so that no choice hangs on the last bit of a machine's logarithm.
-        return np.asarray(np.rint(self._terms(sizes).sum(axis=-1)))
+        return np.asarray(np.rint((self._terms(sizes) * self.weights).sum(axis=-1)))
 
     def largest_array(self, sizes: Array) -> Array:
         return np.asarray(np.rint((self._terms(sizes) * self.is_array).max(axis=-1)))
 
     def surprise(self, sizes: Sizes, small: Sizes, measured: Mapping[object, float]) -> float:
         """How many times the prediction `sizes` will cost, by what each term was `measured` to cost at `small`."""
-        real, predicted = self._terms(self.row(sizes)), self._terms(self.row(small))
+        real, predicted = self._terms(self.row(sizes)) * self.weights, self._terms(self.row(small))
         found = np.array([measured.get(term, guess) for term, guess in zip(self.terms, predicted, strict=True)])
         return round(float((real * found / predicted).sum() / real.sum()), 2)
 
@@ -86,4 +90,6 @@ def fit_model(sizes: Sizes, base: Mapping[object, float], doubled: Mapping[str, 
     exponents = np.rint(2 * np.log2(np.maximum(ratios, 1))) / 2
     coefficients = costs / np.exp2(np.log2(np.maximum(list(sizes.values()), 1)) @ exponents)
     is_array = np.array([isinstance(term, tuple) and term[0] == _ARRAY for term in terms])
-    return CostModel(tuple(sizes), tuple(terms), coefficients, exponents, is_array)
+    grows = exponents[np.array([name in doubled for name in sizes], bool)].any(axis=0)
+    weights = np.where(np.array(list(map(is_calls, terms))) & grows, _WEIGHT_OF_A_LOOP, 1)
+    return CostModel(tuple(sizes), tuple(terms), coefficients, exponents, is_array, weights)
