@@ -78,6 +78,10 @@ class NumpyReference:
     def vjp(self, scope: Scope, cotangents: list[Array], noise: Noise | None = None) -> list[Array] | None:
         tape = Tape(noise)
         traced = {name: _traced(tape, scope[name]) for name in self.spec.grad}
+        if noise:
+            # The steps on the other inputs are not traced, so those inputs take the noise in their place.
+            others = (each.name for each in self.spec.inputs if each.name not in traced)
+            scope = {**scope, **{name: map_leaves(partial(_rounded, tape), scope[name]) for name in others}}
         inputs = [(each.compact_places, each.value) for each in leaves(list(traced.values()))]
         try:
             results = leaves(self.spec.reference.function({**scope, **traced}))
@@ -124,6 +128,10 @@ class NumpyReference:
 
 def _traced(tape: Tape, value: Any) -> Any:
     return map_leaves(lambda x: Traced(tape, rule_for, x, tape.reserve(x.size)) if is_float(x) else x, value)
+
+
+def _rounded(tape: Tape, values: Array) -> Array:
+    return np.asarray(tape.rounded(values)) if is_float(values) else values
 
 
 def _add_noise(noise: Noise, function: Any, arguments: Any, result: Any) -> Any:

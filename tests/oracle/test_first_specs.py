@@ -271,3 +271,23 @@ def test_a_scatter_that_adds_is_not_held_to_the_largest_floats(tmp_path):
         """,
     )
     assert "largest" not in Plan(spec, "float32", "output").named
+
+
+def test_a_backward_may_round_a_factor_that_comes_of_an_input_with_no_gradient(tmp_path):
+    spec = spec_from(
+        tmp_path,
+        """
+        op: mine
+        inputs: {x: {shape: [n]}, variance: {shape: []}}
+        reference: x / np.sqrt(variance)
+        grad: [x]
+        cases:
+          long: {inputs: {x: {shape: [100000]}, variance: 3.96875}}
+        """,
+    )
+
+    def backward(dout, x, variance, gain=1.0):
+        return round_to(widen(dout) * widen(round_to(gain * widen(variance) ** -0.5, "bfloat16")), "bfloat16")
+
+    assert_passes(check(spec, backward=backward, dtype="bfloat16", only="long"))
+    assert check(spec, backward=lambda *x: backward(*x, 1.05), dtype="bfloat16", only="long").failures
