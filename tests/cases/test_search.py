@@ -203,7 +203,7 @@ def test_bounds_stay_in_order(tmp_path):
     spec = spec_from(tmp_path, ROWS + "attrs: {low: 0, high: 6}")
     pairs = {tuple(recipe.template.source.attrs.values()) for recipe in searched(spec)}
     assert len(pairs) > 5
-    assert all(low <= high for low, high in pairs)
+    assert all(low < high for low, high in pairs)
 
 
 def test_the_cotangent_gets_every_layout():

@@ -9,6 +9,7 @@ from scipy import special
 import optest
 from optest.cases.plan import Plan
 from optest.dtypes import round_to, widen
+from optest.reference import Noise, reference_of
 from tests.harness.support import assert_passes, check, spec_from
 
 LOSS = """
@@ -273,21 +274,8 @@ def test_a_scatter_that_adds_is_not_held_to_the_largest_floats(tmp_path):
     assert "largest" not in Plan(spec, "float32", "output").named
 
 
-def test_a_backward_may_round_a_factor_that_comes_of_an_input_with_no_gradient(tmp_path):
-    spec = spec_from(
-        tmp_path,
-        """
-        op: mine
-        inputs: {x: {shape: [n]}, variance: {shape: []}}
-        reference: x / np.sqrt(variance)
-        grad: [x]
-        cases:
-          long: {inputs: {x: {shape: [100000]}, variance: 3.96875}}
-        """,
-    )
-
-    def backward(dout, x, variance, gain=1.0):
-        return round_to(widen(dout) * widen(round_to(gain * widen(variance) ** -0.5, "bfloat16")), "bfloat16")
-
-    assert_passes(check(spec, backward=backward, dtype="bfloat16", only="long"))
-    assert check(spec, backward=lambda *x: backward(*x, 1.05), dtype="bfloat16", only="long").failures
+def test_a_factor_that_comes_of_an_input_with_no_gradient_moves_every_element_alike(tmp_path):
+    spec = spec_from(tmp_path, "op: mine\ninputs: [x, variance]\nreference: x / np.sqrt(variance)\ngrad: [x]")
+    scope, ones = {"x": np.ones(100_000), "variance": np.array(9.0)}, np.ones(100_000)
+    [gradient] = reference_of(spec).vjp(scope, [ones], Noise(1e-3, np.random.default_rng(0)))
+    assert 2e-4 < abs(3 * gradient.mean() - 1) < 1e-3

@@ -59,10 +59,10 @@ def _unchecked_attrs(spec: OpSpec) -> set[str]:
 
 
 def in_order(attrs: Mapping[str, Any], changed: Collection[str]) -> bool:
-    """No, if a change puts a lower bound above its upper one. References seldom object, and kernels differ there."""
+    """No, if a change leaves no room between two bounds. References seldom object, and kernels differ there."""
     pairs = [(name, name.replace(low, high)) for name in attrs for low, high in _BOUNDS if low in name]
     bounds = [(attrs[low], attrs.get(high)) for low, high in pairs if low in changed or high in changed]
-    return not any(isinstance(low, Real) and isinstance(high, Real) and high < low for low, high in bounds)
+    return not any(isinstance(low, Real) and isinstance(high, Real) and high <= low for low, high in bounds)
 
 
 def _distinct(values: Sequence[Any]) -> list[Any]:
