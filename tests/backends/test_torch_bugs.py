@@ -226,6 +226,39 @@ def test_the_backward_of_batch_norm_misreads_a_transposed_cotangent():
     assert pulled_back(transposed) == [1, 3, 2, 4]
 
 
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last])
+def test_the_backward_of_instance_norm_misreads_the_channels_last_cotangent_of_one_sample(layout):
+    def pulled_back(samples, cotangent_layout):
+        x = torch.arange(3.0).repeat(samples, 2, 1, 1).to(memory_format=layout).requires_grad_()
+        cotangent = torch.tensor([[[1.0, 1, 1]], [[0, 0, 0]]]).repeat(samples, 1, 1, 1)
+        found = torch.autograd.grad(functional.instance_norm(x), x, cotangent.to(memory_format=cotangent_layout))
+        return found[0][0].flatten().tolist()
+
+    assert pulled_back(1, torch.contiguous_format) == pytest.approx([0] * 6, abs=1e-4)
+    assert pulled_back(2, torch.channels_last) == pytest.approx([0] * 6, abs=1e-4)
+    assert pulled_back(1, torch.channels_last) == pytest.approx([0.41, -0.82, 0.41, -0.41, 0.82, -0.41], abs=0.01)
+
+
+def test_a_float16_product_overflows_before_it_meets_a_zero():
+    assert torch.tensor([0, 300, 300]).half().prod() == 0
+    assert torch.tensor([300, 300, 0]).half().prod().isnan()
+
+
+def test_a_strided_batch_norm_overflows_in_float16():
+    x, mean, quarters = torch.full((2, 2), 40_000).half(), torch.zeros(2).half(), torch.full((4,), 0.25).half()
+    assert (functional.batch_norm(x, mean, quarters[:2], quarters[:2]) == 20_000).all()
+    assert functional.batch_norm(x, mean, quarters[:2], quarters[::2]).isposinf().all()
+
+
+def test_the_gradient_of_cumprod_overflows_in_float16():
+    assert gradient(lambda x: x.cumprod(0), torch.full((2,), 200.0), 2.0) == [402, 400]
+    assert gradient(lambda x: x.cumprod(0), torch.full((2,), 200.0).half(), 2.0) == [math.inf, math.inf]
+
+
+def test_the_gradient_of_atan_is_lost_in_float16():
+    assert gradient(torch.atan, torch.tensor([255, 256]).half(), 1000.0) == [pytest.approx(1000 / 255**2, rel=1e-2), 0]
+
+
 def test_the_variance_of_a_channels_last_group_cancels():
     x = torch.tensor([1e4, 1e4 + 1] * 2).reshape(1, 2, 2, 1)
     assert functional.group_norm(x, 1).max() == pytest.approx(1, rel=1e-2)

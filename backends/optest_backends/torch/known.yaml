@@ -118,7 +118,10 @@ failures:
     kind: bug
     fails_with: nan
     reason: The gradient at (0, 0) is 0 / 0, though vector_norm's is 0 there.
-  - cases: ["torch{,_compile}/{asinh,acosh}/{float32,float64}/grad", "torch/{asinh,acosh}/float16/grad"]
+  - cases:
+      - "torch{,_compile}/{asinh,acosh}/{float32,float64}/grad"
+      - "torch/{asinh,acosh}/{float16,bfloat16}/grad"
+      - "torch/atan/float16/grad"
     where: (got == 0) & (x * x > finfo.max)
     kind: bug
     fails_with: value
@@ -260,7 +263,15 @@ failures:
     max_error: 300
     intermittent: true
     device: cpu
-    reason: Without oneDNN's half kernels, the weight's gradient is summed over the batch in the half type.
+    reason: &batch Without oneDNN's half kernels, the weight's gradient is summed over the batch in the half type.
+  - cases: "torch/{conv1d,conv2d,conv_transpose2d}/{float16,bfloat16}/grad"
+    where: tensor == "weight" and len(x) > 32
+    kind: bug
+    fails_with: [value, precision]
+    max_error: 10
+    intermittent: true
+    device: cpu
+    reason: *batch
   - cases: "torch/layer_norm/{float16,bfloat16}/grad"
     where: tensor != "x" and x.size > 32 * x.shape[-1]
     kind: bug
@@ -275,14 +286,30 @@ failures:
     fails_with: value
     max_error: 100
     device: cpu
-    reason: The gradients of a repeated index are added up in the half type.
+    reason: &repeated The gradients of a repeated index are added up in the half type.
+  - cases: "torch/{embedding,take}/{float16,bfloat16}/grad"
+    where: np.unique(indices, return_counts=True)[1].max() > 16
+    kind: bug
+    fails_with: [value, precision]
+    max_error: 10
+    intermittent: true
+    device: cpu
+    reason: *repeated
   - cases: "torch/scatter_add/{float16,bfloat16}/output"
     where: (indices < 0).any() and np.unique(indices, return_counts=True)[1].max() > 100
     kind: bug
     fails_with: value
     max_error: 300
     device: cpu
-    reason: index_put, which serves negative indices, adds up the terms of a repeated index in the half type.
+    reason: &put index_put, which serves negative indices, adds up the terms of a repeated index in the half type.
+  - cases: "torch/scatter_add/{float16,bfloat16}/output"
+    where: (indices < 0).any() and indices.shape[axis] > 32 and np.unique(indices, return_counts=True)[1].max() > 16
+    kind: bug
+    fails_with: [value, precision]
+    max_error: 10
+    intermittent: true
+    device: cpu
+    reason: *put
   - cases: "torch/pad/bfloat16/grad/many_copies"
     where: got == 512
     kind: bug
@@ -310,7 +337,15 @@ failures:
     fails_with: [value, inf]
     max_error: 400
     device: cpu
-    reason: segment_reduce adds up in the half type, so 1,000 bfloat16 ones come to 256.
+    reason: &segments segment_reduce adds up in the half type, so 1,000 bfloat16 ones come to 256.
+  - cases: "torch/sequence_pool/{float16,bfloat16}/output"
+    where: mode != "max" and max(x.lod[0]) > 32
+    kind: bug
+    fails_with: [value, precision]
+    max_error: 10
+    intermittent: true
+    device: cpu
+    reason: *segments
   - cases: "torch/prod/float16/output"
     where: np.isinf(got) & (abs(x).max() > 100) | (abs(expected) < finfo.tiny)
     kind: bug
@@ -318,6 +353,15 @@ failures:
     intermittent: true
     device: cpu
     reason: &prod The running product is kept in the half type, where it drifts, overflows or underflows.
+  - cases: "torch/prod/float16/output"
+    where: |
+      largest = np.fmax(abs(x), 1).prod(None if axis is None else tuple(np.ravel(axis)), keepdims=keepdims)
+      return np.isnan(got) & (expected == 0) & (largest > finfo.max)
+    kind: bug
+    fails_with: nan
+    intermittent: true
+    device: cpu
+    reason: The running product overflows float16 before it meets a zero, which gives NaN.
   - cases: "torch/prod/bfloat16/grad"
     where: axis is None and x.size > 1000
     kind: bug
@@ -348,6 +392,16 @@ failures:
     fails_with: inf
     device: cpu
     reason: Each square is rounded to float16 before the mean, so one difference of 256 gives inf.
+    link: *extremal
+  - cases: "torch/batch_norm/float16/output"
+    where: |
+      mean, var = (each.reshape(-1, *[1] * (x.ndim - 2)) for each in (running_mean, running_var))
+      return not training and np.isinf(got) & (abs(x - mean) / np.sqrt(var + eps) > (1 - 2 * finfo.eps) * finfo.max)
+    kind: convention
+    fails_with: inf
+    intermittent: true
+    device: cpu
+    reason: If an input is not contiguous, the normalised x is rounded to float16 before the weight scales it down.
     link: *extremal
   - cases: "torch/log10/float16/grad"
     where: (got == 0) & (abs(x) * np.log(10) > finfo.max)
@@ -385,6 +439,15 @@ failures:
     kind: bug
     fails_with: value
     reason: The backward divides float16 products by x, so the gradient is lost where those products underflow.
+  - cases: "torch/cumprod/float16/grad"
+    where: |
+      later_products = np.flip(np.flip(abs(np.cumprod(x, axis)), axis).cumsum(axis), axis)
+      return ~np.isfinite(got) & (later_products > finfo.max / 4)
+    kind: convention
+    fails_with: [nan, inf]
+    intermittent: true
+    reason: The backward sums dout times the products in float16, which overflows before it is divided by x.
+    link: *extremal
   - cases: "torch/vector_norm/float16/grad"
     where: |
       power = (abs(x) ** ord).sum(None if axis is None else tuple(np.ravel(axis)), keepdims=True) ** (1 - 1 / ord)
