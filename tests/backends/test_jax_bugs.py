@@ -93,6 +93,21 @@ def test_division_by_a_large_scalar_is_zero():
     assert result(jnp.divide, single([1e38, 1e38]), single(1e38)) == [0, 0]
 
 
+def test_division_by_a_small_scalar_overflows_float16():
+    assert result(jnp.divide, half([1e-5, 1e-5]), half([1e-5, 1e-5])) == [1, 1]
+    assert result(jnp.divide, half([1e-5, 1e-5]), half(1e-5)) == [math.inf, math.inf]
+
+
+def test_softmax_is_zero_where_its_sum_overflows_float16():
+    assert result(jax.nn.softmax, np.zeros(65519, half))[0] == 2**-16
+    assert result(jax.nn.softmax, np.zeros(65520, half))[0] == 0
+
+
+def test_the_gradient_of_soft_sign_loses_a_term_in_float16():
+    assert gradients(jax.nn.soft_sign, half(254)) == pytest.approx([255**-2], rel=0.2)
+    assert gradients(jax.nn.soft_sign, half(255)) == [1 / 256]
+
+
 def test_logsumexp_overflows_float16():
     assert result(jax.nn.logsumexp, np.zeros(65520, half)) == math.inf
 

@@ -239,6 +239,17 @@ def test_the_backward_of_instance_norm_misreads_the_channels_last_cotangent_of_o
     assert pulled_back(1, torch.channels_last) == pytest.approx([0.41, -0.82, 0.41, -0.41, 0.82, -0.41], abs=0.01)
 
 
+def test_the_backward_of_batch_norm_loses_a_term_from_65520_float16_values():
+    def largest(width, layout):
+        signs = torch.tensor([1, -1]).half().repeat(2, 2, 1, width // 2)
+        x = signs.clone(memory_format=layout).requires_grad_()
+        return torch.autograd.grad(functional.batch_norm(x, None, None, training=True), x, signs / 2)[0].abs().max()
+
+    assert largest(32_758, torch.channels_last) < 1e-3
+    assert largest(32_760, torch.contiguous_format) < 1e-3
+    assert largest(32_760, torch.channels_last) == 0.5
+
+
 def test_a_float16_product_overflows_before_it_meets_a_zero():
     assert torch.tensor([0, 300, 300]).half().prod() == 0
     assert torch.tensor([300, 300, 0]).half().prod().isnan()

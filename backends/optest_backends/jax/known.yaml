@@ -77,6 +77,13 @@ failures:
     intermittent: true
     device: cpu
     reason: Division by a scalar is compiled to x * (1 / y), and that reciprocal is flushed to zero for the largest y.
+  - cases: "jax/divide/float16/output"
+    where: y.size == 1 and ~np.isfinite(got) & (y != 0) & (abs(y) < 1 / finfo.max)
+    kind: bug
+    fails_with: [nan, inf]
+    intermittent: true
+    device: cpu
+    reason: Division by a scalar is compiled to x * (1 / y), and that reciprocal overflows float16 for the smallest y.
 
   # Formulas that lose digits
   - cases: "jax/logaddexp/{float16,bfloat16,float32}/grad"
@@ -148,7 +155,13 @@ failures:
     kind: bug
     fails_with: inf
     device: cpu
-    reason: The sum of exponentials is rounded to float16, and overflows from 65,520 terms.
+    reason: &exponentials The sum of exponentials is rounded to float16, and overflows from 65,520 terms.
+  - cases: "jax/softmax/float16/output"
+    where: (got == 0) & (np.exp(x - x.max(axis, keepdims=True)).sum(axis, keepdims=True) > finfo.max)
+    kind: bug
+    fails_with: value
+    device: cpu
+    reason: *exponentials
   - cases: "jax/{log_softmax,logcumsumexp,max,min}/float16/grad/zeros-*-65539"
     kind: bug
     fails_with: [value, nan, inf, subgradient]
@@ -211,13 +224,20 @@ failures:
     intermittent: true
     device: cpu
     reason: Partial results of the scan are held in float16, so one that overflows spoils others that fit.
-  - cases: "jax/{acosh,asinh,reciprocal,softsign}/float16/grad"
+  - cases: "jax/{acosh,asinh,reciprocal}/float16/grad"
     where: (abs(x) > 127) | (abs(x) < 1 / 127)
     kind: bug
     fails_with: [value, inf]
     max_error: 200
     device: cpu
     reason: &square The derivative squares an input in float16, which overflows from 256 and loses small inputs.
+  - cases: "jax/softsign/float16/grad"
+    where: abs(x) > 127
+    kind: bug
+    fails_with: value
+    max_error: 1000
+    device: cpu
+    reason: The derivative squares 1 + |x| in float16, and so loses the second of its two terms, which nearly cancel.
   - cases: "jax/{acosh,asinh}/{float32,float64}/grad"
     where: (got == 0) & (x * x > finfo.max)
     kind: bug

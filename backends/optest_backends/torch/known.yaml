@@ -298,7 +298,7 @@ failures:
   - cases: "torch/scatter_add/{float16,bfloat16}/output"
     where: (indices < 0).any() and np.unique(indices, return_counts=True)[1].max() > 100
     kind: bug
-    fails_with: value
+    fails_with: [value, inf]
     max_error: 300
     device: cpu
     reason: &put index_put, which serves negative indices, adds up the terms of a repeated index in the half type.
@@ -403,6 +403,16 @@ failures:
     device: cpu
     reason: If an input is not contiguous, the normalised x is rounded to float16 before the weight scales it down.
     link: *extremal
+  - cases: "torch/batch_norm/float16/grad"
+    where: tensor == "x" and training and x.size // x.shape[1] >= 65520
+    kind: bug
+    fails_with: value
+    max_error: 10
+    intermittent: true
+    device: cpu
+    reason: >-
+      Where x and dout differ in layout, the backward rounds the size of a channel to float16. From 65,520 values that
+      is inf, and the variance's term is lost.
   - cases: "torch/log10/float16/grad"
     where: (got == 0) & (abs(x) * np.log(10) > finfo.max)
     kind: bug
