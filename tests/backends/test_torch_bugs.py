@@ -266,6 +266,11 @@ def test_the_gradient_of_cumprod_overflows_in_float16():
     assert gradient(lambda x: x.cumprod(0), torch.full((2,), 200.0).half(), 2.0) == [math.inf, math.inf]
 
 
+def test_the_gradient_of_prod_has_the_range_of_the_float16_product():
+    assert gradient(torch.prod, torch.full((2,), 300.0).half()) == [math.inf, math.inf]
+    assert gradient(torch.prod, torch.full((2,), 3e-4).half()) == pytest.approx([4e-4, 4e-4], rel=0.01)
+
+
 def test_the_gradient_of_atan_is_lost_in_float16():
     assert gradient(torch.atan, torch.tensor([255, 256]).half(), 1000.0) == [pytest.approx(1000 / 255**2, rel=1e-2), 0]
 

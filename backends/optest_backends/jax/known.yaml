@@ -140,6 +140,7 @@ failures:
     kind: bug
     fails_with: value
     max_error: 300
+    intermittent: true
     device: cpu
     reason: *scatter
   - cases: "jax/conv2d/bfloat16/grad"

@@ -443,7 +443,23 @@ failures:
     kind: bug
     fails_with: value
     intermittent: true
-    reason: The backward divides the float16 product by x, so the gradient is lost where that product underflows.
+    reason: &quotient >-
+      The backward divides the float16 product by x, so the gradient is lost where that product underflows.
+  - cases: "torch/prod/float16/grad"
+    where: |
+      size = abs(x.prod(None if axis is None else tuple(np.ravel(axis)), keepdims=True))
+      return (size > 0) & (size < finfo.tiny / 4)
+    kind: bug
+    fails_with: precision
+    intermittent: true
+    reason: *quotient
+  - cases: "torch/prod/float16/grad"
+    where: np.isinf(got) & (abs(x.prod(None if axis is None else tuple(np.ravel(axis)), keepdims=True)) > finfo.max / 4)
+    kind: convention
+    fails_with: inf
+    intermittent: true
+    reason: The product, or dout times it, overflows float16 before the backward divides it by x.
+    link: *extremal
   - cases: "torch/cumprod/float16/grad"
     where: (abs(np.cumprod(x, axis)) < finfo.tiny).any(axis, keepdims=True) & (abs((got - expected) * x) < finfo.tiny)
     kind: bug
