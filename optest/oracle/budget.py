@@ -60,10 +60,10 @@ class DerivedBudget:
         model, sensitivity, number = self.model, self.sensitivity, self.number
         attrs, formula = model.attr_share * sensitivity.attrs[number][index], sensitivity.formula[number][index]
         attrs, formula = self._capped(index, attrs), self._capped(index, formula)
-        extra = model.propagated(spread=attrs, formula=formula) / UNIT
+        extra = attrs * model.propagated(spread=1 / UNIT) + formula * model.propagated(formula=1 / UNIT)
         if self.backward:
             # One of the steps may be a long sum, such as a mean, whose error then moves every term the same way.
-            extra += self.summing(careful=False) / 4 * formula / UNIT
+            extra += self.summing(careful=False) / 4 / UNIT * formula
         else:
             extra += FORMULA_ROUNDINGS * sensitivity.observed[number][index]
         return np.asarray(self._at(index, sensitivity.careful, self.summing()) + extra)
@@ -79,7 +79,10 @@ class DerivedBudget:
     def _at(self, index: Array, spreads: list[Array], summing: float) -> Array:
         model, want = self.model, self.want(index)
         floor = 0.0 if self.floor is None else self.floor(index)
-        by_inputs = model.propagated(spread=self._capped(index, spreads[self.number][index]), summing=summing) / UNIT
+        # The factors first: a rounding of a tiny result's spread would underflow.
+        by_inputs = self._capped(index, spreads[self.number][index]) * model.propagated(
+            spread=1 / UNIT, summing=summing
+        )
         own = model.least(want) + model.storing(want) + model.propagated(want, floor=floor, summing=summing)
         return np.asarray(own + by_inputs)
 

@@ -6,10 +6,7 @@ inputs:
 attrs: {reduction: mean}
 reference: losses.py:binary
 floor:
-  scale: |
-    # In a half type, 1 - target, its product with x, and log_sigmoid(x) are each rounded at the size of x.
-    size = np.where(np.isfinite(x), np.abs(x), 0) * (2.5 if "16" in dtype else 1)
-    return {"none": np.positive, "sum": np.sum, "mean": np.mean}[reduction](size)
+  scale: losses.py:binary_floor
   reason: The usual forms, such as (1 - target) * x - log_sigmoid(x), cancel where the logit is sure and right.
 undefined:
   where: losses.py:binary_undefined

@@ -43,5 +43,9 @@ def binary(x, target, *, reduction):
     return REDUCTIONS[reduction](target * np.logaddexp(0, -x) + (1 - target) * np.logaddexp(0, x))
 
 
+def binary_floor(x, target, *, reduction):
+    return REDUCTIONS[reduction](_finite_size(x))
+
+
 def binary_undefined(x, target, *, reduction):
     return _anywhere(np.isinf(x) & ((target == 0) | (target == 1)), reduction)

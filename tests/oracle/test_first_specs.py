@@ -279,3 +279,18 @@ def test_a_factor_that_comes_of_an_input_with_no_gradient_moves_every_element_al
     scope, ones = {"x": np.ones(100_000), "variance": np.array(9.0)}, np.ones(100_000)
     [gradient] = reference_of(spec).vjp(scope, [ones], Noise(1e-3, np.random.default_rng(0)))
     assert 2e-4 < abs(3 * gradient.mean() - 1) < 1e-3
+
+
+def test_a_result_near_the_smallest_float64_keeps_its_budget(tmp_path):
+    spec = spec_from(
+        tmp_path,
+        """
+        op: mine
+        inputs: [x]
+        reference: np.exp(-x * x)
+        cases:
+          far: {inputs: {x: {shape: [64], uniform: [26.1, 26.3]}}}
+        """,
+    )
+    assert_passes(check(spec, lambda x: np.exp2(-x * x * np.log2(np.e)), dtype="float64", only="far"))
+    assert check(spec, lambda x: np.exp(-x * x) * (1 + 1e-9), dtype="float64", only="far").failures
