@@ -64,7 +64,7 @@ class OpTest(unittest.TestCase):
             expected = cache(partial(_expected_or_none, own, case))
             precision = find_precision(backend, self.op_type, case.dtype)
             comparison = partial(_judge_output, outputs, expected, tolerance, case.dtype, precision)
-            call = partial(call_forward, backend, self.op_type, case, expected() if spec else None)
+            call = partial(call_forward, backend, self.op_type, case, expected if spec else None)
             return attempt(call, comparison)[0]
 
         self._run("output", spec, case, judge)

@@ -23,6 +23,9 @@ __all__ = ["ALIASED", "Call", "NotAnArray", "call_backward", "call_forward", "mi
 
 ALIASED = "an input, or a view of it, is returned where the op has nothing to do"
 
+Lazy = Callable[[], Expected | None]
+"""Evaluates the reference, which a test that states its own outputs seldom needs."""
+
 
 class NotAnArray(Exception):
     """A kernel returned something that is not made of its library's arrays."""
@@ -58,13 +61,14 @@ def missing_kernel(backend: Backend, op: str, dtype: str, backward: bool) -> str
     return ""
 
 
-def call_forward(backend: Backend, op: str, case: Case, expected: Expected | None = None) -> Call:
+def call_forward(backend: Backend, op: str, case: Case, expected: Expected | Lazy | None = None) -> Call:
     """`expected` gives the form of `out=`, and says which results may share memory with an input."""
+    lazy = expected if callable(expected) else lambda: expected
     arguments = Arguments(backend._arrays, find_access(backend, op, case.dtype).writable | {*case.updates})
     with backend._arrays.on_device():
         inputs = arguments.inputs(case)
-        forward = _forward(backend, op, case, arguments, expected)
-        return _finish(backend, case, arguments, lambda: forward(inputs), expected)
+        forward = _forward(backend, op, case, arguments, lazy)
+        return _finish(backend, case, arguments, lambda: forward(inputs), lazy)
 
 
 def call_backward(backend: Backend, spec: OpSpec, case: Case, cotangent: Any, expected: Expected | None = None) -> Call:
@@ -74,7 +78,7 @@ def call_backward(backend: Backend, spec: OpSpec, case: Case, cotangent: Any, ex
         inputs, dout = arguments.inputs(case), arguments.cotangent(cotangent, case.cotangent_layout)
         if backward := find_kernel(backend, spec.op, case.dtype, backward=True):
             return _finish(backend, case, arguments, lambda: backward(dout, *inputs.values(), **_attrs(case)))
-        forward = _forward(backend, spec.op, case, arguments, expected)
+        forward = _forward(backend, spec.op, case, arguments, lambda: expected)
         return _finish(backend, case, arguments, lambda: _autodiff(backend, spec, forward, inputs, dout, writable))
 
 
@@ -97,7 +101,7 @@ def _attrs(case: Case) -> dict[str, Any]:
 
 
 def _forward(
-    backend: Backend, op: str, case: Case, arguments: Arguments, expected: Expected | None
+    backend: Backend, op: str, case: Case, arguments: Arguments, lazy: Lazy
 ) -> Callable[[dict[str, Any]], Any]:
     """The kernel as a function from its inputs to the op's whole result, wherever it leaves the parts of that."""
     kernel = find_kernel(backend, op, case.dtype)
@@ -105,7 +109,7 @@ def _forward(
         raise Unsupported(missing_kernel(backend, op, case.dtype, backward=False))
     buffers = {}
     if find_access(backend, op, case.dtype).out:
-        if expected is None:
+        if (expected := lazy()) is None:
             raise Unsupported("the kernel takes `out`, and this case has no result to give it a shape")
         buffers[OUT] = arguments.out(outputs_of(expected), out_layout(case))
 
@@ -145,7 +149,7 @@ def _autodiff(
 
 
 def _finish(
-    backend: Backend, case: Case, arguments: Arguments, run: Callable[[], Any], expected: Expected | None = None
+    backend: Backend, case: Case, arguments: Arguments, run: Callable[[], Any], lazy: Lazy = lambda: None
 ) -> Call:
     # A kernel may use a stream of its own, which neither waits for its inputs nor is waited for by a copy.
     backend._arrays.synchronize()
@@ -156,6 +160,7 @@ def _finish(
     except TypeError as error:
         raise NotAnArray(str(error)) from error
     damage = arguments.damage()
+    expected = lazy() if any(arguments.aliased_by(each) for each in leaves(native)) else None
     if expected is None or not (aliased := _aliased_inputs(arguments, leaves(native), expected)):
         return Call(backend, native, result, damage)
     if _may_be_a_no_op(expected.spec, case):

@@ -36,7 +36,8 @@ def why_undecided(trial: Trial, verdict: Verdict) -> str:
 
 def _convention_for_anything(trial: Trial, verdict: Verdict) -> str:
     """No convention should take an arbitrary result, so one is made up to try them on."""
-    arbitrary = [np.asarray(1.37 * x + 1000.61 if is_float(x) else 3 * x + 101) for x in trial.expected.arrays]
+    with np.errstate(all="ignore"):
+        arbitrary = [np.asarray(1.37 * x + 1000.61 if is_float(x) else 3 * x + 101) for x in trial.expected.arrays]
     # A convention that raises on it, as on an index out of range, does not take it.
     with suppress(SpecError):
         for name, accepted in trial.expected.conventions(arbitrary):
