@@ -168,7 +168,8 @@ def _sure_of(tier: Tier, share: float, full: bool, gradient: bool) -> int:
     hands = HANDS if full else 1
     if tier.past >= _A_MILLION:
         # A large gradient costs several times as much as an output, so the hands share those.
-        return max((tier.count + 1) // 2, round(tier.count * min(1, share))) * full * (1 if gradient else hands)
+        least = (tier.count + 1) // 2 if full else int(tier.count > 1)
+        return max(least, round(tier.count * min(1, share))) * (1 if gradient else hands)
     return max(hands * min(tier.count, not tier.past), round(hands * tier.count * min(1, share)))
 
 
