@@ -13,7 +13,7 @@ import os
 import re
 import sys
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -64,6 +64,12 @@ def cases_of(spec, dtype):
         if recipe.declared or recipe.template.elements(recipe.sizes) <= MOST_ELEMENTS:
             with suppress(Rejected):
                 yield build(spec, recipe, dtype, seed=0)
+    first = recipes[0]
+    if first.elementwise and len(first.template.slots) == 2 and spec.grad and not first.template.broadcasts:
+        # The backend's binary ops all broadcast, and so have kernels that this spec's own cases do not reach.
+        case = build(spec, first, dtype, seed=0)
+        shaped = zip(case.inputs.items(), [(5, 1), (1, 5)], strict=False)
+        yield replace(case, inputs={name: np.resize(array, shape) for (name, array), shape in shaped}, generated=True)
 
 
 def run_on_host(backend, spec, case):
