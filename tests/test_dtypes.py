@@ -11,8 +11,9 @@ import pytest
 import optest
 from optest.backend.arrays import Arrays
 from optest.backend.arrays.base import place
+from optest.cases.draw import Draw
 from optest.cases.layouts import LAYOUTS, lay_out, repeat_first
-from optest.cases.patterns import Draw, patterns_for
+from optest.cases.patterns import patterns_for
 from optest.dtypes import DTYPES, NARROW, NARROW_FLOATS, round_to, widen
 from optest.repro.script.helpers import HELPERS
 from optest.repro.script.values import array_source

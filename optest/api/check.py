@@ -17,8 +17,8 @@ from optest.api.smallest import add_smallest_case
 from optest.backend import Backend
 from optest.backend.registry import find_requirement
 from optest.cases.build import build
-from optest.cases.corners import declared_recipes
 from optest.cases.fitting import admits
+from optest.cases.named import declared_recipes
 from optest.dtypes import NAMES, is_float
 from optest.errors import SpecError, UsageError, suggestion
 from optest.functions import bundled

@@ -14,8 +14,8 @@ from optest.backend import Backend
 from optest.backend.discovery import load_backend
 from optest.backend.registry import find_precision, find_requirement
 from optest.cases.case import Case
-from optest.cases.corners import is_elementwise
 from optest.cases.fitting import admits
+from optest.cases.named import is_elementwise
 from optest.dtypes import Array, Precision, is_float, name_of, round_to
 from optest.errors import Unsupported, UsageError
 from optest.harness.attempts import is_healthy

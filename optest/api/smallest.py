@@ -3,11 +3,10 @@
 from dataclasses import replace
 
 from optest.backend import Backend
-from optest.backend.registry import find_requirement
 from optest.cases.example import Example
 from optest.cases.shrink import shrink
+from optest.harness.check import suite_of
 from optest.harness.settings import Settings
-from optest.harness.suite import suite_for
 from optest.report.causes import causes, leading
 from optest.report.origin import case_name
 from optest.repro.rerun import Question, Rerun, examine
@@ -25,8 +24,7 @@ def add_smallest_case(results: Results, spec: OpSpec, backend: Backend, settings
 
 
 def _shrink(record: Record, failure: Failure, spec: OpSpec, backend: Backend, settings: Settings) -> None:
-    requirement = find_requirement(backend, spec.op, record.dtype)
-    suite = suite_for(spec, record.dtype, record.check, settings, requirement)
+    suite = suite_of(spec, backend, record.dtype, record.check, settings)
     recipe = suite.plan.find(case_name(failure))
     if recipe is None or (trial := suite.trial(recipe)) is None:
         return
@@ -41,5 +39,5 @@ def _shrink(record: Record, failure: Failure, spec: OpSpec, backend: Backend, se
     example = Example.of(spec, recipe, trial.case)
     if not (outcome := ask(example)).mismatch:
         return
-    shrunk = shrink(example, outcome, recipe, record.check, ask, _SECONDS, requirement)
+    shrunk = shrink(example, outcome, recipe, record.check, ask, _SECONDS, suite.requirement)
     failure.smallest = "\n".join(smallest_case(shrunk, question(shrunk.example), _SECONDS))

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from optest.cases.case import Case, seeded
+from optest.cases.draw import Draw
 from optest.cases.layouts import repeat_first
-from optest.cases.patterns import SOME_IGNORED, Draw, patterns_for
+from optest.cases.patterns import SOME_IGNORED, patterns_for
 from optest.cases.template import LONGEST_SEQUENCE, Sizes, Slot, Template
 from optest.dtypes import Array, is_float, round_to, widen
 from optest.errors import describe_exception
@@ -40,6 +41,8 @@ class Recipe:
     elementwise: bool = False
     needs_range: bool = False
     """It is dropped if the reference overflows on it in the dtype's accumulator."""
+    slow: bool = False
+    """The reference loops over one of its long axes, so only deep effort runs it."""
     exhaustive: bool = False
     positive_cotangent: bool = False
     cotangent_scale: float = 1.0

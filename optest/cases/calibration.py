@@ -19,13 +19,16 @@ _MANY_ELEMENTS, _ELEMENTS = 1 << 17, 1 << 14
 _COST = 4e5
 
 
-def calibrating(forms: Sequence[Form], dtype: str, requirement: Requirement | None, coarse: bool) -> Iterator[Recipe]:
+def calibrating(
+    forms: Sequence[Form], dtype: str, requirement: Requirement | None, coarse: bool, many_rows: bool
+) -> Iterator[Recipe]:
     """A small case, in which each element is held tightly. In a `coarse` format, wide ones for statistics too."""
     own = [form for form in forms if not form.varied]
     own = own[:1] if own and own[0].elementwise else own[:_FORMS]
     wanted = [(form, form.survey.sizes) for form in own[:1]]
     for form in own if coarse else ():
-        wanted.append((form, _wide(form, _ELEMENTS if form.elementwise or form is not own[0] else _MANY_ELEMENTS)))
+        many = many_rows and form is own[0] and not form.elementwise
+        wanted.append((form, _wide(form, _MANY_ELEMENTS if many else _ELEMENTS)))
     for form, sizes in wanted:
         if settled := settle(form, Changes(sizes), _COST, requirement, dtype):
             yield replace(settled, calibrates=True).applied_to(form.recipe)

@@ -1,8 +1,7 @@
 """The named corner cases: the table in `menus`, laid out on a spec's own shapes. Users' files hold these names."""
 
-import fnmatch
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import cycle, islice, permutations, product
 from typing import Any
@@ -12,9 +11,8 @@ from optest.cases.build import Recipe, holds_indices
 from optest.cases.layouts import LAYOUTS
 from optest.cases.patterns import TINY, patterns_for, scalars_for
 from optest.cases.survey import LEADS, Survey, surveys
-from optest.cases.template import LONGEST_SEQUENCE, Sizes, Template, make_template
-from optest.cases.urgency import by_urgency
-from optest.dtypes import DTYPES, is_float
+from optest.cases.template import LONGEST_SEQUENCE, Sizes, Template
+from optest.dtypes import is_float
 from optest.results import Check
 from optest.spec.model import OpSpec, Tolerance
 
@@ -23,38 +21,10 @@ _LONGEST_QUADRATIC, _LONGEST_LOOP = 1025, 300
 _MOST_AXES = 8
 
 
-def declared_recipes(spec: OpSpec, dtype: str, check: Check) -> list[Recipe]:
-    cases = [case for case in spec.cases if dtype in case.dtypes and check in case.checks]
-    templates = [make_template(spec, case) for case in cases]
-    return [Recipe(each.source.name, each, each.sizes, declared=True, layouts=_layouts(each)) for each in templates]
-
-
-def _layouts(template: Template) -> dict[int, str]:
-    return {position: slot.data.layout for position, slot in enumerate(template.slots) if slot.data.layout}
-
-
-def is_elementwise(spec: OpSpec, dtype: str, check: Check) -> bool:
-    leads = surveys(spec, dtype, check)[:LEADS]
-    return bool(leads) and all(survey.elementwise for survey in leads)
-
-
-def usable_surveys(spec: OpSpec, dtype: str, check: Check) -> tuple[Survey, ...]:
-    found = (survey for survey in surveys(spec, dtype, check) if _fits(survey, dtype))
-    return tuple(survey for survey in found if check != "grad" or any(map(is_float, survey.outputs)))
-
-
-def quick_ones(recipes: list[Recipe]) -> list[Recipe]:
-    """The declared cases, and the corner cases that the table marks as quick."""
-    names = [recipe.name for recipe in recipes]
-    quick = menus.QUICK | {name for pattern in menus.QUICK_FIRSTS for name in fnmatch.filter(names, pattern)[:1]}
-    return [recipe for recipe in recipes if recipe.declared or recipe.name in quick]
-
-
-def named_recipes(spec: OpSpec, dtype: str, check: Check) -> list[Recipe]:
-    """The declared cases, then the corner cases in order of worth, since a slow backend takes the first ones."""
-    declared = declared_recipes(spec, dtype, check)
-    found = usable_surveys(spec, dtype, check) if check != "error" else ()
-    elementwise = check != "error" and is_elementwise(spec, dtype, check)
+def corner_recipes(
+    spec: OpSpec, dtype: str, check: Check, found: Sequence[Survey], elementwise: bool
+) -> Iterator[Recipe]:
+    """Where two have one name, it is the first one's."""
     menu = menus.choose(check, elementwise)
     planners = [_Planner(spec, dtype, survey, rank, menu, elementwise) for rank, survey in enumerate(found)]
     order = [
@@ -64,21 +34,8 @@ def named_recipes(spec: OpSpec, dtype: str, check: Check) -> list[Recipe]:
         *product((_Planner.crossed,), planners[1:]),
         *product((_Planner.sizes,), planners),
     ]
-    recipes = {recipe.name: replace(recipe, elementwise=elementwise) for recipe in declared}
-    generated: dict[str, Recipe] = {}
     for stage, planner in order:
-        for recipe in stage(planner):
-            if recipe.template.elements(recipe.sizes) <= planner.most_elements:
-                name = recipe.name if recipe.name not in recipes else f"generated-{recipe.name}"
-                generated.setdefault(name, recipe if name == recipe.name else replace(recipe, name=name))
-    return [*recipes.values(), *by_urgency(generated.values())]
-
-
-def _fits(survey: Survey, dtype: str) -> bool:
-    """Whether a template's attrs make sense in `dtype`, where its case was written for others."""
-    source = survey.template.source
-    numbers = [abs(value) for value in source.attrs.values() if isinstance(value, int | float)]
-    return dtype in source.dtypes or all(number <= DTYPES["float16"].max for number in numbers)
+        yield from (each for each in stage(planner) if each.elements <= planner.most_elements)
 
 
 @dataclass(frozen=True)
@@ -121,22 +78,29 @@ class _Planner:
         return each.name + (str(sum(slot.input is each for slot in slots[:position])) if each.is_list else "")
 
     def recipe(self, name: str, sizes: Sizes | None = None, template: Template | None = None, **rest: Any) -> Recipe:
+        own = self.survey.sizes
+        sizes = own if sizes is None else sizes
+        long = (each for each in own if sizes.get(each, 0) > max(_LONGEST_LOOP, own[each]))
         return Recipe(
             f"{self.template.source.name}+{name}" if self.rank else name,
             template or self.template,
-            self.survey.sizes if sizes is None else sizes,
+            sizes,
+            slow=not self.elementwise and any(map(self.survey.loops_over, long)),
             base=self.survey.base,
             elementwise=self.elementwise,
             **{"along": self.working[0] if self.working else "", **rest},
         )
 
-    @property
-    def whole_range(self) -> bool:
+    @cached_property
+    def _may_sum(self) -> tuple[Survey, ...]:
         """Sums of the largest floats overflow or not by their order, unless the accumulator is wider."""
         exact = self.spec.tolerance.get(self.dtype, Tolerance()).kind == "exact"
-        if self.elementwise or exact or self.dtype == "float16" or not is_float(self.dtype):
-            return True
-        return all(survey.selects for survey in surveys(self.spec, self.dtype, "output"))
+        safe = self.elementwise or exact or self.dtype == "float16" or not is_float(self.dtype)
+        return () if safe else surveys(self.spec, self.dtype, "output")
+
+    @cached_property
+    def whole_range(self) -> bool:
+        return all(survey.selects for survey in self._may_sum)
 
     def usable(self, names: Iterable[str]) -> list[str]:
         """Those of the patterns that exist in this dtype, and that sound kernels can be held to."""
@@ -147,13 +111,13 @@ class _Planner:
         targets = self.numeric if self.elementwise else self.numeric[:1]
         if self.template.slots and self.template.slots[0].input.is_list:
             targets = self.numeric
+        if pattern in menus.WHOLE_RANGE and self.whole_range and any(each.adds_repeats for each in self._may_sum):
+            rest["needs_range"] = True
         exhaustive = pattern in menus.TIED
         return self.recipe(name, sizes, patterns=dict.fromkeys(targets, pattern), exhaustive=exhaustive, **rest)
 
     def stretched(self, name: str, length: int) -> Sizes | None:
         if length > _LONGEST_QUADRATIC and self.survey.grows_quadratically(name):
-            return None
-        if length > _LONGEST_LOOP and self.survey.loops_over(name):
             return None
         others = self.survey.sizes if length < 30 else self.survey.narrowed(name, 2 if length < 10_000 else 1)
         return {**others, name: length}

@@ -10,10 +10,10 @@ from optest.cases import changes
 from optest.cases.build import Recipe, build
 from optest.cases.calibration import calibrating
 from optest.cases.changes import Changes, differing
-from optest.cases.corners import named_recipes, quick_ones
 from optest.cases.effort import SCOPES, Effort
 from optest.cases.fitting import Fitter, Point, is_contiguous
-from optest.cases.search.choose import Dealt, search
+from optest.cases.named import named_recipes, quick_recipes
+from optest.cases.search.choose import Dealt, Search
 from optest.cases.search.forms import Form, forms
 from optest.cases.search.hands import hands_for
 from optest.cases.search.settle import settle, within_cost
@@ -54,6 +54,12 @@ class Plan:
         return {recipe.name: recipe for recipe in named_recipes(self.spec, self.dtype, self.check)}
 
     @cached_property
+    def named_at_effort(self) -> list[Recipe]:
+        quick = self.effort == "quick"
+        recipes = quick_recipes(self.spec, self.dtype, self.check) if quick else self.named.values()
+        return [each for each in recipes if self.effort == "deep" or not each.slow]
+
+    @cached_property
     def _forms(self) -> tuple[Form, ...]:
         return () if self.check == "error" else forms(self.spec, self.dtype, self.check)
 
@@ -65,12 +71,11 @@ class Plan:
         scope = replace(scope, tiers=tuple(tier for tier in scope.tiers if tier.past < self.max_elements))
         dtypes = (*self.spec.dtypes, self.dtype)
         hands = hands_for(self.dtype, self.served or dtypes, dtypes)
-        return search(self._forms, self.dtype, self.check, scope, self.seed, self.requirement, hands)
+        return Search(self._forms, self.dtype, self.check, scope, self.seed, self.requirement).dealt(hands)
 
     def corners(self) -> list[Recipe]:
         """The named cases, each moved inside the requirement if it can be. In order of worth, for a slow backend."""
-        recipes = list(self.named.values())
-        recipes = quick_ones(recipes) if self.effort == "quick" else recipes
+        recipes = self.named_at_effort
         if self.requirement is None:
             return recipes
         distinct: dict[object, Recipe] = {}
@@ -98,8 +103,12 @@ class Plan:
             self.dtype, Tolerance()
         )
         coarse = DTYPES[self.dtype].eps > DTYPES["float32"].eps and (stated.kind == "derived" or stated.statistics)
-        forms = self._forms[:1] if self.effort == "quick" else self._forms
-        return list(calibrating(forms, self.dtype, self.requirement, coarse))
+        quick = self.effort == "quick"
+        # Its budget takes a dozen runs of the backward, which would be a tenth of a quick run.
+        many_rows = not (quick and self.check == "grad")
+        return list(
+            calibrating(self._forms[:1] if quick else self._forms, self.dtype, self.requirement, coarse, many_rows)
+        )
 
     def share_covered(self, names: Collection[str]) -> float | None:
         return self._search.share_covered(names) if self._search else None

@@ -96,12 +96,15 @@ class Survey:
 
     @cached_property
     def selects(self) -> bool:
-        """Whether the op only compares and moves values, so that nothing in it can overflow."""
+        """Whether the op only compares and moves values, on everyday inputs."""
         # A median only selects along an odd length.
         longer = ({**self.sizes, name: self.sizes[name] + 1} for name in self.working_sizes[:1])
-        # A scatter only adds where its indices meet.
-        meeting = not any(map(holds_indices, self.template.slots)) or self._selects_at(self.sizes, "all-equal")
-        return meeting and all(self._selects_at(sizes, self.base) for sizes in (self.sizes, *longer))
+        return all(self._selects_at(sizes, self.base) for sizes in (self.sizes, *longer))
+
+    @cached_property
+    def adds_repeats(self) -> bool:
+        """Whether it adds the values of equal indices. A scatter that does seems to select, at indices that differ."""
+        return any(map(holds_indices, self.template.slots)) and not self._selects_at(self.sizes, "all-equal")
 
     def _selects_at(self, sizes: Sizes, base: str) -> bool:
         """Cubing the inputs keeps their order, so it must cube the values that come out and leave the indices."""

@@ -90,7 +90,7 @@ def advance(
     attempts = Attempts(backend, {loss.step: loss for loss in losses}, on_case or (lambda name: None))
     try:
         check_access(backend, spec, dtype)
-        suite = suite_for(spec, dtype, check, settings, requirement, _served(spec, backend, dtype, check, settings))
+        suite = suite_of(spec, backend, dtype, check, settings)
         _Run(suite, progress, attempts, cover or Cover(), only, replaceable).all(skip)
     except SpecError as error:
         progress.record.status, progress.record.message = "spec_error", str(error)
@@ -103,6 +103,11 @@ def lint(spec: OpSpec, settings: Settings) -> list[SpecError]:
     for error in spec_errors(spec, settings):
         by_line.setdefault(error.line, error)
     return list(by_line.values())
+
+
+def suite_of(spec: OpSpec, backend: Backend, dtype: str, check: Check, settings: Settings) -> Suite:
+    requirement = find_requirement(backend, spec.op, dtype, backward=check == "grad")
+    return suite_for(spec, dtype, check, settings, requirement, _served(spec, backend, dtype, check, settings))
 
 
 def _served(spec: OpSpec, backend: Backend, dtype: str, check: Check, settings: Settings) -> tuple[str, ...]:

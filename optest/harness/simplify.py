@@ -9,10 +9,11 @@ import numpy as np
 
 from optest.cases.build import Recipe, build
 from optest.cases.case import Case, broadcasts_to, seeded
+from optest.cases.draw import Draw
 from optest.cases.evaluation import quietly
 from optest.cases.example import Example
 from optest.cases.fitting import Fitter, Point
-from optest.cases.patterns import Draw, patterns_for
+from optest.cases.patterns import patterns_for
 from optest.cases.survey import Survey
 from optest.cases.template import Sizes, Template, make_template
 from optest.dtypes import Array, name_of, round_to, widen

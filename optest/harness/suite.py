@@ -8,9 +8,9 @@ from functools import cached_property, lru_cache
 
 from optest.cases.build import Recipe, build
 from optest.cases.changes import SEPARATOR
-from optest.cases.corners import declared_recipes
 from optest.cases.evaluation import evaluate, overflows
 from optest.cases.fitting import Fitter, Point, admits
+from optest.cases.named import declared_recipes
 from optest.cases.plan import Plan
 from optest.cases.template import make_template
 from optest.errors import SpecError, UsageError, describe_exception
@@ -57,7 +57,7 @@ class Suite:
             spec, dtype, check, settings.seed, settings.effort, sizes, settings.max_elements, requirement, served
         )
         with self._planning():
-            named = self.plan.named
+            named = self.plan.named_at_effort
         if check == "output" and not named and not spec.cases:
             raise self._why_nothing()
 

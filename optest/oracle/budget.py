@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -55,11 +56,13 @@ class DerivedBudget:
         yield lambda index: self._at(index, self.sensitivity.rough, self.model.summing())
         yield lambda index: self._at(index, self.sensitivity.rough, self.summing(careful=False))
         yield self.full
+        yield partial(self.full, careful=True)
 
-    def full(self, index: Array) -> Array:
+    def full(self, index: Array, careful: bool = False) -> Array:
+        """An element is only called wrong by the `careful` one."""
         model, sensitivity, number = self.model, self.sensitivity, self.number
-        attrs, formula = model.attr_share * sensitivity.attrs[number][index], sensitivity.formula[number][index]
-        attrs, formula = self._capped(index, attrs), self._capped(index, formula)
+        attrs = self._capped(index, model.attr_share * sensitivity.attrs[number][index])
+        formula = self._capped(index, (sensitivity.careful_formula if careful else sensitivity.formula)[number][index])
         extra = attrs * model.propagated(spread=1 / UNIT) + formula * model.propagated(formula=1 / UNIT)
         if self.backward:
             # One of the steps may be a long sum, such as a mean, whose error then moves every term the same way.

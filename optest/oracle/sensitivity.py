@@ -88,6 +88,13 @@ class Sensitivity:
         return self._rms(partial(self.computation.with_noisy_steps, draw) for draw in range(_FORMULA_DRAWS))
 
     @cached_property
+    def careful_formula(self) -> list[Array]:
+        """The same from more draws. Four leave about one element in 300 with a fifth of its due."""
+        draws = range(_FORMULA_DRAWS, _FORMULA_DRAWS + _MORE_DRAWS)
+        more = self._rms(partial(self.computation.with_noisy_steps, draw) for draw in draws)
+        return list(map(np.maximum, self.formula, more))
+
+    @cached_property
     def observed(self) -> list[Array]:
         """The error that the reference itself makes near these inputs, when it is run in float32 or float64.
 

@@ -21,6 +21,7 @@ from optest.reference.protocol import (
     Rejected,
     Scope,
     adds_exactly,
+    everyday_subnormals,
     signed_noise,
 )
 from optest.reference.rules import rule_for
@@ -76,7 +77,7 @@ class NumpyReference:
         return work
 
     def vjp(self, scope: Scope, cotangents: list[Array], noise: Noise | None = None) -> list[Array] | None:
-        tape = Tape(noise)
+        tape = Tape(noise, everyday_subnormals(scope.get("dtype", "")))
         traced = {name: _traced(tape, scope[name]) for name in self.spec.grad}
         if noise:
             # The steps on the other inputs are not traced, so those inputs take the noise in their place.

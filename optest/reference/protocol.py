@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from optest.dtypes import Array, typical_size
+from optest.dtypes import DTYPES, FLOATS, UNDECLARED, Array, typical_size
 
 ELEMENTS_FOR_A_CALL = 500
 """The work that a call into NumPy counts as, however small its arrays."""
@@ -43,6 +43,12 @@ class Noise:
     step: float
     rng: np.random.Generator
 
+    def on_a_factor(self, values: Any, tiny: float) -> Any:
+        """A value under `tiny` is subnormal and has fewer digits, and a product brings that into view."""
+        if not tiny or not (subnormal := (np.abs(values) < tiny) & (values != 0)).any():
+            return values
+        return values + subnormal * (self.step * tiny) * signed_noise(self.rng, np.shape(values))
+
     def of_a_normaliser(self, gradient: Array, shape: tuple[int, ...]) -> Array:
         """The error in what a backward subtracts for a shared divisor, given the gradient of the quotient.
 
@@ -50,6 +56,12 @@ class Noise:
         size of a typical gradient, however small this row's happen to be.
         """
         return np.asarray(2 * self.step * typical_size(gradient) * signed_noise(self.rng, shape))
+
+
+def everyday_subnormals(dtype: str) -> float:
+    """The size under which a kernel's own values in `dtype` are subnormal, or 0 if its accumulator's are too."""
+    narrow = dtype in FLOATS and DTYPES[dtype].tiny > UNDECLARED.accumulator_for(dtype).tiny
+    return DTYPES[dtype].tiny if narrow else 0.0
 
 
 def is_calls(step: object) -> bool:

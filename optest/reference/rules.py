@@ -1,6 +1,6 @@
 """What each NumPy function does to a traced array. With any other, the gradient is left to finite differences."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
 from math import nan
 from typing import Any
@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from optest.dtypes import Array
 from optest.reference.derivatives import EXACT, FACTORS, FLAT, PARTIALS, TRANSCENDENTAL
-from optest.reference.tape import CONSTANT, Untraceable, scales_exactly
+from optest.reference.tape import CONSTANT, Tape, Untraceable, scales_exactly
 from optest.reference.traced import Rule, Traced, first_traced, places_of, plain
 from optest.values import leaves
 
@@ -39,7 +39,7 @@ def _elementwise(ufunc: np.ufunc, *operands: Any) -> Traced:
         if tape.noise and name == "divide" and traced[1] and np.size(saved[1]) < y.size:
             incoming[1] = gradient + tape.noise.of_a_normaliser(gradient, y.shape)
         pairs = zip(incoming, slopes, strict=True)
-        parts = [None if slope is None else _product(each, slope, exact, tape.rounded) for each, slope in pairs]
+        parts = [None if slope is None else _product(each, slope, exact, tape) for each, slope in pairs]
         if tape.noise and centres and parts[1] is not None:
             parts[1] = tape.unless_cancelled(parts[1], np.shape(saved[1]))
         return parts
@@ -49,14 +49,15 @@ def _elementwise(ufunc: np.ufunc, *operands: Any) -> Traced:
     return traced_result
 
 
-def _product(gradient: Array, slope: Any, exact: bool, rounded: Callable[[Any], Any]) -> Any:
+def _product(gradient: Array, slope: Any, exact: bool, tape: Tape) -> Any:
     if type(slope) is float and slope == 1:
         return gradient
-    product = gradient * slope
+    exact = exact or scales_exactly(slope)
+    product = gradient * slope if exact else np.multiply(*tape.factors(gradient, slope))
     if np.isnan(np.sum(product)):
         # A branch that was not taken may have overflowed.
         product = np.where(gradient == 0, 0, product)
-    return product if exact or scales_exactly(slope) else rounded(product)
+    return product if exact else tape.rounded(product)
 
 
 def _spread_over(gradient: Array, shape: tuple[int, ...], axis: Any, keepdims: bool) -> Array:
@@ -132,6 +133,7 @@ def _matmul(a: Any, b: Any) -> Any:
     rounded = first.tape.rounded
 
     def pull(gradient: Array, left: Array, right: Array) -> list[Any]:
+        gradient, left, right = first.tape.factors(gradient, left, right)
         return [
             rounded(gradient @ right.mT) if isinstance(a, Traced) else None,
             rounded(left.mT @ gradient) if isinstance(b, Traced) else None,
@@ -164,7 +166,8 @@ def _einsum(subscripts: str, *operands: Any, **options: Any) -> Traced:
         return rounded(np.einsum(formula, gradient, *(values[other] for other in others), **options))
 
     def pull(gradient: Array, *values: Array) -> list[Any]:
-        return [part(at, gradient, values) if isinstance(each, Traced) else None for at, each in enumerate(operands)]
+        gradient, *factors = first.tape.factors(gradient, *values)
+        return [part(at, gradient, factors) if isinstance(each, Traced) else None for at, each in enumerate(operands)]
 
     return first.step(rounded(np.einsum(subscripts, *plain(operands), **options)), operands, pull, *plain(operands))
 

@@ -48,6 +48,8 @@ class _Step:
 @dataclass
 class Tape:
     noise: Noise | None = None
+    tiny: float = 0.0
+    """Factors under this are subnormal in the kernel."""
     constants: list[float] = field(default_factory=list)
     size: int = CONSTANT + 1
     written_to: bool = False
@@ -82,6 +84,9 @@ class Tape:
         if self.noise is None:
             return values
         return values * (1 + self.noise.step * signed_noise(self.noise.rng, np.shape(values)))
+
+    def factors(self, *values: Any) -> Sequence[Any]:
+        return values if self.noise is None else [self.noise.on_a_factor(each, self.tiny) for each in values]
 
     def without_residue(self, gradient: Array) -> Array:
         """For a maximum that only shifts its row, as in a softmax: its gradient is nothing but noise.

@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from optest.dtypes import DTYPES, FLOATS, DType, Precision, is_float
-from optest.reference.protocol import Noise, Rejected, adds_exactly, signed_noise
+from optest.dtypes import DTYPES, DType, Precision, is_float
+from optest.reference.protocol import Noise, Rejected, adds_exactly, everyday_subnormals, signed_noise
 from optest.reference.torch_orders import Ordering
 from optest.reference.torch_steps import ARITHMETIC, MEANS, PRODUCTS, Step, products_in, scales_exactly, step_of
 
@@ -141,15 +141,15 @@ class Noisy(_Stepping):
         # What depends on no float input, such as a table of angles, is computed in the accumulator's format.
         wide = Precision().accumulator_for(tested)
         self._constant_share = wide.eps / DTYPES[tested].eps if is_float(tested) else 1.0
-        self._tiny = DTYPES[tested].tiny if tested in FLOATS and DTYPES[tested].tiny > wide.tiny else 0.0
+        self._tiny = everyday_subnormals(tested)
 
     def _as_factor(self, x: Any) -> Any:
-        """A subnormal has fewer digits, and a product brings that into view. Those of float16 are everyday values."""
         if not (torch.is_tensor(x) and self.varies(x)) or x.untyped_storage().data_ptr() in self._sources:
             return x
-        if x.dtype != torch.float64 or not (subnormal := (x.abs() < self._tiny) & (x != 0)).any():
+        if x.dtype != torch.float64:
             return x
-        return torch.where(subnormal, x + self._drawn(x, self._noise.step * self._tiny), x)
+        moved = self._noise.on_a_factor(values := x.numpy(force=True), self._tiny)
+        return x if moved is values else torch.empty_like(x).copy_(torch.as_tensor(moved))
 
     def _drawn(self, like: Any, size: float) -> Any:
         return torch.from_numpy(np.asarray(size * signed_noise(self._noise.rng, tuple(like.shape))))

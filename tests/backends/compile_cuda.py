@@ -22,7 +22,7 @@ from cuda.bindings import nvjitlink
 from optest import dtypes
 from optest.backend.registry import find_kernel
 from optest.cases.build import Rejected, build
-from optest.cases.corners import named_recipes
+from optest.cases.named import named_recipes
 from optest.spec.catalogue import bundled, select
 from optest.values import leaves, map_leaves
 

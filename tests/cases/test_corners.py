@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from optest.cases.build import build
-from optest.cases.corners import is_elementwise, named_recipes
 from optest.cases.layouts import LAYOUTS, lay_out, repeat_first
+from optest.cases.named import is_elementwise, named_recipes
 from optest.reference import Rejected
 from optest.spec import catalogue
 from optest.spec.model import CaseSpec, Data

@@ -279,3 +279,5 @@ def test_an_axis_that_the_reference_loops_over_stays_short(tmp_path):
     recipes = Plan(spec, "float32", "output", served=("float32",)).recipes()
     assert 256 < max(each.sizes["steps"] for each in recipes) < 2048
     assert max(each.sizes["rows"] for each in recipes) > 65_536
+    assert Plan(spec, "float32", "output").find("long-steps-65539").sizes["steps"] == 65_539
+    assert "long-steps-65539" in [each.name for each in Plan(spec, "float32", "output", effort="deep").corners()]

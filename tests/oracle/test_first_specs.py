@@ -7,8 +7,9 @@ import pytest
 from scipy import special
 
 import optest
-from optest.cases.plan import Plan
 from optest.dtypes import round_to, widen
+from optest.harness.settings import Settings
+from optest.harness.suite import Dropped, Suite
 from optest.reference import Noise, reference_of
 from tests.harness.support import assert_passes, check, spec_from
 
@@ -271,7 +272,8 @@ def test_a_scatter_that_adds_is_not_held_to_the_largest_floats(tmp_path):
           return total / np.maximum(np.bincount(index, minlength=100), 1)
         """,
     )
-    assert "largest" not in Plan(spec, "float32", "output").named
+    suite = Suite(spec, "float32", "output", Settings())
+    assert suite.outcome(suite.plan.find("largest")) == Dropped("the op's own formula overflows on it")
 
 
 def test_a_factor_that_comes_of_an_input_with_no_gradient_moves_every_element_alike(tmp_path):

@@ -26,7 +26,7 @@ from optest.spec.requirement import Requirement
 
 _SCORED_AT_ONCE = 160
 _MOST_REFUSALS = 40
-_FORMS_OF_RARER_DTYPES = 3
+_FEW_FORMS = 3
 # An op whose aspects weigh this much gets the budget that the effort states.
 _MIDDLING = 25
 _MOST_SHARE = 3.0
@@ -63,44 +63,43 @@ class Dealt:
         return float(count(tried) / max(1, count(tried | self.offered)))
 
 
-def search(
-    forms: tuple[Form, ...],
-    dtype: str,
-    check: Check,
-    scope: Scope,
-    seed: int,
-    requirement: Requirement | None,
-    hands: Collection[int],
-) -> Dealt:
-    """These `hands` of the whole search. A rarer dtype also has a small search of its own."""
-    found = []
-    if dtype not in COMMON_DTYPES:
-        fewer = forms if requirement else forms[:_FORMS_OF_RARER_DTYPES]
-        small = replace(scope, tiers=tuple(replace(tier, candidates=1) for tier in scope.tiers))
-        found.append(_whole_search(fewer, dtype, check, small, seed, requirement, False))
-    elif not (requirement and "dtype" in requirement.names):
-        dtype = COMMON_DTYPES[-1]
-    if hands:
-        whole = _whole_search(forms, dtype, check, scope, seed, requirement, True)
-        mine = (each for place, each in enumerate(whole.chosen.items()) if place % HANDS in hands)
-        found.append(Dealt(dict(mine), whole.offered))
-    return Dealt({name: each for part in found for name, each in part.chosen.items()}, found[-1].offered)
+@dataclass(frozen=True)
+class Search:
+    forms: tuple[Form, ...]
+    dtype: str
+    check: Check
+    scope: Scope
+    seed: int
+    requirement: Requirement | None
+
+    def dealt(self, hands: Collection[int]) -> Dealt:
+        """These `hands` of the whole search. A rarer dtype also has a small search of its own."""
+        found, shared = [], self if self.scope.budget else self._narrowed()
+        if self.dtype not in COMMON_DTYPES:
+            found.append(_choose(self._narrowed(), full=False))
+        elif not (self.requirement and "dtype" in self.requirement.names):
+            shared = replace(shared, dtype=COMMON_DTYPES[-1])
+        if hands:
+            whole = _choose(shared, full=True)
+            mine = (each for place, each in enumerate(whole.chosen.items()) if place % HANDS in hands)
+            found.append(Dealt(dict(mine), whole.offered))
+        return Dealt({name: each for part in found for name, each in part.chosen.items()}, found[-1].offered)
+
+    def _narrowed(self) -> "Search":
+        """For a search that takes only a few cases. It keeps all forms under a requirement, which may allow just one."""
+        first, *others = self.forms
+        heaviest = sorted(others, key=lambda form: -form.weight)[: _FEW_FORMS - 1]
+        scope = replace(self.scope, tiers=tuple(replace(tier, candidates=1) for tier in self.scope.tiers))
+        return replace(self, forms=self.forms if self.requirement else (first, *heaviest), scope=scope)
 
 
 @lru_cache(maxsize=4)
-def _whole_search(
-    forms: tuple[Form, ...],
-    dtype: str,
-    check: Check,
-    scope: Scope,
-    seed: int,
-    requirement: Requirement | None,
-    full: bool,
-) -> Dealt:
-    pool = pool_for(forms, scope, seed, (requirement, dtype) if requirement else None)
-    rng = seeded(seed, forms[0].survey.spec.op, dtype, check, "search")
-    coverage = Coverage(pool, dtype, check, bool(requirement and "contiguous" in requirement.names), rng)
-    chosen = _Chooser(pool, coverage, scope, dtype, requirement).choose(full, gradient=check == "grad")
+def _choose(search: Search, full: bool) -> Dealt:
+    dtype, requirement = search.dtype, search.requirement
+    pool = pool_for(search.forms, search.scope, search.seed, (requirement, dtype) if requirement else None)
+    rng = seeded(search.seed, search.forms[0].survey.spec.op, dtype, search.check, "search")
+    coverage = Coverage(pool, dtype, search.check, bool(requirement and "contiguous" in requirement.names), rng)
+    chosen = _Chooser(pool, coverage, search.scope, dtype, requirement).choose(full, gradient=search.check == "grad")
     return Dealt({each.recipe.name: each for each in sorted(chosen, key=lambda each: each.cost)}, coverage.offered)
 
 
@@ -139,7 +138,7 @@ class _Chooser:
         share: float = min(_MOST_SHARE, max(1, self._coverage.weight / _MIDDLING) ** 2)
         if first.pointwise:
             share *= _SHARE_OF_ELEMENTWISE if len(first.template.slots) > 1 else _SHARE_OF_UNARY
-        elif first.survey.selects:
+        elif first.survey.selects and not first.survey.adds_repeats:
             share *= _SHARE_OF_SELECTIONS
         return share
 

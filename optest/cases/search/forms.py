@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from itertools import zip_longest
 
 from optest.cases.build import Recipe
-from optest.cases.corners import is_elementwise, usable_surveys
+from optest.cases.named import is_elementwise, usable_surveys
 from optest.cases.search.cost import CostModel, fit_model, measure
 from optest.cases.survey import Survey
 from optest.cases.template import LONGEST_SEQUENCE, Sizes, Template

@@ -164,7 +164,8 @@ class ArrayJudge:
                 self._fail(verdict, index, widen(want[index]), np.full(index.size, np.inf), "exact", False)
 
     def _second_opinion(self, index: Array) -> tuple[Array, Array]:
-        budget, got, instability = self._budget.full(index), widen(self.got[index]), self._automatic.instability
+        budget, got = self._budget.full(index, careful=True), widen(self.got[index])
+        instability = self._automatic.instability
         leaps = instability.explains(self._budget.number, index, got, budget, self.model, self._budget.summing())
         leaps &= self.tolerance.max_condition is None
         if self._case.generated and not np.isfinite(got).all():

@@ -18,7 +18,7 @@ from optest.oracle.instability import Instability
 from optest.oracle.model import ErrorModel
 from optest.oracle.sensitivity import UNIT, Sensitivity
 from optest.reference import Noise, Rejected, reference_of
-from optest.reference.protocol import signed_noise
+from optest.reference.protocol import everyday_subnormals, signed_noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,13 +35,17 @@ class AutomaticGradient:
         case, spec = objective.case, objective.spec
         positions = [position for name in spec.grad for position, owner in enumerate(case.owners) if owner == name]
         shapes, count, reference = [case.arrays[at].shape for at in positions], len(case.arrays), reference_of(spec)
+        # A kernel may round the whole derivative, and only then multiply it by the cotangent.
+        tiny = everyday_subnormals(case.dtype) * case.cotangent_scale
 
         def run(arrays: list[Array], attrs: Mapping[str, Any], noise: Noise | None) -> list[Array] | None:
             try:
                 gradients = reference.vjp({**scope_with(case, arrays[:count]), **attrs}, arrays[count:], noise)
             except Rejected:
                 return None
-            return gradients if gradients is not None and [each.shape for each in gradients] == shapes else None
+            if gradients is None or [each.shape for each in gradients] != shapes:
+                return None
+            return [np.asarray(noise.on_a_factor(each, tiny)) for each in gradients] if noise else gradients
 
         inputs = [*case.wide_arrays, *objective.wide_cotangents]
         if (results := run(inputs, {}, None)) is None:
