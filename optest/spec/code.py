@@ -122,7 +122,8 @@ def read_formula(node: Node, attrs: tuple[str, ...]) -> Formula:
     names = [part for part in parts if isinstance(part, ast.Name)]
     taken = {name.id for name in names if isinstance(name.ctx, ast.Store)} | set(map(as_python_reads, attrs))
     sizes = tuple(dict.fromkeys(name.id for name in names if name not in callees and name.id not in taken))
-    return Formula(Code(_compile(node, tree, Scope((), attrs, sizes), node.line), source, node.line), sizes)
+    used = tuple(each for each in attrs if any(name.id == as_python_reads(each) for name in names))
+    return Formula(Code(_compile(node, tree, Scope((), attrs, sizes), node.line), source, node.line), sizes, used)
 
 
 def as_python_reads(name: str) -> str:

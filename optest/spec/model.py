@@ -31,6 +31,7 @@ class Formula:
     code: Code
     names: tuple[str, ...]
     """The sizes that it uses; attrs are not among them."""
+    attrs: tuple[str, ...] = ()
 
 
 Dim = int | str | Formula

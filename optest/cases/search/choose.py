@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,7 +34,7 @@ _MOST_SHARE = 3.0
 # Few kernels have many paths for float64, integers or bool.
 _SHARE_OF_RARER_DTYPES = 0.1
 _SHARE_OF_UNARY, _SHARE_OF_ELEMENTWISE, _SHARE_OF_SELECTIONS = 0.03, 0.3, 0.4
-_SHARE_OF_SITUATIONS = 0.6
+_SHARE_OF_SITUATIONS, _SHARE_OF_SPECIAL_FORMS = 0.6, 0.25
 _A_MILLION = 2**20
 
 
@@ -86,7 +87,7 @@ class Search:
         return Dealt({name: each for part in found for name, each in part.chosen.items()}, found[-1].offered)
 
     def _narrowed(self) -> "Search":
-        """For a search that takes only a few cases. It keeps all forms under a requirement, which may allow just one."""
+        """For a search that takes only a few cases. A requirement keeps all forms, since it may allow just one."""
         first, *others = self.forms
         heaviest = sorted(others, key=lambda form: -form.weight)[: _FEW_FORMS - 1]
         scope = replace(self.scope, tiers=tuple(replace(tier, candidates=1) for tier in self.scope.tiers))
@@ -122,11 +123,13 @@ class _Chooser:
                 yield from filter(None, [self._best((self._pool.tiers == number) * usual)])
         budget = left = self._scope.budget * share * hands
         untried = self._pool.situations.copy()
+        turns = cycle(self._pool.special or [np.False_])
         while left > 0:
             affordable = self._left & (self._pool.costs < max(left, OVERHEAD))
             urgency = affordable * untried.sum(axis=1) * usual
             urgent = urgency.any() and budget - left < _SHARE_OF_SITUATIONS * budget
-            if not (chosen := self._best(urgency if urgent else affordable)):
+            special = affordable & next(turns) & (left < _SHARE_OF_SPECIAL_FORMS * budget)
+            if not (chosen := self._best(urgency if urgent else special if special.any() else affordable)):
                 return
             untried[:, untried[chosen.candidate]] = False
             left -= chosen.cost + OVERHEAD
@@ -138,7 +141,7 @@ class _Chooser:
         share: float = min(_MOST_SHARE, max(1, self._coverage.weight / _MIDDLING) ** 2)
         if first.pointwise:
             share *= _SHARE_OF_ELEMENTWISE if len(first.template.slots) > 1 else _SHARE_OF_UNARY
-        elif first.survey.selects and not first.survey.adds_repeats:
+        elif first.survey.selects and not (first.survey.adds_repeats or first.windowed):
             share *= _SHARE_OF_SELECTIONS
         return share
 
@@ -166,9 +169,9 @@ def _sure_of(tier: Tier, share: float, full: bool, gradient: bool) -> int:
     """However small its share, an op gets a very small case in each hand, and half of the largest ones."""
     hands = HANDS if full else 1
     if tier.past >= _A_MILLION:
-        # A large gradient costs several times as much as an output, so the hands share those.
+        # The hands share those of a simple op, and those of a gradient, which cost several times as much.
         least = (tier.count + 1) // 2 if full else int(tier.count > 1)
-        return max(least, round(tier.count * min(1, share))) * (1 if gradient else hands)
+        return max(least, round(tier.count * min(1, share))) * (1 if gradient or share < 1 else hands)
     return max(hands * min(tier.count, not tier.past), round(hands * tier.count * min(1, share)))
 
 

@@ -35,7 +35,7 @@ _OUTPUT_VALUES = {
 }
 _GRADIENT_VALUES = {
     **dict.fromkeys(("positive", "negative"), _MEDIUM),
-    **dict.fromkeys(("ties", "some-zeros", "one-zero-a-row", "scale-10", "masked"), _MEDIUM),
+    **dict.fromkeys(("ties", "some-zeros", "one-zero-a-row", "last-zero", "scale-10", "masked"), _MEDIUM),
 }
 _OTHER_INPUTS_VALUES = {"positive": _MEDIUM, "ties": _LARGE, "some-zeros": _LARGE}
 _INDEX_VALUES = {"all-equal": _MEDIUM, "lowest": _MEDIUM, "largest": _MEDIUM, "ascending": _ANY}
@@ -126,13 +126,23 @@ def _attr_factors(forms: tuple[Form, ...]) -> list[Factor]:
     return list(_each_attr(forms))
 
 
+def _starting_value(form: Form, name: str) -> Any:
+    """A special form's kernel serves the defaults first of all, whatever else its declared case tries."""
+    spec = form.survey.spec
+    plain = form.special and name not in form.shaping_attrs and name not in spec.required
+    return spec.attrs[name] if plain else form.template.source.attrs[name]
+
+
 def _each_attr(forms: tuple[Form, ...]) -> Iterator[Factor]:
     spec = forms[0].survey.spec
     for name in spec.attrs:
-        own = [form.template.source.attrs[name] for form in forms]
+        own = [_starting_value(form, name) for form in forms]
         varied = {repr(value): value for value in attr_values(spec, name, forms)}
         choices = {repr(value): value for value in own} | varied
         allowed = np.array([[text in varied for text in choices]] * len(forms))
+        for row, form in zip(allowed, forms, strict=True):
+            if form.special and name in form.shaping_attrs:
+                row &= np.array(list(choices)) != repr(spec.attrs[name])
         costs = [_LARGE if type(value) is int and abs(value) > SMALL else _ANY for value in choices.values()]
         places = np.array([list(choices).index(repr(value)) for value in own])
         if len(choices) > 1:

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from itertools import zip_longest
 
 from optest.cases.build import Recipe
+from optest.cases.changes import differing
 from optest.cases.named import is_elementwise, usable_surveys
 from optest.cases.search.cost import CostModel, fit_model, measure
 from optest.cases.survey import Survey
@@ -66,6 +67,20 @@ class Form:
         sizes = self.survey.sizes
         return tuple(name for name in sizes if self.survey.sample({**sizes, name: max(_LONG, 2 * sizes[name])}))
 
+    @cached_property
+    def windowed(self) -> frozenset[str]:
+        """The free sizes that must have room for a filter, a window, or the k of a top-k."""
+        survey, source = self.survey, self.template.source
+        sizes, found = {name: max(2, size) for name, size in survey.sizes.items()}, set[str]()
+        if not self.lenient:
+            # A padding makes room of its own.
+            defaults = {name: value for name, value in survey.spec.attrs.items() if name not in survey.spec.required}
+            plain = replace(self.template, source=replace(source, attrs={**source.attrs, **defaults}))
+            for each in (survey, replace(survey, template=plain)):
+                if each.sample(sizes):
+                    found |= {name for name in self.free if name not in found and not each.sample({**sizes, name: 1})}
+        return frozenset(found)
+
     @property
     def real_sizes(self) -> Sizes:
         """Those of its declared case that are sizes from real use, and not from a small example."""
@@ -113,6 +128,21 @@ class Form:
     def ones(self) -> tuple[str, ...]:
         """The sizes that its declared case sets to 1, which may be the point of it, as in a depthwise convolution."""
         return tuple(name for name, size in self.template.source.sizes.items() if size == 1 and name in self.roles)
+
+    @cached_property
+    def special(self) -> tuple[str, ...]:
+        """Those of its `ones` for which libraries have kernels of their own: a filter of one tap, or groups of one."""
+        formulas = [dim for slot in self.template.slots for dim in slot.dims if isinstance(dim, Formula)]
+        grouped = {name for dim in formulas if self.shaping_attrs.intersection(dim.attrs) for name in dim.names}
+        held = {name for name in self._stated if name in self.roles and name not in self.free}
+        return tuple(name for name in self.ones if name in grouped or (name in held and held <= {*self.ones}))
+
+    @cached_property
+    def shaping_attrs(self) -> frozenset[str]:
+        """The attrs that it changes from their defaults, and that its shapes depend on, such as `groups`."""
+        formulas = (dim for slot in self.template.slots for dim in slot.dims if isinstance(dim, Formula))
+        changed = differing(self.template.source.attrs, {**self.template.source.attrs, **self.survey.spec.attrs})
+        return frozenset(name for dim in formulas for name in dim.attrs if name in changed)
 
     @cached_property
     def structure(self) -> object:

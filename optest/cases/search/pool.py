@@ -39,6 +39,12 @@ class Pool:
         has_role = [[form.roles.get(name) == role for name in self._names for role in roles] for form in forms]
         self._has_role = np.array(has_role, bool).reshape(len(forms), len(self._names), len(roles))
         self._ones = np.array([[name in form.ones for name in self._names] for form in forms], bool)
+        self.special = [
+            (self.form_numbers == number) & (self._sizes[:, self._names.index(form.special[0])] == 1)
+            for number, form in enumerate(forms)
+            if form.special
+        ]
+        """For each special form, the candidates that keep what is special about it."""
         extents = self._extents(self.form_numbers, self._sizes)[0]
         self.situations = in_situations(forms, dict(zip(roles, extents.T, strict=True)), len(extents))
         aspects = list(size_aspects(forms, roles, extents))
@@ -88,6 +94,7 @@ def _draw(forms: tuple[Form, ...], scope: Scope, fits: Fits, rng: np.random.Gene
     parts: list[tuple[Array, ...]] = []
     for number, form in enumerate(forms):
         count = round(_CANDIDATES_FOR_A_ROLE * len(set(form.roles.values())) * form.weight / total) + 1
+        count *= 2 if form.special else 1
         count = count // _FEWER_TO_FIT + 1 if fits else count
         counts = [count * tier.candidates for tier in tiers]
         places = np.repeat(np.arange(len(tiers)), counts)

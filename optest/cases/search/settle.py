@@ -12,9 +12,11 @@ from optest.cases.search.attrs import in_order
 from optest.cases.search.forms import Form
 from optest.cases.template import Sizes
 from optest.spec.requirement import Requirement
+from optest.values import leaves
 
 # Attrs, or a requirement, may make a case this much more expensive than its tier before it is made smaller.
 OVERRUN = 1.5
+_MOST_ROOM, _MOST_UNSEEN = 48, 5
 
 
 def settle(form: Form, wanted: Changes, limit: float, requirement: Requirement | None, dtype: str) -> Changes | None:
@@ -31,7 +33,10 @@ def settle(form: Form, wanted: Changes, limit: float, requirement: Requirement |
             sizes = within_cost(
                 form, fitted.sizes, OVERRUN * max(limit, OVERHEAD * (surprise > 1)) / surprise, fitter, attrs
             )
-            fitted = fitted if sizes == fitted.sizes else replace(fitted, sizes=sizes)
+            if sizes != fitted.sizes:
+                fitted = replace(fitted, sizes=sizes)
+                if form.windowed and not _try_miniature(form, fitted, fitter):
+                    continue
             return fitted if fitted.earlier is None else _with_earlier_sizes(form, fitted, fitter, attrs)
     return None
 
@@ -82,11 +87,25 @@ def _retreats(form: Form, changes: Changes) -> Iterator[Changes]:
     """`changes`, and then ever closer to the form, which the reference is known to accept."""
     yield changes
     own = form.survey.sizes
+    for room in _room_needed(form, changes):
+        if short := {name: size + room for name in form.windowed if (size := changes.sizes[name]) < room}:
+            yield replace(changes, sizes={**changes.sizes, **short})
     roomier = {name: max(size, own[name]) if name in form.free else own[name] for name, size in changes.sizes.items()}
     if roomier != changes.sizes:
         yield replace(changes, sizes=roomier)
     if changes.attrs:
         yield replace(changes, sizes=roomier, attrs={})
+
+
+def _room_needed(form: Form, changes: Changes) -> list[int]:
+    """Lengths that may be enough for a top-k's k, for a filter, or for a dilated one. The shortest is first."""
+    attrs = {**form.template.source.attrs, **changes.attrs}
+    numbers = [
+        abs(each) for name in attrs.keys() - form.shaping_attrs for each in leaves(attrs[name]) if type(each) is int
+    ]
+    held = [size for name, size in changes.sizes.items() if name not in form.free]
+    first, second, *_ = sorted([*numbers, *held, 1, 1], reverse=True)
+    return sorted({max(held, default=first), first, max(first, min(first * second, _MOST_ROOM))})
 
 
 def _try_miniature(form: Form, changes: Changes, fitter: Fitter | None) -> float | None:
@@ -95,11 +114,11 @@ def _try_miniature(form: Form, changes: Changes, fitter: Fitter | None) -> float
         return 1.0
     template = changes.template(form.template)
     numbers = [abs(value) for value in changes.attrs.values() if type(value) is int]
-    held = [size for name, size in changes.sizes.items() if name not in form.free]
-    # A top-k needs an axis longer than its k, and a convolution one longer than its filter.
-    for floor in sorted({0, max([0, *numbers, *held])}):
+    rooms, windowed = _room_needed(form, changes), form.windowed or form.free
+    for room in (0, rooms[-1]):
+        least = {name: max(room * (name in windowed), form.survey.sizes[name]) for name in form.free}
         small: Sizes = {
-            name: min(size, max(floor, form.survey.sizes[name]) // 2 * 2 + 2 + size % 2) if name in form.free else size
+            name: min(size, least[name] // 2 * 2 + 2 + size % 2) if name in least else size
             for name, size in changes.sizes.items()
         }
         # A reference may itself need the sizes that the kernel does, such as whole blocks.
@@ -111,5 +130,5 @@ def _try_miniature(form: Form, changes: Changes, fitter: Fitter | None) -> float
             )
         ) is not None:
             # The work that a window or a count adds is not always seen.
-            return max(1.0, form.model.surprise(changes.sizes, small, costs), max([0, *numbers]) / 3)
+            return max(1.0, form.model.surprise(changes.sizes, small, costs), min(max([0, *numbers]) / 3, _MOST_UNSEEN))
     return None

@@ -41,6 +41,7 @@ _WHOLE_TILES = Lengths((64, 64, 128, 128, 256), least=64, tile=64)
 _WHOLE_VECTORS = Lengths((8, 16, 32, 64), least=8, tile=8)
 _A_WIDTH = Lengths((768, 1024, 1024, 1280, 2048, 2560, 4096, 5120), least=768, tile=128)
 _A_LONG_WIDTH = Lengths((1024, 2048, 4096, 5120), least=1024, tile=128)
+_SPLITS_AND_ONE = Lengths((513,), least=513, tile=2, whole=False)
 _A_VOCABULARY = Lengths((32000, 32003, 50257, 50304), least=32000)
 _PAST_A_GRID = _past(2**16)
 
@@ -92,6 +93,8 @@ def _situations(form: Form, far: bool) -> Iterator[Situation]:
         whole = dict.fromkeys(roles, _WHOLE_TILES)
         yield whole
         yield from ({**whole, role: _WITH_A_TAIL} for role in roles)
+    if len(roles) > 2:
+        yield from ({**dict.fromkeys(roles, _past(64)), role: _past(512)} for role in roles if far)
     for one, other in permutations(roles, 2):
         yield {**dict.fromkeys(roles, _WHOLE_VECTORS), one: _ONE, other: _A_LONG_WIDTH}
         if far:
@@ -102,6 +105,8 @@ def _situations(form: Form, far: bool) -> Iterator[Situation]:
     yield from ({**several, role: _PAST_A_GRID if len(roles) <= _FEW_ROLES else _A_VOCABULARY} for role in roles)
     yield from ({**several, role: _past(32)} for role in untiled)
     batched = dict.fromkeys(untiled, _SEVERAL)
+    for one, other in permutations(roles, 2):
+        yield {**batched, **dict.fromkeys(roles, _WHOLE_VECTORS), one: _ONE, other: _SPLITS_AND_ONE}
     yield from ({**batched, **dict.fromkeys(pair, _past(64))} for pair in combinations(roles, 2))
 
 

@@ -21,7 +21,7 @@ _MODEST = np.array([1, 1, 4, 6, 7, 8, 8, 9, 11, 12, 16, 16, 17, 19, 24, 32, 32, 
 _HELD_DOWN = np.array([1, 1, 1, 2, 3, 3, 3, 3, 4, 5, 7, 8, 17, 67])
 _BISECTIONS = 10
 _LONGEST_LOG = 33
-_NEAR_DECLARED, _KEEPS_ONES = 0.3, 0.4
+_NEAR_DECLARED, _KEEPS_ONES, _KEEPS_EACH = 0.3, 0.4, 0.7
 
 
 def draw_sizes(form: Form, limits: Array, long_axes: Array, rng: np.random.Generator, real: Sizes) -> Array:
@@ -45,6 +45,9 @@ def draw_sizes(form: Form, limits: Array, long_axes: Array, rng: np.random.Gener
             sizes[near, column] = (real[name] + rng.choice([0, 0, 1, -1], count))[near]
             long[near, column] = False
     kept = np.isin(model.names, form.ones) & (rng.random((count, 1)) < _KEEPS_ONES)
+    if form.special:
+        kept = np.isin(model.names, form.special) & ((rng.random(shape) < _KEEPS_EACH) | ~free)
+        kept[:, model.names.index(form.special[0])] = True
     sizes[kept], short[kept], long[kept] = 1, 1, False
     no_room = model.cost(np.where(long, 33, sizes)) > limits
     sizes[no_room] = short[no_room]

@@ -54,7 +54,9 @@ class Measurements:
         if self.automatic is None or not self.objective.value.size:
             return None
         exact = self.automatic.exact(self.position).reshape(-1)
-        if (exact.size > _MOST_CONFIRMED or self.objective.case.screened) and self.objective.ordinary:
+        # A NaN may be the backward's own 0 / 0, as at a zero in a product, and must not pass a kernel's.
+        trusted = self.objective.ordinary and not np.isnan(exact).any()
+        if trusted and (exact.size > _MOST_CONFIRMED or self.objective.case.screened):
             return exact
         return exact if self.screen.confirms(exact, self.undecidable) else None
 
