@@ -59,6 +59,8 @@ class Recipe:
     asked: bool = False
     """The user asked for its sizes."""
     calibrates: bool = False
+    fallback: bool = False
+    """It calibrates only if no case before it has."""
     largest_array: int = 0
     """As predicted, where that is known. An output may be far larger than the inputs."""
 

@@ -22,16 +22,19 @@ _COST = 4e5
 def calibrating(
     forms: Sequence[Form], dtype: str, requirement: Requirement | None, coarse: bool, many_rows: bool
 ) -> Iterator[Recipe]:
-    """A small case, in which each element is held tightly. In a `coarse` format, wide ones for statistics too."""
+    """In a `coarse` format, wide cases for statistics. Failing those, a small one, whose elements are held tightly."""
     own = [form for form in forms if not form.varied]
     own = own[:1] if own and own[0].elementwise else own[:_FORMS]
-    wanted = [(form, form.survey.sizes) for form in own[:1]]
-    for form in own if coarse else ():
-        many = many_rows and form is own[0] and not form.elementwise
-        wanted.append((form, _wide(form, _MANY_ELEMENTS if many else _ELEMENTS)))
-    for form, sizes in wanted:
+
+    def case(form: Form, sizes: Sizes) -> Iterator[Recipe]:
         if settled := settle(form, Changes(sizes), _COST, requirement, dtype):
             yield replace(settled, calibrates=True).applied_to(form.recipe)
+
+    for form in own if coarse else ():
+        many = many_rows and form is own[0] and not form.elementwise
+        yield from case(form, _wide(form, _MANY_ELEMENTS if many else _ELEMENTS))
+    for form in own[:1]:
+        yield from (replace(each, fallback=True) for each in case(form, form.survey.sizes))
 
 
 def _wide(form: Form, elements: int) -> Sizes:

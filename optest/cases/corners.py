@@ -13,7 +13,6 @@ from optest.cases.patterns import TINY, patterns_for, scalars_for
 from optest.cases.survey import LEADS, Survey, surveys
 from optest.cases.template import LONGEST_SEQUENCE, Sizes, Template
 from optest.dtypes import is_float
-from optest.results import Check
 from optest.spec.model import OpSpec, Tolerance
 
 _MOST_ELEMENTS = 280_000
@@ -22,10 +21,9 @@ _MOST_AXES = 8
 
 
 def corner_recipes(
-    spec: OpSpec, dtype: str, check: Check, found: Sequence[Survey], elementwise: bool
+    spec: OpSpec, dtype: str, found: Sequence[Survey], menu: menus.Menu, elementwise: bool
 ) -> Iterator[Recipe]:
     """Where two have one name, it is the first one's."""
-    menu = menus.choose(check, elementwise)
     planners = [_Planner(spec, dtype, survey, rank, menu, elementwise) for rank, survey in enumerate(found)]
     order = [
         *product((_Planner.values, _Planner.layouts, _Planner.crossed), planners[:1]),

@@ -181,7 +181,11 @@ _ELEMENTWISE_GRAD = replace(
 )
 
 
-def choose(check: str, elementwise: bool) -> Menu:
-    if check == "grad":
-        return _ELEMENTWISE_GRAD if elementwise else _GRAD
-    return _ELEMENTWISE_OUTPUT if elementwise else _OUTPUT
+def choose(check: str, elementwise: bool, quick: bool) -> Menu:
+    """If `quick`, without the parts that hold no quick case."""
+    menu = ((_OUTPUT, _ELEMENTWISE_OUTPUT), (_GRAD, _ELEMENTWISE_GRAD))[check == "grad"][elementwise]
+    if not quick:
+        return menu
+    values = tuple(name for name in menu.values if name in QUICK)
+    menu = replace(menu, values=values, single_values=(), joint_values=(), scalars=())
+    return replace(menu, lengths=(0,), fewer_lengths=(0,), crossings={}, long_layouts={})

@@ -36,20 +36,20 @@ def usable_surveys(spec: OpSpec, dtype: str, check: Check) -> tuple[Survey, ...]
 
 def quick_recipes(spec: OpSpec, dtype: str, check: Check) -> list[Recipe]:
     """The declared cases, and the corner cases that the table marks as quick. All of those are the first template's."""
-    recipes = named_recipes(spec, dtype, check, templates=1)
+    recipes = named_recipes(spec, dtype, check, quick=True)
     names = [recipe.name for recipe in recipes]
     quick = menus.QUICK | {name for pattern in menus.QUICK_FIRSTS for name in fnmatch.filter(names, pattern)[:1]}
     return [recipe for recipe in recipes if recipe.declared or recipe.name in quick]
 
 
-def named_recipes(spec: OpSpec, dtype: str, check: Check, templates: int | None = None) -> list[Recipe]:
+def named_recipes(spec: OpSpec, dtype: str, check: Check, quick: bool = False) -> list[Recipe]:
     """The declared cases, then the corner cases in order of worth, since a slow backend takes the first ones."""
     declared = declared_recipes(spec, dtype, check)
-    found = usable_surveys(spec, dtype, check)[:templates] if check != "error" else ()
+    found = usable_surveys(spec, dtype, check)[: 1 if quick else None] if check != "error" else ()
     elementwise = check != "error" and is_elementwise(spec, dtype, check)
     recipes = {recipe.name: replace(recipe, elementwise=elementwise) for recipe in declared}
     generated: dict[str, Recipe] = {}
-    for recipe in corner_recipes(spec, dtype, check, found, elementwise):
+    for recipe in corner_recipes(spec, dtype, found, menus.choose(check, elementwise, quick), elementwise):
         name = recipe.name if recipe.name not in recipes else f"generated-{recipe.name}"
         generated.setdefault(name, recipe if name == recipe.name else replace(recipe, name=name))
     return [*recipes.values(), *by_urgency(generated.values())]

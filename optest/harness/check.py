@@ -183,6 +183,8 @@ class _Run:
 
     def _consider(self, recipe: Recipe) -> None:
         record, suite, quota = self.record, self.suite, self.quota
+        if recipe.fallback and record.smallest_error_caught is not None:
+            return
         if self._has_given_up():
             record.cases_spared += 1
         elif quota.too_large(recipe, recipe.template.elements(recipe.sizes) // 2) or quota.used_up(recipe):

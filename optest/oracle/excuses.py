@@ -186,6 +186,11 @@ def _beyond_the_reference(outliers: Outliers) -> Array:
         # A factor that has underflowed on the way, times an infinite input, is NaN.
         underflows = outliers.touches(lambda size: np.isfinite(size) & (size > _HARMLESS))
         undecided |= np.isnan(outliers.got) & np.isinf(outliers.want) & underflows & outliers.touches(np.isinf)
+    # One large input shows a formula that needs its maximum subtracted. Two may meet as 0 * inf in any formula.
+    large_inputs = sum(typical_size(array) > _HARMLESS for array in case.wide_arrays if is_float(array))
+    if outliers.derived and large_inputs > 1 and not expected.spec.exact_nans and np.isnan(outliers.got).any():
+        narrow = outliers.result_on(floats_as(case.wide_arrays, outliers.model.range.name))
+        undecided |= narrow is not None and np.isnan(narrow) & np.isnan(outliers.got)
     if outliers.derived and extreme.any():
         narrow = outliers.result_on(floats_as(case.wide_arrays, outliers.model.range.name))
         if narrow is not None:

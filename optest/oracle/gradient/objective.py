@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
+from itertools import accumulate, pairwise
 from math import prod
 from typing import Any
 
@@ -142,8 +143,8 @@ class Objective:
 
     @property
     def wide_cotangents(self) -> list[Array]:
-        parts = np.split(self.weights, np.cumsum([prod(shape) for shape in self.shapes])[:-1])
-        return [read_only(part.reshape(shape)) for part, shape in zip(parts, self.shapes, strict=True)]
+        spans = pairwise(accumulate(map(prod, self.shapes), initial=0))
+        return [read_only(self.weights[a:b].reshape(shape)) for (a, b), shape in zip(spans, self.shapes, strict=True)]
 
     def lod_of(self, position: int) -> list[list[int]] | None:
         value = self.case.inputs[self.case.owners[position]]
