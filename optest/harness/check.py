@@ -224,7 +224,9 @@ class _Run:
 
     def _one(self, recipe: Recipe, trial: Trial, traits: Traits) -> None:
         record, progress, case = self.record, self.progress, trial.case
-        counts = progress.ordinary if is_ordinary(traits) else progress.others
+        # Where ordinary values leave an op's domain, as a logarithm's, a pattern does too.
+        strays = recipe.base != "ordinary" and recipe.patterns and not recipe.measures_length
+        counts = progress.ordinary if is_ordinary(traits) and not strays else progress.others
         try:
             verdict = self._verdict(recipe, trial)
         except TooManySteps:

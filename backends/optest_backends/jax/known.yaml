@@ -225,7 +225,7 @@ failures:
     intermittent: true
     device: cpu
     reason: Partial results of the scan are held in float16, so one that overflows spoils others that fit.
-  - cases: "jax/{acosh,asinh,reciprocal}/float16/grad"
+  - cases: "jax/{acosh,asinh,atan,reciprocal}/float16/grad"
     where: (abs(x) > 127) | (abs(x) < 1 / 127)
     kind: bug
     fails_with: [value, inf]
@@ -239,7 +239,7 @@ failures:
     max_error: 1000
     device: cpu
     reason: The derivative squares 1 + |x| in float16, and so loses the second of its two terms, which nearly cancel.
-  - cases: "jax/{acosh,asinh}/{float32,float64}/grad"
+  - cases: "jax/{acosh,asinh}/{bfloat16,float32,float64}/grad"
     where: (got == 0) & (x * x > finfo.max)
     kind: bug
     fails_with: value
@@ -276,7 +276,7 @@ failures:
     fails_with: nan
     device: cpu
     reason: The cotangent times x overflows float16, and meets a zero slope.
-  - cases: "jax/mish/float16/{output,grad}"
+  - cases: "jax/mish/float16/output"
     where: x < -12
     kind: bug
     fails_with: value

@@ -370,13 +370,6 @@ failures:
     intermittent: true
     device: cpu
     reason: *prod
-  - cases: "torch/binary_cross_entropy_with_logits/{float16,bfloat16}/output"
-    where: reduction == "none" and (x < 0) & (abs(got - expected) < 1.5 * finfo.eps * abs(x))
-    kind: convention
-    fails_with: value
-    max_error: 3
-    intermittent: true
-    reason: 1 - target, its product with x and log_sigmoid(x) are each rounded to the half type, and then cancel.
 
   # Intermediates that leave float16's range, where the result does not
   - cases: "torch{,_compile}/conv_transpose2d/float16/output"

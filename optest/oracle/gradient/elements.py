@@ -248,6 +248,7 @@ class ElementJudge:
         inputs = [*objective.case.wide_arrays, objective.weights]
         undecided = outside_range(self.model, inputs, states.want[elements], self.got[elements])
         undecided |= self.differences.groups.any_in_group(objective.poles)[elements]
+        undecided |= np.isnan(self.got[elements]) & objective.hides_a_nan
         if (flat := states.want[elements] == 0).any() and not objective.case.ordinary:
             # The reference is flat on both sides of a switch, but a kernel's rounding may land on the switch itself.
             switches = objective.flatten(objective.expected.instability.switches(self.model)).astype(bool)

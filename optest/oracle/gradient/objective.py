@@ -138,6 +138,12 @@ class Objective:
         return self._finite_inputs and not self.unusable.any()
 
     @property
+    def hides_a_nan(self) -> bool:
+        """Whether an infinite input makes a NaN inside the formula. If a mask hides it, a backward meets 0 * NaN."""
+        accidental = self.case.generated and not self.spec.exact_nans and not self._finite_inputs
+        return accidental and "invalid value" in self.expected.flags
+
+    @property
     def poles(self) -> Array:
         return self.flatten(self.expected.instability.poles).astype(bool)
 
