@@ -23,7 +23,7 @@ LEADS = 3
 """How many templates are crossed with everything."""
 _ROOMY_ELEMENTS = 400
 _PROBE_LENGTH = 256
-_LOOP_PROBE, _CALLS_IN_A_LOOP = 8, 3
+_LOOP_PROBE, _CALLS_IN_A_LOOP = 8, 2
 AXIS_NAMES = ("axis", "axes", "dim", "dims")
 
 
