@@ -17,6 +17,8 @@ _WIDTH = 64
 # Enough rows, in the first form, to tell a cast that cuts off from one that rounds. Elsewhere, to see 1% in bfloat16.
 _MANY_ELEMENTS, _ELEMENTS = 1 << 17, 1 << 14
 _COST = 4e5
+# Far from a power of two. Near one, a mean's terms are nearly whole steps of its running total, and round without bias.
+_LONG_SUM = 40_003
 
 
 def calibrating(
@@ -35,6 +37,15 @@ def calibrating(
         yield from case(form, _wide(form, _MANY_ELEMENTS if many else _ELEMENTS))
     for form in own[:1]:
         yield from (replace(each, fallback=True) for each in case(form, form.survey.sizes))
+
+
+def long_sums(form: Form, dtype: str, requirement: Requirement | None) -> Iterator[Recipe]:
+    """A narrow accumulator is a fault of one dtype, so no other dtype's share of the search can show it."""
+    for name in (each for each in form.survey.working_sizes[:1] if each in form.free and not form.elementwise):
+        values = {slot.input.name: "fractions" for slot in form.template.slots if not slot.fixed_dtype}
+        wanted = Changes({**form.survey.narrowed(name, 1), name: _LONG_SUM}, values=values)
+        if settled := settle(form, wanted, _COST, requirement, dtype):
+            yield settled.applied_to(form.recipe)
 
 
 def _wide(form: Form, elements: int) -> Sizes:

@@ -8,7 +8,7 @@ import numpy as np
 
 from optest.cases import changes
 from optest.cases.build import Recipe, build
-from optest.cases.calibration import calibrating
+from optest.cases.calibration import calibrating, long_sums
 from optest.cases.changes import Changes, differing
 from optest.cases.effort import SCOPES, Effort
 from optest.cases.fitting import Fitter, Point, is_contiguous
@@ -91,24 +91,33 @@ class Plan:
             *self._at_asked_sizes(),
             *searched,
             *self._near_real_sizes(),
+            *self._long_sums(),
             *self.calibrating(),
         )
         return list({recipe.name: recipe for recipe in everything}.values())
 
     def calibrating(self) -> list[Recipe]:
-        floats = any(is_float(array) for form in self._forms[:1] for array in form.survey.outputs)
-        if not (self._search and floats):
+        if not self._gives_floats:
             return []
-        stated = (self.spec.grad_tolerance if self.check == "grad" else self.spec.tolerance).get(
-            self.dtype, Tolerance()
-        )
-        coarse = DTYPES[self.dtype].eps > DTYPES["float32"].eps and (stated.kind == "derived" or stated.statistics)
         quick = self.effort == "quick"
-        # Its budget takes a dozen runs of the backward, which would be a tenth of a quick run.
+        # Their budget takes a dozen runs of the backward, which would be a tenth of a quick run.
         many_rows = not (quick and self.check == "grad")
-        return list(
-            calibrating(self._forms[:1] if quick else self._forms, self.dtype, self.requirement, coarse, many_rows)
-        )
+        forms = self._forms[:1] if quick else self._forms
+        return list(calibrating(forms, self.dtype, self.requirement, self._coarse, many_rows))
+
+    def _long_sums(self) -> Iterator[Recipe]:
+        if self._gives_floats and self._coarse and self.check == "output" and self.effort != "quick":
+            yield from long_sums(self._forms[0], self.dtype, self.requirement)
+
+    @property
+    def _gives_floats(self) -> bool:
+        return bool(self._search) and any(map(is_float, self._forms[0].survey.outputs))
+
+    @property
+    def _coarse(self) -> bool:
+        tolerances = self.spec.grad_tolerance if self.check == "grad" else self.spec.tolerance
+        stated = tolerances.get(self.dtype, Tolerance())
+        return DTYPES[self.dtype].eps > DTYPES["float32"].eps and (stated.kind == "derived" or stated.statistics)
 
     def share_covered(self, names: Collection[str]) -> float | None:
         return self._search.share_covered(names) if self._search else None

@@ -2,12 +2,12 @@
 
     budget = 4 ulp                            roundings of the result
            + (8 r + s) * spread               roundings of the inputs, and of partial sums that cancel
-           + 4 r * formula + 2 eps * floor    roundings of intermediate values
+           + 4 r * formula + r * floor        roundings of intermediate values
            + s * |value|                      the roundings of a long sum
 
-r is one rounding in the kernel's compute format, eps that format's spacing at 1, and s the relative error of a sum in
-its accumulator. `spread` and `formula` are measured on the reference: how far the element moves for each unit of
-relative change in the inputs, and in the intermediate values.
+r is one rounding in the kernel's compute format, and s the relative error of a sum in its accumulator. `spread` and
+`formula` are measured on the reference: how far the element moves for each unit of relative change in the inputs, and
+in the intermediate values.
 """
 
 from dataclasses import dataclass
@@ -22,8 +22,7 @@ RESULT_ULPS = 4
 """Published limits for elementary functions are 2 to 5 ulp."""
 INPUT_ROUNDINGS = 8
 FORMULA_ROUNDINGS = 4
-_FLOOR_ULPS = 2
-"""Two terms that cancel have each been rounded once or twice."""
+_FLOOR_ROUNDINGS = 2
 _RANDOM_WALK, _HALF_RANDOM_WALK = 4, 1
 """A sum of n terms is allowed this many times sqrt(n) ulps of the accumulator.
 
@@ -120,5 +119,6 @@ class ErrorModel:
         self, want: Amount = 0.0, spread: Amount = 0.0, formula: Amount = 0.0, floor: Amount = 0.0, summing: float = 0.0
     ) -> Array:
         """The rest of the budget."""
-        roundings = self.rounding * (INPUT_ROUNDINGS * spread + FORMULA_ROUNDINGS * formula)
-        return np.asarray(roundings + _FLOOR_ULPS * self.compute.eps * floor + summing * (np.abs(want) + spread))
+        floor_roundings = 1 if self.half else _FLOOR_ROUNDINGS
+        roundings = INPUT_ROUNDINGS * spread + FORMULA_ROUNDINGS * formula + floor_roundings * floor
+        return np.asarray(self.rounding * roundings + summing * (np.abs(want) + spread))

@@ -44,7 +44,10 @@ def binary(x, target, *, reduction):
 
 
 def binary_floor(x, target, *, reduction):
-    return REDUCTIONS[reduction](_finite_size(x))
+    if reduction != "none":
+        return REDUCTIONS[reduction](_finite_size(x))
+    # Below zero, 1 - target and its product with x are rounded, as well as log_sigmoid(x).
+    return np.where(x < 0, 2.5 * (target < 0.25), target > 0.5) * _finite_size(x)
 
 
 def binary_undefined(x, target, *, reduction):

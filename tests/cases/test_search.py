@@ -16,6 +16,7 @@ from optest.cases.plan import Plan
 from optest.errors import SpecError, UsageError
 from optest.harness.check import run_check
 from optest.harness.settings import Settings
+from optest.harness.suite import Suite
 from optest.runner.options import Options
 from optest.spec import catalogue
 from tests.harness.support import assert_passes, check, failing, spec_from
@@ -96,7 +97,7 @@ def test_targets_hold_the_ignored_label_at_real_sizes():
 
 def test_a_kernel_s_dtypes_share_one_search():
     def names(dtype, *served):
-        return {each.name for each in searched("rms_norm", dtype, served=served) if not each.calibrates}
+        return {each.name for each in Plan(catalogue.find("rms_norm"), dtype, "output", served=served)._search.recipes}
 
     common = ("float16", "bfloat16", "float32")
     alone, shares = names("float32", "float32"), [names(dtype, *common) for dtype in common]
@@ -281,3 +282,27 @@ def test_an_axis_that_the_reference_loops_over_stays_short(tmp_path):
     assert max(each.sizes["rows"] for each in recipes) > 65_536
     assert Plan(spec, "float32", "output").find("long-steps-65539").sizes["steps"] == 65_539
     assert "long-steps-65539" in [each.name for each in Plan(spec, "float32", "output", effort="deep").corners()]
+
+
+def test_a_nan_of_the_traced_backward_passes_no_nan_of_a_kernel():
+    def backward(dout, x, *, axis, keepdims):
+        return dout[:, None] * x.prod(-1, keepdims=True) / x
+
+    case = "search-rows@axis0=3+axis1=70+x~last-zero"
+    assert failing(check("prod", backward=backward, only=case)) == [case]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_convolution_is_tried_depthwise_and_pointwise_on_long_rows(seed):
+    tried = [(each.sizes, each.template.source.attrs) for each in searched("conv2d", seed=seed, served=("float32",))]
+    depthwise = [sizes for sizes, attrs in tried if sizes["c"] == 1 and attrs["groups"] > 1]
+    pointwise = [sizes for sizes, _ in tried if sizes["kh"] == sizes["kw"] == 1]
+    assert min(len(depthwise), len(pointwise)) >= 10
+    assert all(max(sizes["w"] for sizes in each) > 64 for each in (depthwise, pointwise))
+
+
+@pytest.mark.parametrize("op", ["conv1d", "max_pool2d", "topk"])
+def test_a_window_keeps_its_room_when_a_case_is_made_smaller(op):
+    suite = Suite(catalogue.find(op), "float32", "output", Settings())
+    small = [each for each in suite.recipes if each.searched and each.elements < 50_000]
+    assert len(small) > 10 and all(map(suite.trial, small))

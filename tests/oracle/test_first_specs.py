@@ -7,9 +7,15 @@ import pytest
 from scipy import special
 
 import optest
+from optest.cases.build import build
+from optest.cases.plan import Plan
 from optest.dtypes import round_to, widen
 from optest.harness.settings import Settings
 from optest.harness.suite import Dropped, Suite
+from optest.oracle.expected import Expected
+from optest.oracle.gradient.automatic import AutomaticGradient
+from optest.oracle.gradient.objective import Objective
+from optest.oracle.sensitivity import UNIT
 from optest.reference import Noise, reference_of
 from tests.harness.support import assert_passes, check, spec_from
 
@@ -265,11 +271,11 @@ def test_a_scatter_that_adds_is_not_held_to_the_largest_floats(tmp_path):
         op: mine
         inputs:
           x: {shape: [rows]}
-          index: {shape: [rows], dtype: int64, domain: [0, 99]}
+          index: {shape: [rows], dtype: int64, domain: [0, 999]}
         reference: |
-          total = np.zeros(100)
+          total = np.zeros(1000)
           np.add.at(total, index, x)
-          return total / np.maximum(np.bincount(index, minlength=100), 1)
+          return total / np.maximum(np.bincount(index, minlength=1000), 1)
         """,
     )
     suite = Suite(spec, "float32", "output", Settings())
@@ -296,3 +302,68 @@ def test_a_result_near_the_smallest_float64_keeps_its_budget(tmp_path):
     )
     assert_passes(check(spec, lambda x: np.exp2(-x * x * np.log2(np.e)), dtype="float64", only="far"))
     assert check(spec, lambda x: np.exp(-x * x) * (1 + 1e-9), dtype="float64", only="far").failures
+
+
+def test_a_float16_derivative_may_be_subnormal_before_the_cotangent_scales_it():
+    def backward(dout, x, flush=False):
+        slope = np.exp(-x * x) * np.float16(-2 / np.sqrt(np.pi))
+        return np.where(flush & (np.abs(slope) < np.finfo(np.float16).tiny), 0, slope) * dout
+
+    def run(kernel):
+        return check("erfc", backward=kernel, dtype="float16", only="long-axis1-65539")
+
+    assert_passes(run(backward))
+    assert run(lambda dout, x: backward(dout, x, flush=True)).failures
+
+
+def test_every_element_of_a_gradient_that_cancels_has_its_budget(tmp_path):
+    spec = spec_from(
+        tmp_path,
+        """
+        op: mine
+        inputs: {x: {shape: [rows, d]}}
+        reference: |
+          centred = x - x.mean(-1, keepdims=True)
+          return centred / np.sqrt((centred * centred).mean(-1, keepdims=True) + 1e-5)
+        grad: [x]
+        """,
+    )
+    case = build(spec, Plan(spec, "float16", "grad").find("search-defaults@rows=20000+d=2"), "float16", 0)
+    sensitivity = AutomaticGradient.of(Objective(Expected(spec, case))).sensitivity
+    draws = [sensitivity.computation.with_noisy_steps(draw, UNIT) for draw in range(100, 164)]
+    due = np.sqrt(np.mean([sensitivity.computation.change(each, 0) ** 2 for each in draws], axis=0))
+    assert (sensitivity.formula[0] < due / 4).any()
+    assert (sensitivity.careful_formula[0] > due / 4).all()
+
+
+def test_zero_times_infinity_is_demanded_of_one_large_input_and_not_of_two(tmp_path):
+    spec = spec_from(
+        tmp_path,
+        """
+        op: mine
+        inputs: {x: {shape: [rows, d]}, y: {shape: [rows, d]}}
+        reference: (np.exp(x / 4) * np.exp(-np.abs(y) / 2)).sum(-1) / np.exp(x / 4).sum(-1)
+        """,
+    )
+
+    def kernel(x, y):
+        return (np.exp(x / 4) * np.exp(-np.abs(y) / 2)).sum(-1) / np.exp(x / 4).sum(-1)
+
+    assert check(spec, kernel, only="scale-300").failures
+    both = check(spec, kernel, only="all-inputs-scale-300")
+    assert both.elements_undecided and not both.failures
+
+
+def test_a_backward_may_spread_a_nan_that_a_mask_hides_in_the_forward(tmp_path):
+    text = """
+        op: mine
+        inputs: {x: {shape: [rows, d]}}
+        reference: np.where(np.isfinite(x), np.tanh(x - x / 2), 0).sum(-1)
+        grad: [x]
+        """
+
+    def backward(dout, x):
+        return np.where(np.isfinite(x), dout[:, None], 0) * (1 - np.tanh(x - x / 2) ** 2) / 2
+
+    assert not check(spec_from(tmp_path, text), backward=backward, only="masked").failures
+    assert check(spec_from(tmp_path, text + "exact_nans: true"), backward=backward, only="masked").failures

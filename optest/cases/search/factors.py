@@ -25,8 +25,8 @@ _ANY = float("inf")
 COST_LIMITS = (_SMALL, _MEDIUM, _LARGE, _ANY)
 # Each with the highest cost at which it is used: the oracle has more work with the later ones.
 _OUTPUT_VALUES = {
-    "marked-ends": _ANY,
-    **dict.fromkeys(("positive", "negative", "ties", "some-zeros", "sparse"), _LARGE),
+    **dict.fromkeys(("marked-ends", "negative"), _ANY),
+    **dict.fromkeys(("positive", "ties", "some-zeros", "sparse"), _LARGE),
     **dict.fromkeys(("ascending", "late-peak", "masked", "masked-prefix", "past-2e24"), _LARGE),
     **dict.fromkeys(
         ("scale-10", "scale-300", "scale-0.001", "offset", "large-negative", "rows-apart", "all-equal"), _MEDIUM

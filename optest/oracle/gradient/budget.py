@@ -51,8 +51,7 @@ class GradientBudget:
         budget, model = self.least(slopes), self.model
         if self.tolerance.kind != "derived":
             return budget
-        # A half type's output is off by one rounding, which is a quarter of what a floor allows for.
-        floor = self.saturation(elements, slopes) / (4 if model.half else 1) + stated_floor(self.differences, elements)
+        floor = self.saturation(elements, slopes) + stated_floor(self.differences, elements)
         budget += model.propagated(np.abs(slopes.middle) + slopes.size, floor=floor, summing=self._summing(careful))
         return np.asarray(budget + model.range.tiny * UNDERFLOW_MARGIN)
 
