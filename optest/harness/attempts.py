@@ -1,7 +1,10 @@
 """Puts trials to a kernel, and looks after the process in which it runs."""
 
-from collections.abc import Callable, Mapping
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 from optest.backend import Backend
 from optest.errors import Unsupported
@@ -17,6 +20,23 @@ def is_healthy(backend: Backend) -> bool:
         return backend._healthy is None or bool(backend._healthy())
     except Exception:
         return False
+
+
+@contextmanager
+def each_warning_once() -> Iterator[None]:
+    """Python forgets which warnings it has shown whenever a filter changes, and judging a case changes them."""
+    show, seen = warnings.showwarning, set[tuple[str, str, int]]()
+
+    def once(message: Warning | str, category: type[Warning], filename: str, lineno: int, *rest: Any) -> None:
+        if (key := (str(message), filename, lineno)) not in seen:
+            seen.add(key)
+            show(message, category, filename, lineno, *rest)
+
+    warnings.showwarning = once  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        warnings.showwarning = show
 
 
 @dataclass

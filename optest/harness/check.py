@@ -14,7 +14,7 @@ from optest.cases.build import Recipe
 from optest.cases.case import Case
 from optest.errors import SpecError, Unsupported
 from optest.harness import tally
-from optest.harness.attempts import Attempts
+from optest.harness.attempts import Attempts, each_warning_once
 from optest.harness.calls import missing_kernel
 from optest.harness.cover import Cover
 from optest.harness.diagnosis import Diagnosis, diagnose, is_statistical
@@ -91,7 +91,8 @@ def advance(
     try:
         check_access(backend, spec, dtype)
         suite = suite_of(spec, backend, dtype, check, settings)
-        _Run(suite, progress, attempts, cover or Cover(), only, replaceable).all(skip)
+        with each_warning_once():
+            _Run(suite, progress, attempts, cover or Cover(), only, replaceable).all(skip)
     except SpecError as error:
         progress.record.status, progress.record.message = "spec_error", str(error)
     return progress

@@ -49,13 +49,14 @@ class Noise:
             return values
         return values + subnormal * (self.step * tiny) * signed_noise(self.rng, np.shape(values))
 
-    def of_a_normaliser(self, gradient: Array, shape: tuple[int, ...]) -> Array:
+    def of_a_normaliser(self, gradient: Array, shape: tuple[int, ...], terms: Array | None = None) -> Array:
         """The error in what a backward subtracts for a shared divisor, given the gradient of the quotient.
 
         A kernel may get it from its saved output, as attention's does from the sum of dout * y. The error then has the
-        size of a typical gradient, however small this row's happen to be.
+        size of those `terms`, or at least of a typical gradient, however small this row's happen to be.
         """
-        return np.asarray(2 * self.step * typical_size(gradient) * signed_noise(self.rng, shape))
+        own = terms if terms is not None and terms.shape[:-1] == shape[:-1] else 0.0
+        return np.asarray(self.step * np.fmax(2 * typical_size(gradient), own) * signed_noise(self.rng, shape))
 
 
 def everyday_subnormals(dtype: str) -> float:

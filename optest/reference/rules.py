@@ -25,7 +25,6 @@ def _elementwise(ufunc: np.ufunc, *operands: Any) -> Traced:
         tape.constants += np.ravel(factor)[-_MOST_CONSTANTS_OF_AN_ARRAY:].tolist()
     root_or_product = "power" in name and not traced[1] and np.ndim(values[1]) == 0 and 2 * values[1] % 1 == 0
     tape.constants += [nan] * (name in TRANSCENDENTAL and not root_or_product) + FACTORS.get(name, [])
-    centres = name == "subtract" and traced[1] and operands[1].is_mean
     log_of_sum = name in ("log", "log1p") and first.is_sum
     exact = name in EXACT or (any(map(scales_exactly, factors)) and (name == "multiply" or traced[0]))
     result = np.asarray(ufunc(*values) if exact else tape.rounded(ufunc(*values)))
@@ -37,14 +36,13 @@ def _elementwise(ufunc: np.ufunc, *operands: Any) -> Traced:
             slopes = [np.exp(-y)]
         incoming = [gradient] * len(slopes)
         if tape.noise and name == "divide" and traced[1] and np.size(saved[1]) < y.size:
-            incoming[1] = gradient + tape.noise.of_a_normaliser(gradient, y.shape)
+            incoming[1] = gradient + tape.noise.of_a_normaliser(gradient, y.shape, tape.row_terms)
         pairs = zip(incoming, slopes, strict=True)
-        parts = [None if slope is None else _product(each, slope, exact, tape) for each, slope in pairs]
-        if tape.noise and centres and parts[1] is not None:
-            parts[1] = tape.unless_cancelled(parts[1], np.shape(saved[1]))
-        return parts
+        return [None if slope is None else _product(each, slope, exact, tape) for each, slope in pairs]
 
     traced_result = first.step(result, operands, pull, result, *values)
+    if tape.noise and result.size and name == "subtract" and traced[1] and operands[1].is_mean:
+        tape.centres(tape.size - result.size, result.shape, np.shape(values[1]))
     traced_result.is_mean = name == "divide" and first.is_sum and not traced[1]
     return traced_result
 
@@ -132,14 +130,17 @@ def _matmul(a: Any, b: Any) -> Any:
     first = first_traced((a, b))
     rounded = first.tape.rounded
 
-    def pull(gradient: Array, left: Array, right: Array) -> list[Any]:
+    def pull(gradient: Array, y: Array, left: Array, right: Array) -> list[Any]:
+        if first.tape.noise:
+            first.tape.row_terms = np.linalg.norm(gradient * y, axis=-1, keepdims=True)
         gradient, left, right = first.tape.factors(gradient, left, right)
         return [
             rounded(gradient @ right.mT) if isinstance(a, Traced) else None,
             rounded(left.mT @ gradient) if isinstance(b, Traced) else None,
         ]
 
-    return first.step(rounded(plain(a) @ plain(b)), [a, b], pull, plain(a), plain(b))
+    result = rounded(plain(a) @ plain(b))
+    return first.step(result, [a, b], pull, result, plain(a), plain(b))
 
 
 def _vecdot(a: Any, b: Any, axis: int = -1) -> Any:

@@ -54,6 +54,9 @@ class Tape:
     size: int = CONSTANT + 1
     written_to: bool = False
     _steps: list[_Step] = field(default_factory=list)
+    row_terms: Array | None = None
+    """For the product that the backward has last been through: the size of each row's terms in cotangent * result."""
+    _centred: dict[int, tuple[tuple[int, ...], Array]] = field(default_factory=dict)
     _copied: int = 0
     _largest_gradient: float = 0.0
 
@@ -97,10 +100,19 @@ class Tape:
         residue = self.noise and not (np.abs(gradient) > _RESIDUE * self._largest_gradient).any()
         return np.zeros_like(gradient) if residue else gradient
 
-    def unless_cancelled(self, part: Array, shape: tuple[int, ...]) -> Array:
-        """The same for a mean, where the terms of its gradient cancel, as they do in a variance."""
+    def centres(self, start: int, shape: tuple[int, ...], mean_shape: tuple[int, ...]) -> None:
+        """Notes that the values from `start` on have had their mean subtracted."""
+        self._centred[start] = shape, np.zeros(mean_shape)
+
+    def _cancelled(self, part: Array, shape: tuple[int, ...]) -> Array:
         total, size = self._fitted(part, shape), self._fitted(np.abs(part), shape)
-        return np.where(np.abs(total) <= _CANCELLED * size, 0, total)
+        return np.where(np.abs(total) <= _CANCELLED * size, total, 0)
+
+    def _to_the_mean(self, start: int, part: Array) -> Array:
+        """The same for a mean: it gets nothing from a use of the centred values that cancels, as a variance does."""
+        left_out = self._centred[start][1]
+        kept = self._fitted(part, left_out.shape) + left_out
+        return np.where(self._cancelled(part, left_out.shape), 0, kept)
 
     def gradients(self, seeds: Sequence[tuple[Places, Array]]) -> Array:
         """The gradient at each place, given those at the results."""
@@ -113,9 +125,15 @@ class Tape:
             if self.noise:
                 sample = np.abs(own.reshape(-1)[:: 1 + own.size // _SAMPLE * 2])
                 self._largest_gradient = sample.max(where=sample < np.inf, initial=self._largest_gradient)
-            for places, shape, part in zip(step.places, step.shapes, step.pull(own, *step.saved), strict=True):
+            parts = list(step.pull(own, *step.saved))
+            if step.start in self._centred:
+                parts[1] = self._to_the_mean(step.start, parts[1])
+            for places, shape, part in zip(step.places, step.shapes, parts, strict=True):
                 if places is not None and part is not None:
-                    _add(total, places, self._fitted(np.asarray(part), shape))
+                    _add(total, places, part := self._fitted(np.asarray(part), shape))
+                    if isinstance(places, int) and places in self._centred:
+                        own_shape, left_out = self._centred[places]
+                        left_out += self._cancelled(part.reshape(own_shape), left_out.shape)
         return total
 
     def _fitted(self, part: Array, shape: tuple[int, ...]) -> Array:

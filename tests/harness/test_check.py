@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 
@@ -225,3 +227,13 @@ def test_a_product_may_overflow_before_it_cancels(seed, case):
     assert record.status == "passed" and record.elements_undecided
     assert check("matmul", lambda x, y: np.nan_to_num(unfused(x, y), posinf=0, neginf=0), seed=seed, only=case).failures
     assert check("matmul", lambda x, y: unfused(x, y) * np.inf, seed=seed, only=case).failures
+
+
+def test_a_kernel_s_warning_is_shown_once_in_a_check():
+    def kernel(x):
+        warnings.warn("this is slow", stacklevel=1)
+        return relu(x)
+
+    with pytest.warns(UserWarning, match="this is slow") as shown:
+        assert check("relu", kernel, effort="quick").cases_run > 5
+    assert len(shown) == 1

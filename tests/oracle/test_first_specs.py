@@ -17,12 +17,21 @@ from optest.oracle.gradient.automatic import AutomaticGradient
 from optest.oracle.gradient.objective import Objective
 from optest.oracle.sensitivity import UNIT
 from optest.reference import Noise, reference_of
+from tests.corpus.running import run_right
 from tests.harness.support import assert_passes, check, spec_from
 
 LOSS = """
     op: mine
     inputs: [x]
     reference: np.maximum(x, 0) - x + np.log1p(np.exp(-np.abs(x)))
+    """
+NORM = """
+    op: mine
+    inputs: {x: {shape: [rows, d]}}
+    reference: |
+      centred = x - x.mean(-1, keepdims=True)
+      return centred / np.sqrt((centred * centred).mean(-1, keepdims=True) + 1e-5)
+    grad: [x]
     """
 
 
@@ -317,17 +326,7 @@ def test_a_float16_derivative_may_be_subnormal_before_the_cotangent_scales_it():
 
 
 def test_every_element_of_a_gradient_that_cancels_has_its_budget(tmp_path):
-    spec = spec_from(
-        tmp_path,
-        """
-        op: mine
-        inputs: {x: {shape: [rows, d]}}
-        reference: |
-          centred = x - x.mean(-1, keepdims=True)
-          return centred / np.sqrt((centred * centred).mean(-1, keepdims=True) + 1e-5)
-        grad: [x]
-        """,
-    )
+    spec = spec_from(tmp_path, NORM)
     case = build(spec, Plan(spec, "float16", "grad").find("search-defaults@rows=20000+d=2"), "float16", 0)
     sensitivity = AutomaticGradient.of(Objective(Expected(spec, case))).sensitivity
     draws = [sensitivity.computation.with_noisy_steps(draw, UNIT) for draw in range(100, 164)]
@@ -367,3 +366,17 @@ def test_a_backward_may_spread_a_nan_that_a_mask_hides_in_the_forward(tmp_path):
 
     assert not check(spec_from(tmp_path, text), backward=backward, only="masked").failures
     assert check(spec_from(tmp_path, text + "exact_nans: true"), backward=backward, only="masked").failures
+
+
+def test_a_norm_s_backward_may_leave_out_the_mean_s_share_of_the_variance(tmp_path):
+    spec = spec_from(tmp_path, NORM)
+    x, dout = np.array([[100.0, 101.0]]), np.array([[1.0, -1.0]])
+    scope = {"x": x, "dtype": "float16"}
+    noisy = [reference_of(spec).vjp(scope, [dout], Noise(1e-9, np.random.default_rng(seed)))[0] for seed in range(16)]
+    # A mean that is off by 100.5e-9 moves both normalised values by 201e-9, and the gradient by twice that.
+    assert np.std(np.mean(noisy, axis=-1)) == pytest.approx(402e-9, rel=0.5)
+
+
+def test_attention_s_backward_may_start_from_its_rounded_output():
+    case = "search-mask_shared_by_the_batch@b=1+key_heads=64+sharing=1+queries=67+d=2+keys=2+dv=2+query~scale-10"
+    assert_passes(run_right("attention", "bfloat16", "grad", "blocked-online", seed=101, only=case))

@@ -460,6 +460,15 @@ failures:
     intermittent: true
     reason: The product, or dout times it, overflows float16 before the backward divides it by x.
     link: *extremal
+  - cases: "torch/prod/float16/grad"
+    where: |
+      over = dict(axis=None if axis is None else tuple(np.ravel(axis)), keepdims=True)
+      return np.isnan(got) & (x == 0).any(**over) & (np.maximum(abs(x), 1).prod(**over) > finfo.max)
+    kind: convention
+    fails_with: nan
+    intermittent: true
+    reason: Beside a zero, the backward multiplies running products in float16, and one that overflows meets that zero.
+    link: *extremal
   - cases: "torch/cumprod/float16/grad"
     where: (abs(np.cumprod(x, axis)) < finfo.tiny).any(axis, keepdims=True) & (abs((got - expected) * x) < finfo.tiny)
     kind: bug
