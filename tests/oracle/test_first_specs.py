@@ -16,6 +16,7 @@ from optest.oracle.expected import Expected
 from optest.oracle.gradient.automatic import AutomaticGradient
 from optest.oracle.gradient.objective import Objective
 from optest.oracle.sensitivity import UNIT
+from optest.oracle.verdict import ROUNDED_TWICE
 from optest.reference import Noise, reference_of
 from tests.corpus.running import run_right
 from tests.harness.support import assert_passes, check, spec_from
@@ -380,3 +381,9 @@ def test_a_norm_s_backward_may_leave_out_the_mean_s_share_of_the_variance(tmp_pa
 def test_attention_s_backward_may_start_from_its_rounded_output():
     case = "search-mask_shared_by_the_batch@b=1+key_heads=64+sharing=1+queries=67+d=2+keys=2+dv=2+query~scale-10"
     assert_passes(run_right("attention", "bfloat16", "grad", "blocked-online", seed=101, only=case))
+
+
+def test_a_float64_cotangent_may_be_rounded_to_float16_through_float32():
+    record = run_right("cast", "float16", "grad", "sequential", seed=101, only="to,out_dtype=float64+scale-10")
+    assert_passes(record)
+    assert ROUNDED_TWICE in record.conventions

@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from optest.dtypes import Array, name_of, widen
+from optest.dtypes import Array, name_of, round_to, widen
 from optest.oracle.budget import DerivedBudget
 from optest.oracle.comparison import LARGE, Standard, gather, outside, says_nothing, sift
 from optest.oracle.evidence import mismatch
@@ -21,7 +21,7 @@ from optest.oracle.model import ErrorModel
 from optest.oracle.outputs import describe
 from optest.oracle.resolution import smallest_error_caught
 from optest.oracle.statistics import sample_of
-from optest.oracle.verdict import FLUSHED, Verdict, WrongElements
+from optest.oracle.verdict import FLUSHED, ROUNDED_TWICE, Verdict, WrongElements
 from optest.spec.model import Tolerance
 
 # A fault in a reference's own backward shows in the named small cases as it does in large and searched ones.
@@ -158,6 +158,10 @@ class ArrayJudge:
         skipped, differs = self.measured.undecidable, self.got != want
         index = np.flatnonzero(differs if skipped is None else differs & ~skipped)
         index = index[np.abs(widen(self.got[index]) / widen(want[index]) - 1) < _NEARLY]
+        exact = self._automatic.exact(self._position).reshape(-1)[index]
+        twice = self.got[index] == round_to(round_to(exact, self.model.range.name), name_of(self.got))
+        verdict.conventions |= {ROUNDED_TWICE} if twice.any() else set()
+        index = index[~twice]
         if index.size and (index := index[self._automatic.copies(self._position)[index]]).size:
             # Where inputs tie, a kernel may have taken the cotangent of another.
             some = index[:_CONFIRMED_ALONE]
