@@ -3,8 +3,8 @@
 import sys
 import warnings
 from collections import defaultdict
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from math import prod, sqrt
@@ -24,7 +24,7 @@ from optest.reference.protocol import (
     everyday_subnormals,
     signed_noise,
 )
-from optest.reference.rules import rule_for
+from optest.reference.rules import TracingNumpy, rule_for
 from optest.reference.tape import Tape, scales_exactly
 from optest.reference.traced import Traced, plain
 from optest.spec.model import Code, OpSpec
@@ -77,9 +77,27 @@ class NumpyReference:
         return work
 
     def vjp(self, scope: Scope, cotangents: list[Array], noise: Noise | None = None) -> list[Array] | None:
-        tape = Tape(noise, everyday_subnormals(scope.get("dtype", "")))
+        for traces_new_arrays in (False, True):
+            tape = Tape(noise, everyday_subnormals(scope.get("dtype", "")))
+            with self._new_arrays_on(tape) if traces_new_arrays else nullcontext():
+                if (gradients := self._backward(tape, scope, cotangents)) is not None:
+                    return gradients
+        return None
+
+    @contextmanager
+    def _new_arrays_on(self, tape: Tape) -> Iterator[None]:
+        """Code that fills in the result of np.zeros needs that array to be traced. Other code is better off without."""
+        namespace = self.spec.reference.namespace
+        names = [name for name, value in namespace.items() if value is np]
+        namespace.update(dict.fromkeys(names, TracingNumpy(tape)))
+        try:
+            yield
+        finally:
+            namespace.update(dict.fromkeys(names, np))
+
+    def _backward(self, tape: Tape, scope: Scope, cotangents: list[Array]) -> list[Array] | None:
         traced = {name: _traced(tape, scope[name]) for name in self.spec.grad}
-        if noise:
+        if tape.noise:
             # The steps on the other inputs are not traced, so those inputs take the noise in their place.
             others = (each.name for each in self.spec.inputs if each.name not in traced)
             scope = {**scope, **{name: map_leaves(partial(_rounded, tape), scope[name]) for name in others}}

@@ -232,6 +232,22 @@ def _filled_like(function: Rule, x: Traced, *arguments: Any, **options: Any) -> 
     return x.like(values, np.full_like(values, CONSTANT, np.intp)) if values.dtype.kind == "f" else values
 
 
+class TracingNumpy:
+    """Stands for the module `numpy`, but the float arrays that it makes from a shape are traced."""
+
+    def __init__(self, tape: Tape) -> None:
+        self._tape = tape
+
+    def __getattr__(self, name: str) -> Any:
+        found = getattr(np, name)
+        return partial(self._made, found) if name in ("zeros", "ones", "empty", "full") else found
+
+    def _made(self, function: Rule, *arguments: Any, **options: Any) -> Any:
+        values = function(*arguments, **options)
+        places = np.full(values.shape, CONSTANT, np.intp)
+        return Traced(self._tape, rule_for, values, places) if values.dtype.kind == "f" else values
+
+
 def _without_floats(function: Rule, *arguments: Any, **options: Any) -> Any:
     """Comparisons, indices and shapes have no gradient."""
     result = function(*plain(arguments), **options)

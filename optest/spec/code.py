@@ -77,13 +77,15 @@ def names_in(node: Node) -> set[str]:
 def read_code(node: Node, scope: Scope, *, needs_result: bool = True) -> Code:
     line, source = _first_line(node), _source(node)
     if match := _FILE_AND_FUNCTION.fullmatch(source.strip()):
-        return Code(_from_file(node, node.file.parent / match[1], match[2], scope), source.strip(), line)
+        path = node.file.parent / match[1]
+        return Code(_from_file(node, path, match[2], scope), source.strip(), line, vars(_import(node, path)))
     tree = _parse(node, source, line)
     if len(tree.body) > 1:
         _check_continuations(node, tree, source.split("\n"), line)
     if not needs_result and tree.body and not isinstance(tree.body[-1], ast.Expr):
         tree.body.append(ast.copy_location(ast.Return(None), tree.body[-1]))
-    return Code(_compile(node, tree, scope, line), source.strip(), line)
+    function = _compile(node, tree, scope, line)
+    return Code(function, source.strip(), line, function.__globals__)
 
 
 def check_syntax(node: Node) -> tuple[int, str]:

@@ -22,6 +22,8 @@ class Code:
     function: Callable[[Mapping[str, Any]], Any]
     source: str = ""
     line: int = 1
+    namespace: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    """Its globals, where optest has made them."""
 
 
 @dataclass(frozen=True)

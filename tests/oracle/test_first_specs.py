@@ -387,3 +387,24 @@ def test_a_float64_cotangent_may_be_rounded_to_float16_through_float32():
     record = run_right("cast", "float16", "grad", "sequential", seed=101, only="to,out_dtype=float64+scale-10")
     assert_passes(record)
     assert ROUNDED_TWICE in record.conventions
+
+
+def test_a_reference_that_fills_in_a_new_array_is_traced(tmp_path):
+    spec = spec_from(
+        tmp_path,
+        """
+        op: mine
+        inputs: {x: {shape: [steps]}}
+        reference: |
+          out, state = np.empty(len(x)), np.ones(())
+          for step in range(len(x)):
+              state *= x[step]
+              out[step] = state
+          return out
+        grad: [x]
+        """,
+    )
+    scope = {"x": np.array([2.0, 3.0, 5.0])}
+    [gradient] = reference_of(spec).vjp(scope, [np.ones(3)])
+    assert gradient.tolist() == [1 + 3 + 15, 2 + 10, 6]
+    assert type(reference_of(spec).evaluate(scope)) is np.ndarray
