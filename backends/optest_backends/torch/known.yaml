@@ -272,6 +272,14 @@ failures:
     intermittent: true
     device: cpu
     reason: *batch
+  - cases: "torch/{conv1d,conv2d}/{float16,bfloat16}/grad"
+    where: tensor == "x" and weight[0, 0].size > 32
+    kind: bug
+    fails_with: [value, precision]
+    max_error: 10
+    intermittent: true
+    device: cpu
+    reason: Without oneDNN's half kernels, the gradient of x is summed over the filter's taps in the half type.
   - cases: "torch/layer_norm/{float16,bfloat16}/grad"
     where: tensor != "x" and x.size > 32 * x.shape[-1]
     kind: bug
@@ -337,6 +345,7 @@ failures:
     fails_with: [value, inf]
     max_error: 400
     device: cpu
+    versions: {torch: "<2.16"}
     reason: &segments segment_reduce adds up in the half type, so 1,000 bfloat16 ones come to 256.
   - cases: "torch/sequence_pool/{float16,bfloat16}/output"
     where: mode != "max" and max(x.lod[0]) > 32
@@ -345,6 +354,7 @@ failures:
     max_error: 10
     intermittent: true
     device: cpu
+    versions: {torch: "<2.16"}
     reason: *segments
   - cases: "torch/prod/float16/output"
     where: np.isinf(got) & (abs(x).max() > 100) | (abs(expected) < finfo.tiny)
@@ -362,6 +372,15 @@ failures:
     intermittent: true
     device: cpu
     reason: The running product overflows float16 before it meets a zero, which gives NaN.
+  - cases: "torch/prod/float16/output"
+    where: |
+      least = np.fmin(abs(x), 1).prod(None if axis is None else tuple(np.ravel(axis)), keepdims=keepdims)
+      return np.isnan(got) & np.isinf(expected) & (least < finfo.tiny * finfo.eps)
+    kind: bug
+    fails_with: nan
+    intermittent: true
+    device: cpu
+    reason: The running product underflows float16 before it meets an infinity, which gives NaN.
   - cases: "torch/prod/bfloat16/grad"
     where: axis is None and x.size > 1000
     kind: bug
@@ -688,4 +707,12 @@ failures:
     kind: convention
     fails_with: value
     device: cpu
+    versions: {torch: "<2.16"}
     reason: The zero point is added before the rounding, which moves ties and near ties by a step.
+  - cases: "torch/quantize_linear/float32/output"
+    where: len(scale) == 1 and zero_point[0] < 0 and (x / scale < -2e9) & (got == 127)
+    kind: bug
+    fails_with: value
+    device: cpu
+    versions: {torch: ">=2.16"}
+    reason: With a negative zero point, a level under -2 ** 31 comes out as 127, and not as -128.

@@ -249,10 +249,10 @@ class ElementJudge:
         undecided = outside_range(self.model, inputs, states.want[elements], self.got[elements])
         undecided |= self.differences.groups.any_in_group(objective.poles)[elements]
         undecided |= np.isnan(self.got[elements]) & objective.hides_a_nan
-        if (flat := states.want[elements] == 0).any() and not objective.case.ordinary:
-            # The reference is flat on both sides of a switch, but a kernel's rounding may land on the switch itself.
+        if not objective.case.ordinary:
+            # A kernel's rounding may land on a switch, whose slope is far from that of either side.
             switches = objective.flatten(objective.expected.instability.switches(self.model)).astype(bool)
-            undecided |= flat & self.differences.groups.any_in_group(switches)[elements]
+            undecided |= self.differences.groups.any_in_group(switches)[elements]
         if self.opinion:
             (budget, leaps), want = self.opinion(elements), states.want[elements]
             cleared = distance(self.got[elements], want, self.model.storage.name) <= budget + noise
