@@ -157,7 +157,8 @@ class Plan:
         """The search draws such cases now and then. These two make sure of one inside a tile and one past it."""
         for form in self._forms[:1]:
             longer = {name: _PAST_A_WARP for name in form.free if form.roles[name] in form.tiled}
-            for sizes in (form.survey.sizes, {**form.survey.sizes, **longer}):
+            both = (form.survey.sizes, {**form.survey.sizes, **longer})
+            for sizes in both[-1:] if self.effort == "quick" else both:
                 if settled := settle(form, Changes(sizes, earlier={}), _POISONED_COST, self.requirement, self.dtype):
                     yield settled.applied_to(form.recipe)
 

@@ -19,6 +19,7 @@ from optest.harness.calls import missing_kernel
 from optest.harness.cover import Cover
 from optest.harness.diagnosis import Diagnosis, diagnose, is_statistical
 from optest.harness.earned import why_undecided
+from optest.harness.memory import keep_freed_memory
 from optest.harness.progress import FATAL, Death, Loss, Paused, Progress, Tried, plainer_step
 from optest.harness.quota import Quota
 from optest.harness.settings import Settings
@@ -88,6 +89,7 @@ def advance(
     record.precision = str(find_precision(backend, spec.op, dtype, backward=check == "grad"))
     progress = deepcopy(start) if start else Progress(record)
     attempts = Attempts(backend, {loss.step: loss for loss in losses}, on_case or (lambda name: None))
+    keep_freed_memory()
     try:
         check_access(backend, spec, dtype)
         suite = suite_of(spec, backend, dtype, check, settings)

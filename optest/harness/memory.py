@@ -7,8 +7,11 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+import numpy as np
+
 BYTES_PER_ELEMENT = 48
 """For each element of a case's inputs: the peak of building it, running the reference and judging the result."""
+_LARGEST_REUSED = 31 << 20
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -20,6 +23,12 @@ def shortage(elements: int) -> str:
     return (
         f"its {elements:,} elements need about {needed / 1e9:,.1f} GB of memory, and the limit is {limit / 1e9:,.1f} GB"
     )
+
+
+@cache
+def keep_freed_memory() -> None:
+    """glibc gives blocks back to the system, and faults them in again, if they are larger than any that it has freed."""
+    np.empty(_LARGEST_REUSED, np.uint8)
 
 
 @cache

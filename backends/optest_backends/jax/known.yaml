@@ -87,10 +87,16 @@ failures:
 
   # Formulas that lose digits
   - cases: "jax/logaddexp/{float16,bfloat16,float32}/grad"
-    where: (abs(x) > 64) & (abs(x - y) < 20) & (got / expected > 0.5) & (got / expected < 2.02)
+    where: (np.maximum(abs(x), abs(y)) > 32) & (abs(x - y) < 20) & (got / expected > 0.5) & (got / expected < 2.02)
     kind: bug
     fails_with: value
     reason: The gradient is exp(x - result), which is 1 and not 1/2 once the result has rounded to x.
+  - cases: "jax/logcumsumexp/*/grad"
+    where: np.isnan(got) & (x == -np.inf)
+    kind: bug
+    fails_with: nan
+    intermittent: true
+    reason: The scan pairs two masked elements, and the gradient of logaddexp(-inf, -inf) is NaN.
   - cases: "jax/exp2/{float16,bfloat16}/output"
     where: (abs(x) > 4) & (np.isinf(got) & (expected > finfo.max / 2) | (abs(got / expected - 1) < finfo.eps * abs(x)))
     kind: bug
@@ -136,9 +142,9 @@ failures:
     device: cpu
     reason: *scatter
   - cases: "jax/sequence_pool/{float16,bfloat16}/output"
-    where: mode == "sum" and max(x.lod[0]) > 100
+    where: mode == "sum" and (max(x.lod[0]) > 100 or np.isinf(got) & (np.nansum(abs(x.data)) > finfo.max))
     kind: bug
-    fails_with: value
+    fails_with: [value, inf]
     max_error: 300
     intermittent: true
     device: cpu
