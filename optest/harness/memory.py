@@ -1,4 +1,4 @@
-"""Whether a case can fit in this machine's memory."""
+"""The memory that cases need."""
 
 import os
 import sys
@@ -27,7 +27,7 @@ def shortage(elements: int) -> str:
 
 @cache
 def keep_freed_memory() -> None:
-    """glibc gives blocks back to the system, and faults them in again, if they are larger than any that it has freed."""
+    """glibc gives a block back to the system, to be faulted in again, if it is larger than any freed before."""
     np.empty(_LARGEST_REUSED, np.uint8)
 
 
