@@ -59,6 +59,10 @@ def _half_rows(array: Array) -> Array:
     return _filled(_padding((*array.shape[:-1], 2 * array.shape[-1]), array)[..., array.shape[-1] :], array)
 
 
+def _padded_batches(array: Array) -> Array:
+    return _filled(_padding((len(array), array.shape[1] + 1, *array.shape[2:]), array)[:, :-1], array)
+
+
 def _offset(array: Array) -> Array:
     return _filled(_padding((array.size + 2,), array)[1:-1].reshape(array.shape), array)
 
@@ -89,6 +93,7 @@ LAYOUTS: dict[str, tuple[int, Callable[[Array], Array]]] = {
     "half-rows": (2, _half_rows),
     "last-two-swapped": (3, _swapped(-2, -1)),
     "outer-two-swapped": (3, _swapped(-3, -2)),
+    "padded-batches": (3, _padded_batches),
 }
 """Each layout, with the lowest rank at which it differs from the others."""
 

@@ -68,6 +68,14 @@ class Survey:
         return sample[1] if sample else []
 
     @cached_property
+    def takes_masks(self) -> bool:
+        """Whether -inf masks an element, as in a softmax. In a product or a norm it makes NaN of the whole result."""
+        sample = self.sample(self.sizes, "masked")
+        return not any(
+            is_float(each) and 3 * np.isnan(each).sum() > each.size for each in (sample[1] if sample else ())
+        )
+
+    @cached_property
     def elementwise(self) -> bool:
         """Whether mixing two sets of inputs position by position mixes their results in the same way."""
         if (whole_template := self.template.unbroadcast()).slots != self.template.slots:

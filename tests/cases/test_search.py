@@ -306,3 +306,17 @@ def test_a_window_keeps_its_room_when_a_case_is_made_smaller(op):
     suite = Suite(catalogue.find(op), "float32", "output", Settings())
     small = [each for each in suite.recipes if each.searched and each.elements < 50_000]
     assert len(small) > 10 and all(map(suite.trial, small))
+
+
+@pytest.mark.parametrize("layout", ["offset", "padded-rows", "broadcast"])
+def test_a_vector_path_that_forgets_one_input_s_strides_is_found(layout):
+    def kernel(x, y):
+        vectors = x.ndim > 1 and x.shape == y.shape and len(x) > 8 and x.shape[-1] % 64 == 0 and x.flags.c_contiguous
+        forgotten = {
+            "offset": y.ctypes.data % 16,
+            "padded-rows": y.strides[:1] > x.strides[:1],
+            "broadcast": 0 in y.strides,
+        }
+        return x + y + bool(vectors and y.strides[-1] == y.itemsize and forgotten[layout])
+
+    assert any(name.endswith(f"+y.{layout}") for name in failing(check("add", kernel, dtypes=("float32",))))

@@ -12,6 +12,7 @@ from optest.cases.build import Recipe
 from optest.cases.case import seeded
 from optest.cases.changes import Changes
 from optest.cases.effort import OVERHEAD, Scope, Tier
+from optest.cases.search import alone
 from optest.cases.search.attrs import SMALL
 from optest.cases.search.combinations import count
 from optest.cases.search.coverage import Coverage
@@ -20,6 +21,7 @@ from optest.cases.search.forms import Form
 from optest.cases.search.hands import COMMON_DTYPES, HANDS
 from optest.cases.search.pool import Pool, pool_for
 from optest.cases.search.settle import settle
+from optest.cases.search.situations import has_one_row
 from optest.cases.template import Sizes
 from optest.dtypes import Array
 from optest.results import Check
@@ -40,7 +42,7 @@ _A_MILLION = 2**20
 
 class _Chosen(NamedTuple):
     recipe: Recipe
-    candidate: int
+    candidate: int | None
     cost: float
     meets: Array
 
@@ -121,19 +123,32 @@ class _Chooser:
         for number, tier in reversed(list(enumerate(self._scope.tiers))):
             for _ in range(_sure_of(tier, share, full, gradient)):
                 yield from filter(None, [self._best((self._pool.tiers == number) * usual)])
+        if full and self._scope.budget:
+            yield from self._layouts_alone(gradient)
         budget = left = self._scope.budget * share * hands
         untried = self._pool.situations.copy()
+        one_row = has_one_row(self._forms)
         turns = cycle(self._pool.special or [np.False_])
         while left > 0:
             affordable = self._left & (self._pool.costs < max(left, OVERHEAD))
             urgency = affordable * untried.sum(axis=1) * usual
             urgent = urgency.any() and budget - left < _SHARE_OF_SITUATIONS * budget
             special = affordable & next(turns) & (left < _SHARE_OF_SPECIAL_FORMS * budget)
-            if not (chosen := self._best(urgency if urgent else special if special.any() else affordable)):
+            worth = urgency if urgent else special if special.any() else affordable
+            if not (chosen := self._best(worth, (untried & one_row).any(axis=1) & urgent)):
                 return
             untried[:, untried[chosen.candidate]] = False
             left -= chosen.cost + OVERHEAD
             yield chosen
+
+    def _layouts_alone(self, gradient: bool) -> Iterator[_Chosen]:
+        contiguous = bool(self._requirement and "contiguous" in self._requirement.names)
+        for number, wanted in alone.layouts_alone(self._forms, gradient, contiguous):
+            form = self._forms[number]
+            if changes := settle(form, wanted, alone.COST, self._requirement, self._dtype):
+                recipe = changes.applied_to(form.recipe)
+                cost = float(form.model.cost(form.model.row(recipe.sizes)))
+                yield _Chosen(recipe, None, cost, self._coverage.add_plain(number, recipe, changes))
 
     def _share(self) -> float:
         """More conditions make more combinations. A kernel that only maps or moves elements has fewer paths."""
@@ -145,8 +160,8 @@ class _Chooser:
             share *= _SHARE_OF_SELECTIONS
         return share
 
-    def _best(self, worth: Array) -> _Chosen | None:
-        """`worth` is 0 for the candidates that are out of the question."""
+    def _best(self, worth: Array, own_attrs: Array | None = None) -> _Chosen | None:
+        """`worth` is 0 for the candidates that are out of the question. `own_attrs` marks those that keep theirs."""
         pool, coverage = self._pool, self._coverage
         while self._refusals < _MOST_REFUSALS and (able := np.flatnonzero(worth * self._left)).size:
             # Gains only fall, so the candidates that scored best before are the ones to score again.
@@ -155,7 +170,7 @@ class _Chooser:
             best = some[np.argmax(self._scores[some] * worth[some])]
             self._left[best] = False
             form = self._forms[pool.form_numbers[best]]
-            sizes, choices = pool.sizes_of(best), coverage.best_choices(best)
+            sizes, choices = pool.sizes_of(best), coverage.best_choices(best, own_attrs is not None and own_attrs[best])
             drawn, limit = _changes(form, sizes, coverage.factors, choices), self._scope.tiers[pool.tiers[best]].cost
             if changes := settle(form, drawn, limit, self._requirement, self._dtype):
                 recipe = changes.applied_to(form.recipe)

@@ -25,7 +25,7 @@ _REMAINDERS = np.array([3, 2, 4, 8, 16, 32, 64, 128, 33])
 
 _LAYOUTS = {
     "transposed": 3, "channels-last": 1, "last-two-swapped": 1, "outer-two-swapped": 1, "padded-rows": 1,
-    "half-rows": 1, "strided": 1.5, "offset": 1.5, "broadcast": 0.7, "reversed": 0.5,
+    "half-rows": 1, "strided": 1.5, "offset": 1.5, "broadcast": 0.7, "reversed": 0.5, "padded-batches": 1,
 }  # fmt: skip
 _IMAGE_RANK, _IMAGES_IN_CHANNELS_LAST = 4, 6
 _HIDING_VALUES = ("one-nan-a-row", "one-inf-a-row", "all-equal", "sparse", "masked-row", "scale-300", "late-peak")

@@ -6,6 +6,7 @@ from functools import cached_property, reduce
 import numpy as np
 
 from optest.cases.build import Recipe
+from optest.cases.changes import Changes
 from optest.cases.fitting import is_contiguous
 from optest.cases.layouts import LAYOUTS
 from optest.cases.search.combinations import FACTORS_NAMED, count, draw_combinations
@@ -49,7 +50,7 @@ class Coverage:
         open_ones = self._open[self._pool.form_numbers[candidates], self._cost_classes[candidates]]
         return np.asarray(self._pool.meets[candidates] & open_ones & self._untried)
 
-    def best_choices(self, candidate: int) -> list[int]:
+    def best_choices(self, candidate: int, own_attrs: bool = False) -> list[int]:
         """For one factor after another, the choice that keeps the most of what the candidate could gain."""
         pool = self._pool
         number, cost, sizes = pool.form_numbers[candidate], pool.costs[candidate], pool.sizes_of(candidate)
@@ -57,6 +58,7 @@ class Coverage:
         for place in self._rng.permutation(len(choices)):
             factor = self.factors[place]
             possible = factor.allowed[number] & (cost <= factor.highest_cost)
+            possible &= not (own_attrs and factor.kind == "attr")
             if factor.kind == "layout" and not self._has_two_axes(self._forms[number], factor.name, sizes):
                 possible &= ~_NEEDS_TWO_AXES
             if factor.kind in ("layout", "cotangent") and self._contiguous:
@@ -73,6 +75,18 @@ class Coverage:
         pool = self._pool
         same = recipe.sizes == pool.sizes_of(candidate)
         meets = pool.meets[candidate] if same else pool.meets_at(pool.form_numbers[candidate], recipe.sizes)
+        return self._enter(meets, recipe, choices)
+
+    def add_plain(self, form: int, recipe: Recipe, changes: Changes) -> Array:
+        """The same for a case that was no candidate, and in which only layouts are changed."""
+        layouts = {**changes.layouts, "": changes.cotangent_layout or None}
+        choices = [
+            each.choices.index(layouts.get(each.name)) if each.kind in ("layout", "cotangent") else int(each.own[form])
+            for each in self.factors
+        ]
+        return self._enter(self._pool.meets_at(form, recipe.sizes), recipe, choices)
+
+    def _enter(self, meets: Array, recipe: Recipe, choices: Sequence[int]) -> Array:
         for factor, bits, choice in zip(self.factors, self._by_factors, choices, strict=True):
             meets = meets & bits[_settled_choice(factor, recipe, choice)]
         self._untried &= ~meets

@@ -76,6 +76,8 @@ def factors(forms: tuple[Form, ...], dtype: str, check: Check) -> list[Factor]:
         if check == "grad" and len(spec.grad) > 1:
             # An infinity that reaches no output is still multiplied by zero in another input's gradient.
             patterns = {name: cost for name, cost in patterns.items() if name != "masked"}
+        if not forms[0].survey.takes_masks:
+            patterns = {name: _SMALL if name.startswith("masked") else cost for name, cost in patterns.items()}
         if forms[0].survey.base != "ordinary":
             # Most patterns leave such an op's domain, and a result full of NaN takes long to judge and shows little.
             patterns = {name: min(cost, _SMALL) for name, cost in patterns.items()}

@@ -61,6 +61,11 @@ def situations(forms: Sequence[Form]) -> list[Situation]:
     return [*found, *(each for pair in sorted(real) for each in _near(*pair, roles))]
 
 
+def has_one_row(forms: Sequence[Form]) -> Array:
+    """For each situation, whether an axis is 1 long. An attr may then hide the rest: a causal query sees one key."""
+    return np.array([_ONE in situation.values() for situation in situations(forms)], bool)
+
+
 def in_situations(forms: Sequence[Form], extents: Mapping[str, Array], count: int) -> Array:
     """For each of `count` candidates, whether it is in each situation. `extents` has their lengths, by role."""
     columns = [

@@ -1,0 +1,42 @@
+"""Each layout of each array alone. A vector path must test every array's strides, and often forgets one."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+from optest.cases.changes import Changes
+from optest.cases.fitting import is_contiguous
+from optest.cases.layouts import LAYOUTS
+from optest.cases.search.forms import Form
+from optest.cases.template import Sizes
+
+COST = 2e4
+_ROW, _TILED, _OTHER = 128, 16, 2
+
+
+def layouts_alone(forms: Sequence[Form], gradient: bool, contiguous: bool) -> Iterator[tuple[int, Changes]]:
+    """In the first form that has the axes for it, by number. An op with one array has the corner cases for this."""
+    if len(forms[0].template.slots) == 1 and (forms[0].pointwise or not gradient):
+        return
+    tried = set()
+    for number, form in enumerate(forms):
+        ranks = {slot.input.name: len(slot.dims) for slot in form.template.slots}
+        ranks |= {"": form.survey.outputs[0].ndim} if gradient else {}
+        for name, layout in product(ranks, LAYOUTS):
+            possible = ranks[name] >= LAYOUTS[layout][0] and (is_contiguous(layout) or not contiguous)
+            if possible and (name, layout) not in tried:
+                tried.add((name, layout))
+                sizes = _whole_vectors(form)
+                yield (
+                    number,
+                    Changes(sizes, layouts={name: layout}) if name else Changes(sizes, cotangent_layout=layout),
+                )
+
+
+def _whole_vectors(form: Form) -> Sizes:
+    own = form.survey.sizes
+    sizes = {**own, **{name: _TILED if form.roles[name] in form.tiled else _OTHER for name in form.free}}
+    rows = [dim for slot in form.template.slots[:1] for dim in slot.dims[-1:] if dim in form.free]
+    for name in rows:
+        longer = {**sizes, str(name): _ROW}
+        sizes = longer if form.model.cost(form.model.row(longer)) <= COST else sizes
+    return sizes
