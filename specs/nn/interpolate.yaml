@@ -10,7 +10,14 @@ floor:
   scale: |
     single = {"float16": 2.0**-13, "bfloat16": 2.0**-16}.get(dtype, 1)  # Half types find positions in float32.
     largest = np.abs(x).max((2, 3), keepdims=True, where=np.isfinite(x), initial=0)
-    return (mode == "bilinear") * single * sum(x.shape[2:]) * largest
+    # They may round the fraction before they take it from 1, which shows only in a weight near 0.
+    new = [np.arange(count) for count in size]
+    places = [
+        i * (old - 1) / max(len(i) - 1, 1) if align_corners else (i + 0.5) * old / len(i) - 0.5
+        for i, old in zip(new, x.shape[2:])
+    ]
+    near_one = (places[0] % 1 > 0.9)[:, None] | (places[1] % 1 > 0.9)
+    return (mode == "bilinear") * (single * sum(x.shape[2:]) + near_one / 2) * largest
   reason: A weight is the fraction of a rounded position, so its error grows with the image.
 undefined:
   where: interpolate.py:undefined

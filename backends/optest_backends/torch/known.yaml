@@ -180,6 +180,23 @@ failures:
     reason: >-
       One transposed sample with one long spatial axis is also channels-last. The backward then reads x and dout in
       the same order, though only one of them is transposed.
+  - cases: "torch/batch_norm/*/grad/*{x.,cotangent-}outer-two-swapped*"
+    where: x.ndim == 4 and x.shape[3] == 1 < min(x.shape[1:3])
+    kind: bug
+    fails_with: [value, nan, inf]
+    intermittent: true
+    device: cpu
+    reason: >-
+      Images of one column with their channels and rows swapped are also channels-last. The backward then reads x and
+      dout in the same order, though only one of them is swapped.
+  - cases: "torch/conv_transpose2d/bfloat16/grad/*x.channels-last*"
+    where: tensor == "weight" and np.max(dilation) > 1 and x.shape[-1] > 32
+    kind: bug
+    fails_with: [value, nan, inf]
+    intermittent: true
+    device: cpu
+    cpu: AVX512F
+    reason: With oneDNN's bfloat16 kernels, a dilation and a wide channels-last x, some weights get stray memory.
   - cases: "torch/{conv1d,conv2d}/bfloat16/grad"
     where: |
       step, pad, gap = (np.broadcast_to(each, x.ndim - 2) for each in (stride, padding, dilation))
@@ -231,13 +248,13 @@ failures:
     reason: >-
       The backward rounds y - 1 to the half type, which makes a large one even and flips the sign for a negative
       x.
-  - cases: "torch/fmod/float16/grad"
-    where: tensor == "y" and np.trunc((x / y).astype(dtype)) != np.trunc(x / y)
+  - cases: "torch/fmod/{float16,bfloat16}/grad"
+    where: tensor == "y" and np.trunc((x / y).astype(dtype).astype(float)) != np.trunc(x / y)
     kind: bug
-    fails_with: value
+    fails_with: [value, precision]
     max_error: 30
     intermittent: true
-    reason: The backward rounds x / y to float16 before it truncates, so its quotient can be one more than the forward's.
+    reason: The backward rounds x / y to the half type and then truncates, so its quotient can be one over the forward's.
 
   # Sums that are kept in half precision
   - cases: "torch/{log_softmax,logsumexp,cross_entropy}/float16/output/zeros-*-65539"
@@ -501,6 +518,15 @@ failures:
     fails_with: [nan, inf]
     intermittent: true
     reason: The backward sums dout times the products in float16, which overflows before it is divided by x.
+    link: *extremal
+  - cases: "torch/vector_norm/{bfloat16,float32}/output"
+    where: |
+      powers = (abs(x) ** ord).sum(None if axis is None else tuple(np.ravel(axis)), keepdims=keepdims)
+      return 2 < ord < np.inf and np.isinf(got) & (powers > finfo.max)
+    kind: convention
+    fails_with: inf
+    intermittent: true
+    reason: The powers of x overflow float32 before their root is taken.
     link: *extremal
   - cases: "torch/vector_norm/float16/grad"
     where: |
