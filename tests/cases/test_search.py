@@ -320,3 +320,16 @@ def test_a_vector_path_that_forgets_one_input_s_strides_is_found(layout):
         return x + y + bool(vectors and y.strides[-1] == y.itemsize and forgotten[layout])
 
     assert any(name.endswith(f"+y.{layout}") for name in failing(check("add", kernel, dtypes=("float32",))))
+
+
+def test_a_huge_attr_is_not_taken_for_a_window(tmp_path):
+    spec = spec_from(
+        tmp_path,
+        """
+        op: mine
+        inputs: {x: {shape: [rows, d]}}
+        attrs: {width: 3, bound: 4000000000}
+        reference: np.lib.stride_tricks.sliding_window_view(x, width, -1).max(-1).clip(None, bound)
+        """,
+    )
+    assert max(each.elements for each in searched(spec)) < 10**7

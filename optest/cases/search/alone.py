@@ -25,11 +25,8 @@ def layouts_alone(forms: Sequence[Form], gradient: bool, contiguous: bool) -> It
             possible = ranks[name] >= LAYOUTS[layout][0] and (is_contiguous(layout) or not contiguous)
             if possible and (name, layout) not in tried:
                 tried.add((name, layout))
-                sizes = _whole_vectors(form)
-                yield (
-                    number,
-                    Changes(sizes, layouts={name: layout}) if name else Changes(sizes, cotangent_layout=layout),
-                )
+                layouts, of_cotangent = ({name: layout}, "") if name else ({}, layout)
+                yield number, Changes(_whole_vectors(form), layouts=layouts, cotangent_layout=of_cotangent)
 
 
 def _whole_vectors(form: Form) -> Sizes:

@@ -16,6 +16,8 @@ from optest.values import leaves
 
 # Attrs, or a requirement, may make a case this much more expensive than its tier before it is made smaller.
 OVERRUN = 1.5
+# A larger attr is something else, such as a seed or a bound.
+_LONGEST_WINDOW = 1024
 _MOST_ROOM, _MOST_UNSEEN = 48, 5
 
 
@@ -100,9 +102,8 @@ def _retreats(form: Form, changes: Changes) -> Iterator[Changes]:
 def _room_needed(form: Form, changes: Changes) -> list[int]:
     """Lengths that may be enough for a top-k's k, for a filter, or for a dilated one. The shortest is first."""
     attrs = {**form.template.source.attrs, **changes.attrs}
-    numbers = [
-        abs(each) for name in attrs.keys() - form.shaping_attrs for each in leaves(attrs[name]) if type(each) is int
-    ]
+    values = leaves([attrs[name] for name in attrs.keys() - form.shaping_attrs])
+    numbers = [abs(each) for each in values if type(each) is int and abs(each) <= _LONGEST_WINDOW]
     held = [size for name, size in changes.sizes.items() if name not in form.free]
     first, second, *_ = sorted([*numbers, *held, 1, 1], reverse=True)
     return sorted({max(held, default=first), first, max(first, min(first * second, _MOST_ROOM))})
