@@ -216,12 +216,13 @@ def test_the_backward_of_batch_norm_ignores_the_stride_of_the_weight():
     assert gradient(lambda x: normalised(x, weight), torch.ones(1, 3)) == [[1, 9, 2]]
 
 
-def test_the_backward_of_batch_norm_misreads_a_transposed_cotangent():
+@pytest.mark.parametrize(("shape", "axes"), [((2, 1, 2, 1), (3, 2, 1, 0)), ((1, 2, 2, 1), (0, 2, 1, 3))])
+def test_the_backward_of_batch_norm_misreads_a_transposed_cotangent(shape, axes):
     def pulled_back(cotangent):
-        x = torch.ones(1, 2, 1, 2, requires_grad=True)
+        x = torch.ones(cotangent.shape, requires_grad=True)
         return torch.autograd.grad(normalised(x, torch.ones(2)), x, cotangent)[0].flatten().tolist()
 
-    transposed = torch.tensor([1.0, 3, 2, 4]).reshape(2, 1, 2, 1).permute(3, 2, 1, 0)
+    transposed = torch.tensor([1.0, 3, 2, 4]).reshape(shape).permute(axes)
     assert pulled_back(transposed.contiguous()) == [1, 2, 3, 4]
     assert pulled_back(transposed) == [1, 3, 2, 4]
 

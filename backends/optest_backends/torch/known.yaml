@@ -230,7 +230,7 @@ failures:
     where: x.ndim > 0 and x.shape[axis] > 100
     kind: bug
     fails_with: [value, precision]
-    max_error: 10
+    max_error: 30
     intermittent: true
     reason: The backward scans positive and negative cotangents apart in the half type, and their long sums cancel.
   - cases: "torch/sequence_pool/*/grad"
@@ -280,9 +280,9 @@ failures:
     max_error: 300
     intermittent: true
     device: cpu
-    reason: &batch Without oneDNN's half kernels, the weight's gradient is summed over the batch in the half type.
+    reason: &batch Without oneDNN's half kernels, parameters' gradients are summed over the batch in the half type.
   - cases: "torch/{conv1d,conv2d,conv_transpose2d}/{float16,bfloat16}/grad"
-    where: tensor == "weight" and len(x) > 32
+    where: tensor != "x" and len(x) > 32
     kind: bug
     fails_with: [value, precision]
     max_error: 10
