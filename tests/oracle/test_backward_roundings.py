@@ -1,6 +1,5 @@
 """What a right backward may round, and how the reference's own shows that."""
 
-
 import numpy as np
 import pytest
 
@@ -101,3 +100,8 @@ def test_a_reference_that_fills_in_a_new_array_is_traced(tmp_path):
     [gradient] = reference_of(spec).vjp(scope, [np.ones(3)])
     assert gradient.tolist() == [1 + 3 + 15, 2 + 10, 6]
     assert type(reference_of(spec).evaluate(scope)) is np.ndarray
+
+
+def test_scores_that_round_to_a_tie_decide_no_gradient():
+    record = run_right("attention", "bfloat16", "grad", "stepwise", seed=102, only="masked-large-negative")
+    assert record.elements_undecided and not record.failures

@@ -730,7 +730,7 @@ failures:
     where: |
       from_tie = abs(np.moveaxis(x, axis, -1) / scale % 1 - 0.5)
       return (np.moveaxis(from_tie, -1, axis) < 2e-5) & (abs(got - expected) == 1)
-    kind: convention
+    kind: bug
     fails_with: value
     device: cpu
     versions: {torch: "<2.16"}

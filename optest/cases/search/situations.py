@@ -63,7 +63,7 @@ def situations(forms: Sequence[Form]) -> list[Situation]:
 
 def has_one_row(forms: Sequence[Form]) -> Array:
     """For each situation, whether an axis is 1 long. An attr may then hide the rest: a causal query sees one key."""
-    return np.array([_ONE in situation.values() for situation in situations(forms)], bool)
+    return np.array([_ONE in each.values() and not forms[0].pointwise for each in situations(forms)], bool)
 
 
 def in_situations(forms: Sequence[Form], extents: Mapping[str, Array], count: int) -> Array:

@@ -249,12 +249,14 @@ class ElementJudge:
         undecided = outside_range(self.model, inputs, states.want[elements], self.got[elements])
         undecided |= self.differences.groups.any_in_group(objective.poles)[elements]
         undecided |= np.isnan(self.got[elements]) & objective.hides_a_nan
-        if not objective.case.ordinary:
+        want = states.want[elements]
+        far = (want == 0) | (np.abs(self.got[elements] - want) > np.abs(want))
+        if far.any() and not objective.case.ordinary:
             # A kernel's rounding may land on a switch, whose slope is far from that of either side.
             switches = objective.flatten(objective.expected.instability.switches(self.model)).astype(bool)
-            undecided |= self.differences.groups.any_in_group(switches)[elements]
+            undecided |= far & self.differences.groups.any_in_group(switches)[elements]
         if self.opinion:
-            (budget, leaps), want = self.opinion(elements), states.want[elements]
+            budget, leaps = self.opinion(elements)
             cleared = distance(self.got[elements], want, self.model.storage.name) <= budget + noise
             self._record(elements[cleared], want[cleared], (budget + noise)[cleared])
             undecided |= leaps
