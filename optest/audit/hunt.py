@@ -68,7 +68,8 @@ def audit(spec: OpSpec, dtypes: Sequence[str], settings: Settings, backend: Back
                 if check != "error":
                     requirement = find_requirement(backend or Backend("any"), spec.op, dtype, backward=check == "grad")
                     with quietly():
-                        _audit_check(Suite(spec, dtype, check, settings, requirement), strict, result)
+                        # One dtype stands for the others here, so it gets their share of the search too.
+                        _audit_check(Suite(spec, dtype, check, settings, requirement, (dtype,)), strict, result)
     except SpecError as error:
         result.errors.append(str(error))
     return result
