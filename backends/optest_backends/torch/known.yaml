@@ -351,7 +351,7 @@ failures:
   - cases: "torch/attention/{float16,bfloat16}/grad"
     where: tensor != "query" and query.shape[1] > 100 * key.shape[1]
     kind: bug
-    fails_with: value
+    fails_with: [value, precision]
     max_error: 150
     intermittent: true
     device: cpu
@@ -374,7 +374,9 @@ failures:
     versions: {torch: "<2.16"}
     reason: *segments
   - cases: "torch/prod/float16/output"
-    where: np.isinf(got) & (abs(x).max() > 100) | (abs(expected) < finfo.tiny)
+    where: |
+      largest = np.fmax(abs(x), 1).prod(None if axis is None else tuple(np.ravel(axis)), keepdims=keepdims)
+      return np.isinf(got) & (largest > finfo.max) | (abs(expected) < finfo.tiny)
     kind: bug
     fails_with: [value, inf]
     intermittent: true
@@ -634,7 +636,7 @@ failures:
     reason: With AVX-512, g++ 12 stops with an internal error on the code that inductor writes for a short tensor.
 
   # Crashes
-  - cases: "torch/{conv1d,conv2d}/float32/{output,grad}"
+  - cases: "torch/{conv1d,conv2d}/{bfloat16,float32}/{output,grad}"
     where: |
       step, pad, gap = (np.ravel(each)[-1] for each in (stride, padding, dilation))
       starts = np.arange(-pad, x.shape[-1] + pad - gap * (weight.shape[-1] - 1), step)
