@@ -135,7 +135,8 @@ class _Chooser:
             urgent = urgency.any() and budget - left < _SHARE_OF_SITUATIONS * budget
             special = affordable & next(turns) & (left < _SHARE_OF_SPECIAL_FORMS * budget)
             worth = urgency if urgent else special if special.any() else affordable
-            if not (chosen := self._best(worth, untried[:, one_row].any(axis=1) if urgent else None)):
+            own_attrs = np.asarray(untried[:, one_row].any(axis=1)) if urgent else None
+            if not (chosen := self._best(worth, own_attrs)):
                 return
             untried[:, untried[chosen.candidate]] = False
             left -= chosen.cost + OVERHEAD
