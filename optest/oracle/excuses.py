@@ -8,7 +8,7 @@ import numpy as np
 
 from optest.cases.evaluation import scope_with, try_arrays
 from optest.cases.patterns import LARGE, TINY
-from optest.dtypes import DTYPES, Array, floats_as, is_float, name_of, round_to, typical_size, widen
+from optest.dtypes import DTYPES, Array, floats_as, is_float, name_of, typical_size, widen
 from optest.oracle.comparison import Compared
 from optest.oracle.expected import Expected
 from optest.oracle.model import ErrorModel
@@ -73,8 +73,7 @@ def conventions(outliers: Outliers, result: Any) -> Iterator[tuple[str, Array]]:
     for reason, others in expected.conventions(result):
         yield reason, outliers.matches(widen(others[outliers.number][outliers.index]))
     if is_float(outliers.dtype):
-        if outliers.model.range != outliers.model.storage:
-            yield ROUNDED_TWICE, outliers.got == widen(round_to(round_to(outliers.want, "float32"), outliers.dtype))
+        yield ROUNDED_TWICE, rounded_twice(outliers.got, outliers.want, outliers.model)
         yield FLUSHED, _underflowed(outliers, outliers.want)
     flushed = list(map(_flush, expected.case.wide_arrays, map(name_of, expected.case.arrays)))
     changed = [position for position, array in enumerate(flushed) if array is not expected.case.wide_arrays[position]]
@@ -84,6 +83,12 @@ def conventions(outliers: Outliers, result: Any) -> Iterator[tuple[str, Array]]:
             # A selection that compares flushed values may return either of two that it saw as zero.
             tiny = DTYPES[outliers.dtype].tiny
             yield FLUSHED, (np.abs(other) < tiny) & (np.abs(outliers.got) < tiny) & (np.abs(outliers.want) < tiny)
+
+
+def rounded_twice(got: Array, exact: Array, model: ErrorModel) -> Array:
+    """Which values are the exact ones, rounded to the kernel's working format and then to a narrower one."""
+    twice = widen(model.storage.round(model.range.round(exact)))
+    return np.asarray((got == twice) & (model.range != model.storage))
 
 
 def flushable(wide: Array, model: ErrorModel, derived: bool) -> Array:
@@ -180,25 +185,28 @@ def _beyond_the_reference(outliers: Outliers) -> Array:
     if not case.elementwise and outliers.derived and not np.isfinite(outliers.got).all():
         sizes = np.abs(expected.arrays[outliers.number])
         undecided |= ~np.isfinite(outliers.got) & ((sizes > outliers.model.range.max) & (sizes < np.inf)).any()
-    # In the accumulator: on extreme inputs, no more is asked of a kernel than the formula itself can give there.
-    extreme = outliers.touches(lambda size: np.isfinite(size) & ((size > LARGE) | (size < TINY) & (size > 0)))
     if outliers.derived and case.elementwise:
         # A factor that has underflowed on the way, times an infinite input, is NaN.
         underflows = outliers.touches(lambda size: np.isfinite(size) & (size > _HARMLESS))
         undecided |= np.isnan(outliers.got) & np.isinf(outliers.want) & underflows & outliers.touches(np.isinf)
+    return undecided | _beyond_the_kernel(outliers) if outliers.derived else undecided
+
+
+def _beyond_the_kernel(outliers: Outliers) -> Array | bool:
+    """On extreme inputs, no more is asked of a kernel than the formula itself can give in the kernel's range."""
+    arrays, own_nans = outliers.expected.case.wide_arrays, outliers.expected.spec.exact_nans
+    extreme = outliers.touches(lambda size: np.isfinite(size) & ((size > LARGE) | (size < TINY) & (size > 0)))
     # One large input shows a formula that needs its maximum subtracted. Two may meet as 0 * inf in any formula.
-    large_inputs = sum(typical_size(array) > _HARMLESS for array in case.wide_arrays if is_float(array))
-    if outliers.derived and large_inputs > 1 and not expected.spec.exact_nans and np.isnan(outliers.got).any():
-        narrow = outliers.result_on(floats_as(case.wide_arrays, outliers.model.range.name))
-        undecided |= narrow is not None and np.isnan(narrow) & np.isnan(outliers.got)
-    if outliers.derived and extreme.any():
-        narrow = outliers.result_on(floats_as(case.wide_arrays, outliers.model.range.name))
-        if narrow is not None:
-            # Where the formula breaks down altogether, another order of its steps gives another wrong value.
-            breaks_down = np.isnan(narrow) & np.isfinite(outliers.want) & (not expected.spec.exact_nans)
-            undecided |= extreme & (outliers.matches(narrow) | breaks_down)
-        undecided |= _overflows_before_it_cancels(outliers)
-    return undecided
+    two_large = not own_nans and sum(typical_size(array) > _HARMLESS for array in arrays if is_float(array)) > 1
+    suspect = extreme | (two_large & np.isnan(outliers.got))
+    if not suspect.any():
+        return False
+    undecided = _overflows_before_it_cancels(outliers)
+    if (narrow := outliers.result_on(floats_as(arrays, outliers.model.range.name))) is None:
+        return undecided
+    # Where the formula breaks down altogether, another order of its steps gives another wrong value.
+    breaks_down = np.isnan(narrow) & np.isfinite(outliers.want) & (not own_nans)
+    return np.asarray(undecided | suspect & (outliers.matches(narrow) | breaks_down))
 
 
 def _overflows_before_it_cancels(outliers: Outliers) -> Array | bool:

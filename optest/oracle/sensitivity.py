@@ -24,7 +24,8 @@ _JUMP_RATIO = 4
 _FIRST_DRAWS = 3
 _MORE_DRAWS = 12
 _FORMULA_DRAWS = 4
-_OBSERVED_DRAWS = 6
+_OBSERVED_DRAWS = _SHARED_DRAWS = 6
+_MOST_SAMPLED = 1 << 17
 _NEARBY = 2.0**-8
 _MOST_OBSERVED = 16
 
@@ -41,6 +42,11 @@ def nudge_attrs(attrs: Mapping[str, Any], step: float, rng: np.random.Generator)
         return value * (1 + step * rng.choice((-1.0, 1.0))) if inexact else value
 
     return {name: nudged(value) for name, value in attrs.items()}
+
+
+def sampling_step(size: int) -> int:
+    """Statistics take every so many elements of a large result. An odd step meets every column."""
+    return 1 + size // _MOST_SAMPLED * 2
 
 
 class Sensitivity:
@@ -118,6 +124,26 @@ class Sensitivity:
                         # It is there for sums near 1 that cancel. A larger error is an overflow or a jump.
                         totals[number] = np.fmax(totals[number], error * (error <= _MOST_OBSERVED * DTYPES[narrow].eps))
         return totals
+
+    @cached_property
+    def sampled_noise(self) -> list[Array]:
+        """A row for each draw of noise on the steps. A value that a row shares gets one draw for the whole row."""
+        return self._sampled(self.computation.with_noisy_steps(draw, UNIT) for draw in range(_SHARED_DRAWS))
+
+    @cached_property
+    def sampled_scaling(self) -> list[Array]:
+        """A row for each float input: what scaling it as a whole does, as a rounded constant beside it would."""
+        computation, places = self.computation, range(len(self.computation.inputs))
+        floats = (place for place in places if is_float(computation.inputs[place]))
+        return self._sampled(computation.scaled([1 + UNIT * (each == place) for each in places]) for place in floats)
+
+    def _sampled(self, runs: Iterable[list[Array] | None]) -> list[Array]:
+        change, steps = self.computation.change, [sampling_step(each.size) for each in self.computation.results]
+        rows = [[change(moved, number)[::step].copy() for number, step in enumerate(steps)] for moved in runs]
+        shapes = [
+            (len(rows), -(-each.size // step)) for each, step in zip(self.computation.results, steps, strict=True)
+        ]
+        return [np.reshape([row[number] for row in rows], shape) for number, shape in enumerate(shapes)]
 
     def _rms(self, draws: Iterable[Perturbed]) -> list[Array]:
         """Each draw holds noise as large as the inputs, so they are made one at a time."""

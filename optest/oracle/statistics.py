@@ -16,7 +16,7 @@ from optest.dtypes import DTYPES, TF32, Array, is_float, widen
 from optest.oracle.budget import DerivedBudget
 from optest.oracle.comparison import Standard
 from optest.oracle.model import ErrorModel
-from optest.oracle.sensitivity import UNIT
+from optest.oracle.sensitivity import UNIT, sampling_step
 from optest.oracle.verdict import Mismatch, Statistic
 
 _RMS_ROUNDING = 0.42
@@ -31,14 +31,13 @@ _HIDDEN_CONSTANT, _MOST_CONSTANTS = 0.7, 1.7
 _DISTINCT_SUMS = 19
 """A sum of n terms varies by about 1 / sqrt(n) of itself, and so falls on this many times 1 / (eps sqrt(n)) values."""
 _UNSEEN_ROUNDINGS = 3
-_SHARED_DRAWS = 6
 _FEWEST_ELEMENTS, _FEWEST_TRUNCATED = 16, 256
 _MOSTLY, _HARDLY = 0.97, 0.005
 # Where nine elements in ten are rounded correctly, no statistic can be far off.
 _NEARLY_EXACT = 0.1
 _LEAST_PART = 0.4
 _MOST_AMPLIFIED, _FEW = 32, 0.05
-_SAMPLE, _MOST_ELEMENTS = 512, 1 << 17
+_SAMPLE = 512
 _JUMP = 2.0**12 * UNIT
 
 
@@ -61,8 +60,7 @@ def sample_of(
         and case.ordinary
     ):
         return None
-    # An odd step meets every column.
-    index = np.arange(0, got.size, 1 + got.size // _MOST_ELEMENTS * 2)
+    index = np.arange(0, got.size, sampling_step(got.size))
     if not case.calibrates and np.count_nonzero(got[index] != want[index]) < _NEARLY_EXACT * index.size:
         return None
     # Errors average out only on values that are spread out, and of a size at which no function is flat.
@@ -159,7 +157,8 @@ class Sample:
         # Over a narrow range, a rounded constant may shift every value by half a step.
         wide_range = np.std(np.frexp(sizes[telling])[0]) > 0.1
         share = float(np.mean(mine[telling] == cut[telling]))
-        if share < _MOSTLY or not wide_range:
+        # A rounded value that all elements share may cut those off too, but it also takes others a step further.
+        if min(share, np.mean(mine[~telling] == cut[~telling])) < _MOSTLY or not wide_range:
             return None
         text = (
             f"rounds toward zero\n{share:.0%} of the {np.count_nonzero(telling):,} elements that should round away "
@@ -258,9 +257,7 @@ class Sample:
 
     @cached_property
     def _changes(self) -> Array:
-        """What noise on the reference's steps does. A value that a row shares gets one draw for the whole row."""
-        computation = self.budget.sensitivity.computation
-        return np.array([self._change(computation.with_noisy_steps(draw, UNIT)) for draw in range(_SHARED_DRAWS)])
+        return self._rows_of(self.budget.sensitivity.sampled_noise)
 
     @cached_property
     def _draws(self) -> Array:
@@ -272,15 +269,11 @@ class Sample:
 
     @cached_property
     def _responses(self) -> list[Array]:
-        """What scaling each input as a whole does, as a rounded constant beside it would."""
-        computation = self.budget.sensitivity.computation
-        places = range(len(computation.inputs))
-        floats = [place for place in places if is_float(computation.inputs[place])]
-        moved = (computation.scaled([1 + UNIT * (each == place) for each in places]) for place in floats)
-        return [self._response(self._change(each)) for each in moved]
+        return list(map(self._response, self._rows_of(self.budget.sensitivity.sampled_scaling)))
 
-    def _change(self, moved: list[Array] | None) -> Array:
-        return np.asarray(self.budget.sensitivity.computation.change(moved, self.budget.number)[self.index])
+    def _rows_of(self, sampled: list[Array]) -> Array:
+        size = self.budget.sensitivity.computation.results[self.budget.number].size
+        return sampled[self.budget.number].take(self.index // sampling_step(size), axis=1)
 
     def _is_linear(self, change: Array) -> Array:
         return np.asarray(~(np.abs(change) > _JUMP * (np.abs(self.want) + _rms(self.want))))

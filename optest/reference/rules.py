@@ -43,6 +43,9 @@ def _elementwise(ufunc: np.ufunc, *operands: Any) -> Traced:
     traced_result = first.step(result, operands, pull, result, *values)
     if tape.noise and result.size and name == "subtract" and traced[1] and operands[1].is_mean:
         tape.centres(tape.size - result.size, result.shape, np.shape(values[1]))
+    if tape.noise and name == "divide" and traced[0] and first.is_exp and np.size(values[1]) < result.size:
+        tape.saves_shares(first.compact_places, result)
+    traced_result.is_exp = name == "exp"
     traced_result.is_mean = name == "divide" and first.is_sum and not traced[1]
     return traced_result
 
@@ -226,10 +229,15 @@ def _norm(x: Traced, *, axis: Any = None, keepdims: bool = False) -> Any:
     return np.sqrt(_reduce(np.add, np.square(x), axis, keepdims=keepdims))
 
 
+def _filled(tape: Tape, function: Rule, *arguments: Any, **options: Any) -> Any:
+    """A new float array is traced too, since the code may go on to write computed values into it."""
+    values = function(*arguments, **options)
+    places = np.full_like(values, CONSTANT, np.intp)
+    return Traced(tape, rule_for, values, places) if values.dtype.kind == "f" else values
+
+
 def _filled_like(function: Rule, x: Traced, *arguments: Any, **options: Any) -> Any:
-    """It is traced too, since the code may go on to write computed values into it."""
-    values = function(x.value, *arguments, **options)
-    return x.like(values, np.full_like(values, CONSTANT, np.intp)) if values.dtype.kind == "f" else values
+    return _filled(x.tape, function, x.value, *arguments, **options)
 
 
 class TracingNumpy:
@@ -240,12 +248,7 @@ class TracingNumpy:
 
     def __getattr__(self, name: str) -> Any:
         found = getattr(np, name)
-        return partial(self._made, found) if name in ("zeros", "ones", "empty", "full") else found
-
-    def _made(self, function: Rule, *arguments: Any, **options: Any) -> Any:
-        values = function(*arguments, **options)
-        places = np.full(values.shape, CONSTANT, np.intp)
-        return Traced(self._tape, rule_for, values, places) if values.dtype.kind == "f" else values
+        return partial(_filled, self._tape, found) if name in ("zeros", "ones", "empty", "full") else found
 
 
 def _without_floats(function: Rule, *arguments: Any, **options: Any) -> Any:

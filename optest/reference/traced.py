@@ -23,7 +23,7 @@ class Traced(NDArrayOperatorsMixin):
 
     def __init__(self, tape: Tape, rule_for: Callable[[Any, str], Rule], value: Array, places: Places) -> None:
         self.tape, self.value, self._rule_for = tape, np.asarray(value), rule_for
-        self.is_sum = self.is_mean = False
+        self.is_sum = self.is_mean = self.is_exp = False
         self._start = places if isinstance(places, int) else None
         self._places = None if isinstance(places, int) else np.asarray(places)
 

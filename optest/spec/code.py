@@ -77,8 +77,8 @@ def names_in(node: Node) -> set[str]:
 def read_code(node: Node, scope: Scope, *, needs_result: bool = True) -> Code:
     line, source = _first_line(node), _source(node)
     if match := _FILE_AND_FUNCTION.fullmatch(source.strip()):
-        path = node.file.parent / match[1]
-        return Code(_from_file(node, path, match[2], scope), source.strip(), line, vars(_import(node, path)))
+        module = _import(node, path := node.file.parent / match[1])
+        return Code(_from_file(node, module, path, match[2], scope), source.strip(), line, vars(module))
     tree = _parse(node, source, line)
     if len(tree.body) > 1:
         _check_continuations(node, tree, source.split("\n"), line)
@@ -214,8 +214,9 @@ def _global_reads(code: CodeType, names: set[str]) -> Iterator[tuple[str, int | 
             yield from _global_reads(constant, names)
 
 
-def _from_file(node: Node, path: Path, name: str, scope: Scope) -> Callable[[Mapping[str, Any]], Any]:
-    module = _import(node, path)
+def _from_file(
+    node: Node, module: ModuleType, path: Path, name: str, scope: Scope
+) -> Callable[[Mapping[str, Any]], Any]:
     function = getattr(module, name, None)
     if not callable(function):
         raise node.error(f"{path} has no function {name!r}.{suggestion(name, vars(module))}")

@@ -16,7 +16,7 @@ floor:
         i * (old - 1) / max(len(i) - 1, 1) if align_corners else (i + 0.5) * old / len(i) - 0.5
         for i, old in zip(new, x.shape[2:])
     ]
-    near_one = (places[0] % 1 > 0.9)[:, None] | (places[1] % 1 > 0.9)
+    near_one = ((places[0] % 1 > 0.9)[:, None] | (places[1] % 1 > 0.9)) & (single < 1)
     return (mode == "bilinear") * (single * sum(x.shape[2:]) + near_one / 2) * largest
   reason: A weight is the fraction of a rounded position, so its error grows with the image.
 undefined:

@@ -1,6 +1,7 @@
 """The ways in which correct kernels differ, and the arithmetic of each."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -45,6 +46,8 @@ def padded(values, width, fill=0):
     """The last axis as (blocks, width), filled up with `fill`. There is always a block."""
     length = values.shape[-1]
     blocks = max(1, -(-length // width))
+    if length == blocks * width:
+        return values.reshape(*values.shape[:-1], blocks, width)
     result = np.full((*values.shape[:-1], blocks * width), fill, values.dtype)
     result[..., :length] = values
     return result.reshape(*values.shape[:-1], blocks, width)
@@ -53,13 +56,15 @@ def padded(values, width, fill=0):
 def sequential(values, combine=np.add):
     if values.shape[-1] == 0:
         return np.full(values.shape[:-1], combine.identity, values.dtype)
+    if values.shape[-1] ** 2 < values.size / LANES:  # the same steps, and quicker for many short rows
+        return reduce(combine, np.moveaxis(values, -1, 0))
     return combine.accumulate(values, axis=-1, dtype=values.dtype)[..., -1]
 
 
 def pairwise(values, combine=np.add):
     while values.shape[-1] > 2:
-        pairs = padded(values, 2, combine.identity)
-        values = combine(pairs[..., 0], pairs[..., 1])
+        pairs = combine(values[..., :-1:2], values[..., 1::2])
+        values = np.concatenate([pairs, values[..., -1:]], axis=-1) if values.shape[-1] % 2 else pairs
     return sequential(values, combine)
 
 

@@ -105,3 +105,12 @@ def test_a_reference_that_fills_in_a_new_array_is_traced(tmp_path):
 def test_scores_that_round_to_a_tie_decide_no_gradient():
     record = run_right("attention", "bfloat16", "grad", "stepwise", seed=102, only="masked-large-negative")
     assert record.elements_undecided and not record.failures
+
+
+def test_a_saved_attention_weight_may_be_subnormal():
+    assert_passes(run_right("attention", "float16", "grad", "saved-output", seed=1, only="long-keys-65539"))
+
+
+def test_a_rounded_value_that_all_elements_share_is_no_truncation():
+    case = "search-everything@axis0=256+axis1=64+calibrating"
+    assert_passes(run_right("logsumexp", "bfloat16", "grad", "saved-output", seed=50, only=case))

@@ -1,15 +1,17 @@
 """Judges the gradient of one input array."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
 import numpy as np
 
-from optest.dtypes import Array, name_of, round_to, widen
-from optest.oracle.budget import DerivedBudget
+from optest.dtypes import Array, name_of, widen
+from optest.oracle.budget import Budget, DerivedBudget
 from optest.oracle.comparison import LARGE, Standard, gather, outside, says_nothing, sift
 from optest.oracle.evidence import mismatch
+from optest.oracle.excuses import rounded_twice
 from optest.oracle.gradient.automatic import AutomaticGradient, shared_among_ties
 from optest.oracle.gradient.budget import KINK, RESOLUTION, GradientBudget, stated_floor
 from optest.oracle.gradient.differences import Differences
@@ -145,7 +147,7 @@ class ArrayJudge:
             tied, found = found.index[moved], found.only(~moved)
             verdict.projected += tied.size
         large = max(self.got.size, self._objective.value.size) > LARGE
-        found = outside(found, standard, islice(self._budget.stages, _CHEAP_STAGES), large, verdict)
+        found = outside(found, standard, self._stages(found.index), large, verdict)
         if not found.index.size:
             return tied
         states = ElementStates.cleared(widen(self.got), exact, self.measured.undecidable)
@@ -153,13 +155,20 @@ class ArrayJudge:
         states = self._by_differences(states, verdict)
         return np.concatenate([tied, found.index[(states.kinked | states.undecided)[found.index]]])
 
+    def _stages(self, index: Array) -> Iterator[Budget]:
+        """Finite differences are quick to settle a kink, or an elementwise op. Otherwise they cost more than these."""
+        stages = self._budget.stages
+        yield from islice(stages, _CHEAP_STAGES)
+        if not self._case.elementwise and not self._budget.sensitivity.jumps(self._budget.number, index).any():
+            yield next(stages)
+
     def _hold_copies(self, want: Array, verdict: Verdict) -> None:
         """Where an exact op's backward only moves the cotangent, it is exact too."""
         skipped, differs = self.measured.undecidable, self.got != want
         index = np.flatnonzero(differs if skipped is None else differs & ~skipped)
         index = index[np.abs(widen(self.got[index]) / widen(want[index]) - 1) < _NEARLY]
         exact = self._automatic.exact(self._position).reshape(-1)[index]
-        twice = self.got[index] == round_to(round_to(exact, self.model.range.name), name_of(self.got))
+        twice = rounded_twice(widen(self.got[index]), exact, self.model)
         verdict.conventions |= {ROUNDED_TWICE} if twice.any() else set()
         index = index[~twice]
         if index.size and (index := index[self._automatic.copies(self._position)[index]]).size:
