@@ -44,7 +44,7 @@ def _elementwise(ufunc: np.ufunc, *operands: Any) -> Traced:
     if tape.noise and result.size and name == "subtract" and traced[1] and operands[1].is_mean:
         tape.centres(tape.size - result.size, result.shape, np.shape(values[1]))
     if tape.noise and name == "divide" and traced[0] and first.is_exp and np.size(values[1]) < result.size:
-        tape.saves_shares(first.compact_places, result)
+        tape.saves_shares(first.compact_places, result, values[1])
     traced_result.is_exp = name == "exp"
     traced_result.is_mean = name == "divide" and first.is_sum and not traced[1]
     return traced_result

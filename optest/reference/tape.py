@@ -57,7 +57,7 @@ class Tape:
     row_terms: Array | None = None
     """For the product that the backward has last been through: the size of each row's terms in cotangent * result."""
     _centred: dict[int, tuple[tuple[int, ...], Array]] = field(default_factory=dict)
-    _shares: dict[int, Array] = field(default_factory=dict)
+    _errors_of_powers: dict[int, Array] = field(default_factory=dict)
     _copied: int = 0
     _largest_gradient: float = 0.0
 
@@ -105,11 +105,11 @@ class Tape:
         """Notes that the values from `start` on have had their mean subtracted."""
         self._centred[start] = shape, np.zeros(mean_shape)
 
-    def saves_shares(self, places: Places, shares: Array) -> None:
+    def saves_shares(self, places: Places, shares: Array, total: Any) -> None:
         """A softmax's backward multiplies by the shares as they were stored, and not by the powers at `places`."""
         (stored,) = self.factors(shares)
         if stored is not shares and isinstance(places, int):
-            self._shares[places] = stored / shares
+            self._errors_of_powers[places] = np.nan_to_num((stored - shares) * total)
 
     def _cancelled(self, part: Array, shape: tuple[int, ...]) -> Array:
         total, size = self._fitted(part, shape), self._fitted(np.abs(part), shape)
@@ -133,8 +133,8 @@ class Tape:
                 sample = np.abs(own.reshape(-1)[:: 1 + own.size // _SAMPLE * 2])
                 self._largest_gradient = sample.max(where=sample < np.inf, initial=self._largest_gradient)
             parts = list(step.pull(own, *step.saved))
-            if (errors := self._shares.get(step.start)) is not None and errors.shape == step.shape:
-                parts[0] = parts[0] * np.where(np.isfinite(errors), errors, 1)
+            if (errors := self._errors_of_powers.get(step.start)) is not None and errors.shape == step.shape:
+                parts[0] = parts[0] + np.where(errors == 0, 0, own * errors)
             if step.start in self._centred:
                 parts[1] = self._to_the_mean(step.start, parts[1])
             for places, shape, part in zip(step.places, step.shapes, parts, strict=True):

@@ -114,3 +114,8 @@ def test_a_saved_attention_weight_may_be_subnormal():
 def test_a_rounded_value_that_all_elements_share_is_no_truncation():
     case = "search-everything@axis0=256+axis1=64+calibrating"
     assert_passes(run_right("logsumexp", "bfloat16", "grad", "saved-output", seed=50, only=case))
+
+
+def test_a_weight_far_under_the_smallest_subnormal_leaves_the_budget_whole():
+    case = "search-scales,scale=0.0@b=65+key_heads=2+sharing=3+queries=3+d=33+keys=5+dv=2+scale:2.0+query~some-zeros"
+    assert_passes(run_right("attention", "float16", "grad", "stepwise", seed=2, only=case))
