@@ -53,6 +53,9 @@ class Recipe:
     """Asks for a larger, poisoned call first. It holds the sizes of that call which are not the usual step up."""
     earlier_input: str = ""
     """Asks for a call first that differs in this input's values alone."""
+    earlier_attrs: Mapping[str, Any] = field(default_factory=dict)
+    earlier_absent: tuple[str, ...] = ()
+    """These two ask for a call first with other attrs, or without some optional inputs."""
     searched: bool = False
     changed: bool = False
     """It is a named case or a form, with changes that its name spells out."""
@@ -80,6 +83,10 @@ def _earlier_case(spec: OpSpec, recipe: Recipe, dtype: str, seed: int, inputs: M
         # Other inputs may depend on this one, and a ragged one's lengths are drawn too.
         tied = any(slot.ragged or slot.input.constrain or slot.input.domain for slot in recipe.template.slots)
         return other if tied else replace(other, inputs={**inputs, name: other.inputs[name]})
+    if recipe.earlier_attrs or recipe.earlier_absent:
+        template = recipe.template.changed(recipe.earlier_attrs, recipe.earlier_absent)
+        plain = replace(recipe, template=template, patterns={}, layouts={}, earlier_attrs={}, earlier_absent=())
+        return build(spec, plain, dtype, seed)
     if recipe.earlier is None:
         return None
     poison = "all-nan" if is_float(dtype) and not recipe.finite else "scale-300"

@@ -36,13 +36,13 @@ class Changes:
     """Asks for a larger, poisoned call first. It holds the sizes of that call which are not the usual step up."""
     earlier_input: str = ""
     """Asks for a call first that differs in this input's values alone."""
+    earlier_attrs: Mapping[str, Any] = field(default_factory=dict)
+    earlier_absent: tuple[str, ...] = ()
+    """These two ask for a call first with other attrs, or without some optional inputs."""
     calibrates: bool = False
 
     def template(self, base: Template) -> Template:
-        if not self.attrs and not self.absent:
-            return base
-        slots = tuple(slot for slot in base.slots if slot.input.name not in self.absent)
-        return replace(base, slots=slots, source=replace(base.source, attrs={**base.source.attrs, **self.attrs}))
+        return base.changed(self.attrs, self.absent)
 
     def applied_to(self, base: Recipe) -> Recipe:
         template = self.template(base.template)
@@ -65,6 +65,8 @@ class Changes:
             finite=self.finite,
             earlier=self.earlier,
             earlier_input=self.earlier_input,
+            earlier_attrs=self.earlier_attrs,
+            earlier_absent=self.earlier_absent,
             calibrates=self.calibrates,
             measures_length=base.measures_length and not words,
             changed=bool(words),
@@ -81,6 +83,8 @@ class Changes:
         yield from ["finite"] * self.finite
         yield from ["calibrating"] * self.calibrates
         yield from [f"after-other-{self.earlier_input}"] * bool(self.earlier_input)
+        yield from (f"after-{name}:{_spelt(value)}" for name, value in self.earlier_attrs.items())
+        yield from (f"after-no-{name}" for name in self.earlier_absent)
         if self.earlier is not None:
             yield "after-poison"
             yield from (f"after-{name}={size}" for name, size in self.earlier.items())
@@ -134,6 +138,10 @@ def parse(text: str, base: Recipe) -> Changes:
             changes = replace(changes, earlier={})
         elif (name, sign) == ("after", "-") and size in base.sizes and length.isdecimal():
             changes = replace(changes, earlier={**(changes.earlier or {}), size: int(length)})
+        elif (name, sign) == ("after", "-") and (other_call := parse(value, base)).attrs:
+            changes = replace(changes, earlier_attrs={**changes.earlier_attrs, **other_call.attrs})
+        elif (name, sign) == ("after", "-") and other_call.absent:
+            changes = replace(changes, earlier_absent=(*changes.earlier_absent, *other_call.absent))
         else:
             raise ValueError(word)
     return changes

@@ -121,6 +121,8 @@ class Example:
             declared=False,
             earlier=None,
             earlier_input="",
+            earlier_attrs={},
+            earlier_absent=(),
         )
         _shapes(self.template, recipe.sizes)
         drawn = Example.of(self.spec, recipe, build(self.spec, recipe, self.original.dtype, self.original.seed))

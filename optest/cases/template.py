@@ -1,6 +1,6 @@
 """A case with its sizes named, so that each can be changed while the shapes stay consistent."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import cycle
 from math import prod
@@ -51,6 +51,13 @@ class Template:
     """The leading sizes, whose number may change."""
     broadcasts: bool = False
     """The inputs that have no stated shape broadcast together."""
+
+    def changed(self, attrs: Mapping[str, Any], absent: Collection[str] = ()) -> "Template":
+        """With these attrs, and without these inputs."""
+        if not attrs and not absent:
+            return self
+        slots = tuple(slot for slot in self.slots if slot.input.name not in absent)
+        return replace(self, slots=slots, source=replace(self.source, attrs={**self.source.attrs, **attrs}))
 
     def shape(self, slot: Slot, sizes: Sizes) -> tuple[int, ...]:
         return tuple([_size(dim, sizes, self.source.attrs) for dim in slot.dims])

@@ -19,6 +19,7 @@ from optest.cases.search.coverage import Coverage
 from optest.cases.search.factors import POISON, Factor
 from optest.cases.search.forms import Form
 from optest.cases.search.hands import COMMON_DTYPES, HANDS
+from optest.cases.search.pairs import Pairs
 from optest.cases.search.pool import Pool, pool_for
 from optest.cases.search.settle import settle
 from optest.cases.search.situations import has_one_row
@@ -58,6 +59,10 @@ class Dealt:
     def recipes(self) -> list[Recipe]:
         return [each.recipe for each in self.chosen.values()]
 
+    def for_hands(self, hands: Collection[int]) -> "Dealt":
+        mine = (each for place, each in enumerate(self.chosen.items()) if place % HANDS in hands)
+        return Dealt(dict(mine), self.offered)
+
     def share_covered(self, names: Collection[str]) -> float:
         """Of the combinations that any candidate could meet, the share that the cases of these names do."""
         if not (met := [each.meets for name, each in self.chosen.items() if name in names]):
@@ -84,8 +89,7 @@ class Search:
             shared = replace(shared, dtype=COMMON_DTYPES[-1])
         if hands:
             whole = _choose(shared, full=True)
-            mine = (each for place, each in enumerate(whole.chosen.items()) if place % HANDS in hands)
-            found.append(Dealt(dict(mine), whole.offered))
+            found += [each.for_hands(hands) for each in (whole, _pairs(shared))]
         return Dealt({name: each for part in found for name, each in part.chosen.items()}, found[-1].offered)
 
     def _narrowed(self) -> "Search":
@@ -104,6 +108,19 @@ def _choose(search: Search, full: bool) -> Dealt:
     coverage = Coverage(pool, dtype, search.check, bool(requirement and "contiguous" in requirement.names), rng)
     chosen = _Chooser(pool, coverage, search.scope, dtype, requirement).choose(full, gradient=search.check == "grad")
     return Dealt({each.recipe.name: each for each in sorted(chosen, key=lambda each: each.cost)}, coverage.offered)
+
+
+@lru_cache(maxsize=4)
+def _pairs(search: Search) -> Dealt:
+    whole, requirement, chosen = _choose(search, full=True), search.requirement, {}
+    if search.scope.budget:
+        pairs = Pairs(search.forms, whole.recipes, bool(requirement and "contiguous" in requirement.names))
+        for form, wanted, limit, length in pairs.wanted(gradient=search.check == "grad"):
+            changes = settle(form, wanted, limit, requirement, search.dtype)
+            if changes and max(changes.sizes.values(), default=0) >= length:
+                recipe = changes.applied_to(form.recipe)
+                chosen[recipe.name] = _Chosen(recipe, None, limit, np.zeros_like(whole.offered))
+    return Dealt({name: each for name, each in chosen.items() if name not in whole.chosen}, whole.offered)
 
 
 class _Chooser:

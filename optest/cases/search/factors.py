@@ -128,17 +128,10 @@ def _attr_factors(forms: tuple[Form, ...]) -> list[Factor]:
     return list(_each_attr(forms))
 
 
-def _starting_value(form: Form, name: str) -> Any:
-    """A special form's kernel serves the defaults first of all, whatever else its declared case tries."""
-    spec = form.survey.spec
-    plain = form.special and name not in form.shaping_attrs and name not in spec.required
-    return spec.attrs[name] if plain else form.template.source.attrs[name]
-
-
 def _each_attr(forms: tuple[Form, ...]) -> Iterator[Factor]:
     spec = forms[0].survey.spec
     for name in spec.attrs:
-        own = [_starting_value(form, name) for form in forms]
+        own = [form.starting_attrs[name] for form in forms]
         varied = {repr(value): value for value in attr_values(spec, name, forms)}
         choices = {repr(value): value for value in own} | varied
         allowed = np.array([[text in varied for text in choices]] * len(forms))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import zip_longest
+from typing import Any
 
 from optest.cases.build import Recipe
 from optest.cases.changes import differing
@@ -143,6 +144,13 @@ class Form:
         formulas = (dim for slot in self.template.slots for dim in slot.dims if isinstance(dim, Formula))
         changed = differing(self.template.source.attrs, {**self.template.source.attrs, **self.survey.spec.attrs})
         return frozenset(name for dim in formulas for name in dim.attrs if name in changed)
+
+    @cached_property
+    def starting_attrs(self) -> dict[str, Any]:
+        """A special form's kernel serves the defaults first of all, whatever else its declared case tries."""
+        spec, own = self.survey.spec, self.template.source.attrs
+        kept = {*self.shaping_attrs, *spec.required} if self.special else own.keys()
+        return {name: value if name in kept else spec.attrs.get(name, value) for name, value in own.items()}
 
     @cached_property
     def structure(self) -> object:

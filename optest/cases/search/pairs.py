@@ -1,0 +1,180 @@
+"""Pairs of conditions that are too rare or too costly to be chosen for their gain. Each gets a case of its own."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count, cycle, product
+from typing import Any, NamedTuple
+
+from optest.cases.build import Recipe
+from optest.cases.changes import SEPARATOR, Changes, differing
+from optest.cases.layouts import LAYOUTS
+from optest.cases.search.attrs import SMALL, attr_values, in_order
+from optest.cases.search.forms import Form
+from optest.cases.template import Sizes
+
+_PAST_A_GRID, _PAST_A_SPLIT, _PAST_A_BLOCK, _PAST_A_TILE, _PAST_A_WARP = 65_539, 4_101, 1_027, 261, 33
+_WITH_A_TAIL, _WHOLE_VECTORS = 19, 16
+_UNEVEN = (16, 18, 20, 19)
+_NO_WHOLE_TILES = (24, 72, 96)
+_BETWEEN_POWERS = (23, 45, 91, 181, 363, 725, 1_449, 2_897, 5_793)
+_SMALL_COST, _MEDIUM_COST, _LARGE_COST = 3e4, 2e5, 5e5
+_MOST_STRUCTURES, _MOST_VALUES, _LEADING_INPUTS = 12, 2, 2
+_IMAGE_RANK = 4
+_LAYOUTS = ("transposed", "channels-last", "reversed", "padded-rows")
+_VALUES = ("one-nan-a-row", "negative", "ties")
+
+
+class Wanted(NamedTuple):
+    form: Form
+    changes: Changes
+    cost: float
+    """The most that it may cost."""
+    length: int = 0
+    """It is worth nothing if its longest axis has to be shorter than this."""
+
+
+@dataclass(frozen=True)
+class Pairs:
+    forms: Sequence[Form]
+    chosen: Sequence[Recipe]
+    """The search's other cases."""
+    contiguous: bool
+    """The kernel requires it."""
+
+    def wanted(self, gradient: bool) -> Iterator[Wanted]:
+        """A gradient costs several times as much, so it has only the cheap ones."""
+        first = self.forms[0]
+        yield from self._after_other_settings()
+        if first.pointwise and len(first.template.slots) == 1:
+            return
+        yield from self._large_attrs_on_a_long_axis()
+        yield from self._each_axis_at(_PAST_A_TILE, working_too=True)
+        yield from self._uneven_parts()
+        if not first.pointwise:
+            yield from self._between_the_usual_sizes()
+        if not gradient:
+            # A GPU's grid has 65,535 blocks along its second and third axes. The corner cases have the working axis.
+            yield from self._each_axis_at(_PAST_A_GRID, working_too=False)
+        if not gradient and not self.contiguous:
+            yield from self._each_layout_on_a_long_axis()
+            yield from self._in_channels_last()
+
+    @cached_property
+    def _structures(self) -> list[Form]:
+        """One form of each of the commonest structures. Those with all their optional inputs come first."""
+        by_weight = sorted(self.forms, key=lambda form: form.weight)
+        distinct = {form.structure: form for form in by_weight}.values()
+        return sorted(distinct, key=lambda form: (-len(_ranks(form)), -form.weight))[:_MOST_STRUCTURES]
+
+    def _values(self, own: Mapping[str, Any]) -> Iterator[tuple[str, list[Any]]]:
+        """For each attr, its other values."""
+        for name in own:
+            values = attr_values(self.forms[0].survey.spec, name, self.forms)
+            yield name, [value for value in values if differing({name: value}, own)]
+
+    def _accepted(self, form: Form, own: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
+        """`own` attrs, with one after another at the first other value that the reference accepts."""
+        sizes = _sizes(form, _WHOLE_VECTORS // 2)
+        for name, values in self._values(own):
+            for attrs in ({**own, name: value} for value in values[:_MOST_VALUES]):
+                if in_order(attrs, [name]) and form.measure(sizes, form.template.changed(attrs), False) is not None:
+                    yield differing(attrs, form.template.source.attrs)
+                    break
+
+    def _after_other_settings(self) -> Iterator[Wanted]:
+        """A cache of plans or of compiled kernels may be keyed by the shapes alone. So each case has new ones."""
+        first, lengths = self.forms[0], count(_PAST_A_WARP)
+        for attrs in self._accepted(first, first.template.source.attrs):
+            yield Wanted(first, Changes(_sizes(first, next(lengths)), earlier_attrs=attrs), _SMALL_COST)
+        for name in (each.name for each in first.survey.spec.inputs if each.optional and not each.is_list):
+            for form in [each for each in self.forms if name in _ranks(each)][:1]:
+                yield Wanted(form, Changes(_sizes(form, next(lengths)), earlier_absent=(name,)), _SMALL_COST)
+
+    def _large_attrs_on_a_long_axis(self) -> Iterator[Wanted]:
+        """Sorted values put all that a selection takes into one block."""
+        first = self.forms[0]
+        ascending = dict.fromkeys([*_ranks(first)][:1], "ascending")
+        for name, values in self._values(first.template.source.attrs):
+            large = sorted(each for each in values if type(each) is int and each > SMALL)[-1:]
+            for value, (length, patterns) in product(large, [(_PAST_A_BLOCK, {}), (_PAST_A_SPLIT, ascending)]):
+                sizes = _sizes(first, 2) | dict.fromkeys(_along(first), length)
+                yield Wanted(first, Changes(sizes, {name: value}, values=patterns), _MEDIUM_COST, length)
+
+    def _each_axis_at(self, length: int, working_too: bool) -> Iterator[Wanted]:
+        """In each structure, unless the search has a case with that axis as long, and no other at 1."""
+        seen = set()
+        for form in self._structures:
+            alike = {each.recipe.name for each in self.forms if each.structure == form.structure}
+            tried = [each.sizes for each in self.chosen if each.name.rpartition(SEPARATOR)[0] in alike]
+            tried = [sizes for sizes in tried if all(sizes.get(name, 2) > 1 for name in form.free)]
+            required = tuple(slot.dims for slot in form.template.slots if not slot.input.optional)
+            for name in {form.roles[name]: name for name in reversed(form.free)}.values():
+                is_new = (name, required) not in seen and all(sizes.get(name, 0) < length for sizes in tried)
+                seen.add((name, required))
+                if is_new and (working_too or name not in _along(form)):
+                    sizes = _narrowed(form, _sizes(form, 2) | {name: length}, name)
+                    yield Wanted(form, Changes(sizes), _LARGE_COST, length)
+
+    def _between_the_usual_sizes(self) -> Iterator[Wanted]:
+        """A row kernel is built for each power of two, and a fast path for whole vectors still has partial tiles."""
+        first = self.forms[0]
+        for name, length in product(_along(first), _BETWEEN_POWERS):
+            yield Wanted(first, Changes(_sizes(first, 3) | {name: length}), _SMALL_COST, length)
+        yield from (Wanted(first, Changes(_sizes(first, length)), _SMALL_COST, length) for length in _NO_WHOLE_TILES)
+
+    def _uneven_parts(self) -> Iterator[Wanted]:
+        """In a list of tensors, one that is whole vectors may follow one that is not, and the other way round."""
+        for form in self._structures:
+            parts = [slot.size_names for slot in form.template.slots if slot.input.is_list]
+            if own := [name for name in form.free if sum(name in names for names in parts) == 1 < len(parts)]:
+                yield Wanted(form, Changes(_sizes(form, 4) | dict(zip(own, cycle(_UNEVEN)))), _SMALL_COST)
+
+    def _each_layout_on_a_long_axis(self) -> Iterator[Wanted]:
+        """Large cases take parallel and split paths, which have their own index arithmetic."""
+        fullest = sorted(self._structures, key=lambda form: -len(set(form.roles.values())))
+        forms = self.forms if self.forms[0].pointwise else (*fullest, *self.forms)
+        for name, layout in product([*_ranks(self.forms[0])][:_LEADING_INPUTS], _LAYOUTS):
+            if form := next((each for each in forms if _ranks(each).get(name, 0) >= max(2, LAYOUTS[layout][0])), None):
+                across = [each for each in form.free if form.roles[each] in form.tiled and each not in _along(form)]
+                sizes = _sizes(form, 2) | dict.fromkeys(across[-1:], _WITH_A_TAIL if across[1:] else _PAST_A_WARP)
+                sizes |= dict.fromkeys(_along(form), _PAST_A_BLOCK)
+                yield Wanted(form, Changes(sizes, layouts={name: layout}), _MEDIUM_COST)
+
+    def _in_channels_last(self) -> Iterator[Wanted]:
+        """Images in this layout have kernels of their own, which must honour each attr and take hard values."""
+        for form in (self.forms[0], *(each for each in self.forms[1:] if each.special)):
+            for name in [name for name, rank in _ranks(form).items() if rank == _IMAGE_RANK][:1]:
+                sizes = {**_sizes(form, _WHOLE_VECTORS), **_channels(form, name), **dict.fromkeys(form.special, 1)}
+                layouts = {name: "channels-last"}
+                for attrs in self._accepted(form, form.starting_attrs):
+                    yield Wanted(form, Changes(sizes, attrs, layouts=layouts), _SMALL_COST)
+                for pattern in () if form.special else _VALUES:
+                    yield Wanted(form, Changes(sizes, values={name: pattern}, layouts=layouts), _SMALL_COST)
+
+
+def _ranks(form: Form) -> dict[str, int]:
+    return {slot.input.name: len(slot.dims) for slot in form.template.slots}
+
+
+def _along(form: Form) -> list[str]:
+    return [name for name in (*form.survey.working_sizes, *reversed(form.free)) if name in form.free][:1]
+
+
+def _channels(form: Form, image: str) -> Sizes:
+    dim = next(slot.dims[1] for slot in form.template.slots if slot.input.name == image)
+    return {name: _WHOLE_VECTORS for name in form.free if name == dim}
+
+
+def _narrowed(form: Form, sizes: Sizes, long: str) -> Sizes:
+    """With the other axes at 1, the working axis last of all, as far as the cost demands."""
+    for name in sorted(form.free, key=lambda name: (name in _along(form), form.roles[name] in form.tiled)):
+        if name != long and name not in form.windowed and form.model.cost(form.model.row(sizes)) > _LARGE_COST:
+            sizes = {**sizes, name: 1}
+    return sizes
+
+
+def _sizes(form: Form, tiled: int) -> dict[str, int]:
+    """One axis of each tiled role has this length, and the other free ones have 2."""
+    last = {form.roles[name]: name for name in form.free if form.roles[name] in form.tiled}
+    return {**form.survey.sizes, **dict.fromkeys(form.free, 2), **dict.fromkeys(last.values(), tiled)}
