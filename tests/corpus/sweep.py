@@ -32,15 +32,16 @@ def _choices(flag, allowed):
 @click.option("--seeds", default=1, type=click.IntRange(1))
 @click.option("--first-seed", default=0, type=click.IntRange(0))
 @_choices("--ops", OPS)
+@_choices("--checks", ["output", "grad"])
 @_choices("--dtypes", FLOATS)
 @_choices("--styles", list(STYLES))
 @click.option("--effort", default="normal", type=click.Choice(EFFORTS))
-def sweep(seeds, first_seed, ops, dtypes, styles, effort):
-    checks = [(op, check) for op, check in sorted(kernels()) if op in ops]
+def sweep(seeds, first_seed, ops, checks, dtypes, styles, effort):
+    chosen = [(op, check) for op, check in sorted(kernels()) if op in ops and check in checks]
     alarms, runs, cases, budgets = 0, 0, 0, {}
     for seed in range(first_seed, first_seed + seeds):
         # Styles come last, to share the harness's cached expected values.
-        for (op, check), dtype, style in product(checks, dtypes, styles):
+        for (op, check), dtype, style in product(chosen, dtypes, styles):
             record = run_right(op, dtype, check, style, seed=seed, effort=effort)
             runs, cases = runs + 1, cases + record.cases_run
             name, where = f"{op}/{dtype}/{check}", f"{style}, seed {seed}"
