@@ -37,7 +37,7 @@ _MOSTLY, _HARDLY = 0.97, 0.005
 _NEARLY_EXACT = 0.1
 _LEAST_PART = 0.4
 _MOST_AMPLIFIED, _FEW = 32, 0.05
-_SAMPLE = 512
+_SAMPLE, _COUNTED = 512, 8192
 _JUMP = 2.0**12 * UNIT
 
 
@@ -185,13 +185,14 @@ class Sample:
         """allowed = r * hypot(constants, concentration) + 5 * shared + s
 
         A rounded constant moves every row alike. So do the roundings of a long row's mean or sum, which takes nearly
-        the same value in every row. Other roundings are shared by one row, and average out over independent rows.
+        the same value in every row, and those of a result that takes few values. Other roundings are shared by one
+        row, and average out over independent rows.
         """
         model, length = self.model, float(direction @ direction)
         gain = max(1.0, *(abs(float(each @ direction)) / length for each in (self.want, *self._responses)))
         amplified = max(2.0, _rms(self._formula) / _rms(direction))
         distinct_sums = max(1.0, _DISTINCT_SUMS / (sqrt(self._longest_sum) * model.compute.eps * amplified**2))
-        concentration = 3 * _RMS_ROUNDING * amplified / sqrt(distinct_sums)
+        concentration = 3 * _RMS_ROUNDING * amplified / sqrt(min(distinct_sums, self._distinct_values))
         shared = sqrt(np.mean([(float(each @ direction) / length) ** 2 for each in self._draws]))
         if self.constants() is None:
             shape = self.budget.sensitivity.computation.results[self.budget.number].shape
@@ -200,6 +201,13 @@ class Sample:
         shared += floor / sqrt(self.want.size)
         systematic = hypot(gain * max(_LEAST_BIAS, self._constant_roundings), concentration)
         return model.rounding * (systematic + _DEVIATIONS * _RMS_ROUNDING * shared) + gain * self.budget.summing()
+
+    @cached_property
+    def _distinct_values(self) -> float:
+        """About how many values hold the bulk of the result. A norm over two elements gives only four."""
+        values, counts = np.unique(self.rounded[:: 1 + self.rounded.size // _COUNTED * 2], return_counts=True)
+        weights = counts * (values / (np.abs(values).max() or 1)) ** 2
+        return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 1.0
 
     @property
     def _longest_sum(self) -> float:

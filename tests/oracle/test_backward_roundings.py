@@ -119,3 +119,8 @@ def test_a_rounded_value_that_all_elements_share_is_no_truncation():
 def test_a_weight_far_under_the_smallest_subnormal_leaves_the_budget_whole():
     case = "search-scales,scale=0.0@b=65+key_heads=2+sharing=3+queries=3+d=33+keys=5+dv=2+scale:2.0+query~some-zeros"
     assert_passes(run_right("attention", "float16", "grad", "stepwise", seed=2, only=case))
+
+
+def test_the_roundings_of_a_result_with_four_values_do_not_average_out():
+    case = "search-rows-rank3@outer0=65539+outer1=1+batch0=1+d=2"
+    assert_passes(run_right("layer_norm", "float16", "output", "stepwise", seed=1, only=case))
