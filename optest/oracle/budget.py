@@ -71,6 +71,10 @@ class DerivedBudget:
             extra += FORMULA_ROUNDINGS * sensitivity.observed[number][index]
         return np.asarray(self._at(index, sensitivity.careful, self.summing()) + extra)
 
+    def beside_a_jump(self, index: Array) -> Array:
+        """With the spread that is measured on one side of it."""
+        return self._at(index, self.sensitivity.one_sided, self.summing())
+
     def want(self, index: Array) -> Array:
         return np.asarray(self.sensitivity.computation.results[self.number].ravel()[index], np.float64)
 

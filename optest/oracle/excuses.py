@@ -128,11 +128,13 @@ def undecidable(outliers: Outliers) -> Iterator[Array]:
         yield np.isinf(outliers.want) & np.isnan(outliers.got) & outliers.touches(lambda size: ~np.isfinite(size))
     if outliers.found.stopped_early:
         return
-    summing = expected.budget(number, outliers.model).summing()
+    budget = expected.budget(number, outliers.model)
     yield expected.instability.explains(
-        number, outliers.index, outliers.got, outliers.found.budget, outliers.model, summing
+        number, outliers.index, outliers.got, outliers.found.budget, outliers.model, budget.summing()
     )
     yield expected.instability.poles[number][outliers.index]
+    if (jumps := expected.sensitivity.jumps(number, outliers.index)).any():
+        yield jumps & (outliers.found.errors <= budget.beside_a_jump(outliers.index))
 
 
 def _accidental_nans(outliers: Outliers) -> Array:

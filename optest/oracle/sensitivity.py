@@ -78,6 +78,19 @@ class Sensitivity:
         return list(map(np.maximum, spread, halves))
 
     @cached_property
+    def one_sided(self) -> list[Array]:
+        """The same while the inputs only shrink, or only grow. Many inputs on a threshold make each other draw jump."""
+
+        def moved(side: int, draw: int, step: float) -> list[Array] | None:
+            rng, size = self._case.rng(f"inputs {draw}"), side * abs(step)
+            return self.computation.scaled(
+                [1 + size * (1.5 + signed_noise(rng, x.shape)) for x in self.computation.inputs]
+            )
+
+        sides = (self._rms(partial(moved, side, draw) for draw in range(_FIRST_DRAWS)) for side in (-1, 1))
+        return list(map(np.maximum, *sides))
+
+    @cached_property
     def attrs(self) -> list[Array]:
         """The same for each UNIT of relative change in the attrs."""
         case, computation = self._case, self.computation

@@ -314,3 +314,16 @@ def test_zero_times_infinity_is_demanded_of_one_large_input_and_not_of_two(tmp_p
     assert check(spec, kernel, only="scale-300").failures
     both = check(spec, kernel, only="all-inputs-scale-300")
     assert both.elements_undecided and not both.failures
+
+
+def test_a_solve_whose_pivots_tie_keeps_its_conditioning(tmp_path):
+    def solve_lower(a, b):
+        x = b.copy()
+        for row in range(1, len(a)):
+            x[row] -= a[row, :row] @ x[:row]
+        return x
+
+    text = (Path(__file__).parents[1] / "specs" / "newcomer" / "solve_lower.yaml").read_text()
+    spec, name = spec_from(tmp_path, text), "search-defaults@n=257+k=257+a~ties"
+    assert_passes(check(spec, solve_lower, only=name))
+    assert check(spec, lambda a, b: solve_lower(a, b) * np.float32(1.01), only=name).failures
