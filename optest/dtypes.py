@@ -56,7 +56,7 @@ class DType:
 
     def round(self, values: Array) -> Array:
         """`values` in this dtype. A float is rounded once, to the nearest, and then overflows as `overflow` says."""
-        if values.dtype == self.name:
+        if name_of(values) == self.name:
             return values
         with np.errstate(all="ignore"):
             if self.name in NARROW_FLOATS:

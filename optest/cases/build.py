@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -67,9 +68,13 @@ class Recipe:
     largest_array: int = 0
     """As predicted, where that is known. An output may be far larger than the inputs."""
 
+    @cached_property
+    def input_elements(self) -> int:
+        return self.template.elements(self.sizes)
+
     @property
     def elements(self) -> int:
-        return max(self.template.elements(self.sizes), self.largest_array)
+        return max(self.input_elements, self.largest_array)
 
 
 def earlier_sizes(sizes: Sizes, stated: Sizes) -> Sizes:

@@ -190,7 +190,7 @@ class Plan:
         if point is None or point is start or point.contiguous != contiguous:
             return recipe
         sizes = point.sizes
-        if template.elements(sizes) > max(template.elements(recipe.sizes), _FITTED_COST / 100):
+        if template.elements(sizes) > max(recipe.input_elements, _FITTED_COST / 100):
             form = self._form_of(recipe)
             sizes = within_cost(form, sizes, _FITTED_COST, fitter, point.attrs)
         return Changes(

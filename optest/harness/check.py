@@ -12,6 +12,7 @@ from optest.backend import Backend
 from optest.backend.registry import Limits, check_access, find_kernel, find_precision, find_requirement
 from optest.cases.build import Recipe
 from optest.cases.case import Case
+from optest.cases.search.hands import COMMON_DTYPES
 from optest.errors import SpecError, Unsupported
 from optest.harness import tally
 from optest.harness.attempts import Attempts, each_warning_once
@@ -122,8 +123,9 @@ def _served(spec: OpSpec, backend: Backend, dtype: str, check: Check, settings: 
 
     selected = {dtype, *(settings.dtypes or spec.dtypes)}
     served = (each for each in spec.dtypes if each in selected and check in spec.checks(each))
-    # Quick effort stays quick, and does not take over the cases of the dtypes that are missing.
-    return () if settings.effort == "quick" else tuple(each for each in served if kernel(each) is kernel(dtype))
+    # At quick effort, a common dtype does not take over the cases of those that are missing.
+    own_share = settings.effort == "quick" and dtype in COMMON_DTYPES
+    return () if own_share else tuple(each for each in served if kernel(each) is kernel(dtype))
 
 
 def _selected(suite: Suite, only: str | None) -> list[Recipe]:
@@ -190,7 +192,7 @@ class _Run:
             return
         if self._has_given_up():
             record.cases_spared += 1
-        elif quota.too_large(recipe, recipe.template.elements(recipe.sizes) // 2) or quota.used_up(recipe):
+        elif quota.too_large(recipe, recipe.input_elements // 2) or quota.used_up(recipe):
             record.cases_left_out += 1
         elif isinstance(trial := suite.outcome(recipe), Dropped):
             tally.add_dropped(record, trial.why)

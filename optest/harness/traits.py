@@ -30,13 +30,14 @@ def traits_of(spec: OpSpec, case: Case, check: Check) -> Traits:
     if check == "error":
         return {"arguments": ""}
     calls = [each for each in (case, case.earlier) if each]
-    data = [array for each in calls for _, array in data_arrays(spec, each) if not _is_plain(array)]
+    data = [array for each in calls for _, array in data_arrays(spec, each)]
     data += [np.array(case.cotangent_scale)] * (case.cotangent_scale != 1)
+    words = {word for array in data if array.size for word in _odd_words(array)}
     found = {
         "layout": sorted({*case.layouts.values(), case.cotangent_layout} - {""}),
         "attr": changed_attrs(spec, case),
-        "magnitude": sorted({word for array in data for word in _magnitudes(array)}),
-        "nonfinite": sorted({word for array in data for word in _not_finite(array)}),
+        "magnitude": sorted(words & {"huge", "tiny"}),
+        "nonfinite": sorted(words & {"NaN", "inf"}),
         "empty": ["empty"] * any(array.size == 0 for array in case.arrays),
     }
     return {name: ", ".join(found[name]) for name in CLASSES if found.get(name)}
@@ -74,12 +75,24 @@ def extreme(array: Array) -> Array:
     return np.asarray(_huge(array) | _below(array, _TINY_ARRAY if _all_tiny(array) else _SMALLEST_ORDINARY))
 
 
+def _odd_words(array: Array) -> Iterator[str]:
+    """Every case pays for this, so the extremes settle as much as they can."""
+    if not is_float(array):
+        yield from ["huge"] * (int(array.max()) > _LARGEST_INTEGER or int(array.min()) < -_LARGEST_INTEGER)
+        return
+    if array.size > _CHUNK and all(map(_is_plain, np.array_split(array.reshape(-1), array.size // _CHUNK + 1))):
+        return
+    sizes = np.abs(array)
+    if not (largest := sizes.max()) < np.inf:
+        yield from (word for word, test in (("NaN", np.isnan), ("inf", np.isinf)) if test(sizes).any())
+        sizes = np.where(sizes < np.inf, sizes, 0)
+        largest = sizes.max()
+    yield from ["huge"] * bool(largest > _LARGEST_FLOAT)
+    if (largest < _TINY_ARRAY and np.count_nonzero(sizes) >= _FEW) or sizes[sizes < _TINY_ELEMENT].any():
+        yield "tiny"
+
+
 def _is_plain(array: Array) -> bool:
-    """A quick look, which clears most arrays of all magnitudes and of values that are not finite."""
-    if not is_float(array) or not array.size:
-        return not array.size
-    if array.size > _CHUNK:
-        return all(map(_is_plain, np.array_split(array.reshape(-1), array.size // _CHUNK + 1)))
     sizes = np.abs(array)
     return bool(_TINY_ARRAY <= sizes.max() <= _LARGEST_FLOAT and sizes.min() >= _TINY_ELEMENT)
 
@@ -90,13 +103,6 @@ def odd_values(array: Array, without: Collection[str]) -> Iterator[Array]:
         yield from (_below(array, _TINY_ELEMENT), _huge(array)) if is_float(array) else (_huge(array),)
     if "nonfinite" not in without and is_float(array):
         yield from (np.isinf(array), np.isnan(array))
-
-
-def _magnitudes(array: Array) -> Iterator[str]:
-    if _huge(array).any():
-        yield "huge"
-    if is_float(array) and (_below(array, _TINY_ELEMENT).any() or _all_tiny(array)):
-        yield "tiny"
 
 
 def _huge(array: Array) -> Array:
@@ -111,8 +117,3 @@ def _below(array: Array, bound: float) -> Array:
 def _all_tiny(array: Array) -> bool:
     small = np.count_nonzero(_below(array, _TINY_ARRAY))
     return bool(small >= _FEW and small == np.count_nonzero(np.isfinite(array) & (array != 0)))
-
-
-def _not_finite(array: Array) -> Iterator[str]:
-    if not np.isfinite(array).all():
-        yield from (word for word, test in (("NaN", np.isnan), ("inf", np.isinf)) if test(array).any())

@@ -42,7 +42,7 @@ def find_target(identity: str, options: Options, spec_given: bool) -> Target:
         raise
     if (trial := suite.trial(recipe)) is None:
         cause = f"the spec turns it off: {why}" if (why := turned_off(spec, recipe)) else "the reference rejects it."
-        if recipe.template.elements(recipe.sizes) > options.max_elements:
+        if recipe.input_elements > options.max_elements:
             cause = "it is over the limit that --max-elements sets."
         raise UsageError(f"The case {name!r} is not run with the seed {options.seed}, because {cause}")
     return Target(backend, suite, recipe, trial)

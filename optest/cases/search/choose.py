@@ -81,10 +81,10 @@ class Search:
     requirement: Requirement | None
 
     def dealt(self, hands: Collection[int]) -> Dealt:
-        """These `hands` of the whole search. A rarer dtype also has a small search of its own."""
-        found, shared = [], self if self.scope.budget else self._narrowed()
+        """These `hands` of the whole search. If there is a budget, a rarer dtype also has a small search of its own."""
+        found, shared = [Dealt({}, np.zeros(0, np.uint64))], self if self.scope.budget else self._narrowed()
         if self.dtype not in COMMON_DTYPES:
-            found.append(_choose(self._narrowed(), full=False))
+            found += [_choose(self._narrowed(), full=False)] if self.scope.budget else []
         elif not (self.requirement and "dtype" in self.requirement.names):
             shared = replace(shared, dtype=COMMON_DTYPES[-1])
         if hands:

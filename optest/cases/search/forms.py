@@ -184,6 +184,8 @@ class Form:
 
 
 def forms(spec: OpSpec, dtype: str, check: Check) -> tuple[Form, ...]:
+    # The floats share their surveys already. These two then share the forms, and the candidates drawn for them.
+    dtype = "int64" if dtype == "int32" and "int64" in spec.dtypes else dtype
     return _forms(usable_surveys(spec, dtype, check), is_elementwise(spec, dtype, check))
 
 
