@@ -20,6 +20,9 @@ from optest.reference.numpy import run
 from optest.spec.model import Code, Data, OpSpec
 from optest.values import Raw, leaves, map_leaves
 
+Lods = dict[object, list[list[int]]]
+"""The lengths of the ragged inputs, by the dim that counts their sequences."""
+
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
@@ -82,10 +85,14 @@ def earlier_sizes(sizes: Sizes, stated: Sizes) -> Sizes:
     return {name: stated.get(name, size + 2 * (size // 8 + 1) * (size > 1)) for name, size in sizes.items()}
 
 
-def _earlier_case(spec: OpSpec, recipe: Recipe, dtype: str, seed: int, inputs: Mapping[str, Any]) -> Case | None:
+def _earlier_case(
+    spec: OpSpec, recipe: Recipe, dtype: str, seed: int, inputs: Mapping[str, Any], lods: Lods
+) -> Case | None:
     if name := recipe.earlier_input:
-        other = build(spec, replace(recipe, name=f"before {recipe.name}", earlier_input=""), dtype, seed)
-        # Other inputs may depend on this one, and a ragged one's lengths are drawn too.
+        # Ragged inputs keep their shapes, with each length moved to the next sequence.
+        moved = {dim: [*lod[:-1], lod[-1][-1:] + lod[-1][:-1]] for dim, lod in lods.items()}
+        other = build(spec, replace(recipe, name=f"before {recipe.name}", earlier_input=""), dtype, seed, moved)
+        # Other inputs may depend on this one.
         tied = any(slot.ragged or slot.input.constrain or slot.input.domain for slot in recipe.template.slots)
         return other if tied else replace(other, inputs={**inputs, name: other.inputs[name]})
     if recipe.earlier_attrs or recipe.earlier_absent:
@@ -105,14 +112,14 @@ def literal(data: Data, dtype: str) -> Array:
     return round_to(values if data.shape is None else values.reshape(data.shape), dtype)
 
 
-def build(spec: OpSpec, recipe: Recipe, dtype: str, seed: int) -> Case:
+def build(spec: OpSpec, recipe: Recipe, dtype: str, seed: int, lods: Lods | None = None) -> Case:
     """Raises Rejected where the spec's domains or constraints cannot be met."""
     template = recipe.template
     rng = seeded(seed, spec.op, recipe.name)
     attrs = template.source.attrs
     scope: dict[str, Any] = {"dtype": dtype, **attrs}
     inputs: dict[str, Any] = {}
-    lods: dict[object, list[list[int]]] = {}
+    lods = dict(lods or {})
     with np.errstate(all="ignore"):
         for each in spec.inputs:
             try:
@@ -144,7 +151,7 @@ def build(spec: OpSpec, recipe: Recipe, dtype: str, seed: int) -> Case:
         searched=recipe.searched,
         ordinary=not recipe.patterns and "broadcast" not in (recipe.cotangent_layout, *recipe.layouts.values()),
         calibrates=recipe.calibrates,
-        earlier=_earlier_case(spec, recipe, dtype, seed, inputs),
+        earlier=_earlier_case(spec, recipe, dtype, seed, inputs, lods),
         updates=spec.updates,
     )
 
@@ -155,7 +162,7 @@ def _build_slot(
     under_test: str,
     rng: np.random.Generator,
     scope: Mapping[str, Any],
-    lods: dict[object, list[list[int]]],
+    lods: Lods,
 ) -> Any:
     slot = recipe.template.slots[position]
     dtype = slot.fixed_dtype or under_test

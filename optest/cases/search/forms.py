@@ -1,7 +1,6 @@
 """The forms from which the search starts: each a set of ranks and attrs, with its sizes left open."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import zip_longest
@@ -11,23 +10,21 @@ from optest.cases.build import Recipe
 from optest.cases.changes import differing
 from optest.cases.named import is_elementwise, usable_surveys
 from optest.cases.search.cost import CostModel, fit_model, measure
+from optest.cases.search.axes import roles_around_the_axis
+from optest.cases.search.variations import variations
 from optest.cases.survey import Survey
 from optest.cases.template import LONGEST_SEQUENCE, Sizes, Template
 from optest.dtypes import is_float
 from optest.results import Check
-from optest.spec.model import BATCH, Dim, Formula, OpSpec
+from optest.spec.model import BATCH, Formula, OpSpec
 from optest.spec.signature import size_names
 
 PREFIX = "search-"
 # Longer than any window or rank in a template, so a size that can be this long alone is not held down by another.
 _LONG = 34
 _ROOMY, _ROOMY_ELEMENTS = 12, 4000
-# More than the arguments of one launch have room for.
-_LONG_LIST = 66
 _FEW_ROLES = 3
 _REAL_SIZE = 48
-_VARIED_RANKS = (1, 2, 3, 4)
-_BROADCASTS = {"row": 1.6, "column": 0.9, "scalar": 0.3}
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,6 +114,8 @@ class Form:
         roles = {name: name if name in self._stated else "(other)" for name in self.survey.sizes}
         for place, name in enumerate(axes):
             roles[name] = "(rows)" if not along or place < along[0] else "(inner)" if place > along[0] else "(along)"
+        if not self.elementwise and (around := roles_around_the_axis(template)):
+            roles = {name: around.get(name, name if name in self._stated else "(other)") for name in roles}
         for slot in template.slots:
             # An input of another rank than the spec states has sizes of its own, which line up from the right.
             stated = [dim for dim in slot.input.shape or () if dim != BATCH]
@@ -196,12 +195,12 @@ def _forms(surveys: tuple[Survey, ...], elementwise: bool) -> tuple[Form, ...]:
         return ()
     first = found[0]
     seen = {_outline(form.template) for form in found}
-    for suffix, template, weight in _variations(first.template, elementwise):
+    for name, template, weight in variations([form.template for form in found], elementwise):
         survey = Survey(first.survey.spec, template, first.survey.dtype)
         same_kind = list(map(is_float, survey.outputs)) == list(map(is_float, first.survey.outputs))
         if _outline(template) not in seen and survey.outputs and same_kind:
             seen.add(_outline(template))
-            found.append(Form(f"{first.name}-{suffix}", survey, elementwise, varied=True, weight=weight))
+            found.append(Form(name, survey, elementwise, varied=True, weight=weight))
     # Forms that differ only in attrs which the search varies anyway share their weight, and more roles weigh more.
     alike = Counter(form.structure for form in found)
     roles = [len(set(form.roles.values())) + 1 for form in found]
@@ -216,34 +215,3 @@ def _forms(surveys: tuple[Survey, ...], elementwise: bool) -> tuple[Form, ...]:
 def _outline(template: Template) -> object:
     ranks = tuple(tuple(dim == 1 for dim in slot.dims) for slot in template.slots)
     return repr(template.source.attrs), ranks
-
-
-def _variations(template: Template, elementwise: bool) -> Iterator[tuple[str, Template, float]]:
-    """Other ranks, broadcasts, and a long list of tensors, each with its weight."""
-    if listed := sum(slot.input.is_list for slot in template.slots):
-        repeats = -(-_LONG_LIST // listed)
-        slots = [each for slot in template.slots for each in [slot] * (repeats if slot.input.is_list else 1)]
-        yield "many", replace(template, slots=tuple(slots)), 0.4
-    if not template.free:
-        return
-    whole = template.unbroadcast()
-    yield from ((f"rank{rank}", whole.with_free_rank(rank), 0.4) for rank in _VARIED_RANKS)
-    members = [place for place, slot in enumerate(whole.slots) if slot.input.shape is None and not slot.input.is_list]
-    if len(members) < 2 or not whole.broadcasts:
-        return
-    flat, deep = whole.with_free_rank(2), whole.with_free_rank(3)
-    (rows, columns), (outer, middle, inner) = flat.free, deep.free
-    for place in members:
-        name = whole.slots[place].input.name
-        shapes: dict[str, tuple[Dim, ...]] = {"row": (columns,), "column": (rows, 1)}
-        shapes |= {"scalar": ()} if elementwise else {}
-        for kind, dims in shapes.items():
-            # Most often it is the last input that is broadcast, as a bias is.
-            yield (
-                f"{name}-{kind}",
-                flat.with_dims({place: dims}),
-                _BROADCASTS[kind] / (1 if place == members[-1] else 3),
-            )
-    yield "outer", flat.with_dims({members[-2]: (rows, 1), members[-1]: (1, columns)}), 0.3
-    yield "middle-1", deep.with_dims({members[-1]: (outer, 1, inner)}), 0.4
-    yield "by-channel", deep.with_dims({members[-1]: (middle, 1)}), 0.9

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count, cycle, product
+from itertools import combinations, count, cycle, permutations, product
 from typing import Any, NamedTuple
 
 from optest.cases.build import Recipe
@@ -14,8 +14,9 @@ from optest.cases.search.forms import Form
 from optest.cases.template import Sizes
 
 _PAST_A_GRID, _PAST_A_SPLIT, _PAST_A_BLOCK, _PAST_A_TILE, _PAST_A_WARP = 65_539, 4_101, 1_027, 261, 33
-_WITH_A_TAIL, _WHOLE_VECTORS = 19, 16
-_UNEVEN = (16, 18, 20, 19)
+_WITH_A_TAIL, _WHOLE_VECTORS, _TWO_TILES, _IN_SEVERAL_SPLITS = 19, 16, 67, 16_411
+_BOTH_LONG = (1_027, 1_449)
+_PARTS = ((64, 18, 68, 19), (18, 64, 19, 68), (8, 12))
 _NO_WHOLE_TILES = (24, 72, 96)
 _BETWEEN_POWERS = (23, 45, 91, 181, 363, 725, 1_449, 2_897, 5_793)
 _SMALL_COST, _MEDIUM_COST, _LARGE_COST = 3e4, 2e5, 5e5
@@ -23,6 +24,7 @@ _MOST_STRUCTURES, _MOST_VALUES, _LEADING_INPUTS = 12, 2, 2
 _IMAGE_RANK = 4
 _LAYOUTS = ("transposed", "channels-last", "reversed", "padded-rows")
 _VALUES = ("one-nan-a-row", "negative", "ties")
+_VALUES_THAT_SPLITS_MERGE = ("ties", "late-peak")
 
 
 class Wanted(NamedTuple):
@@ -53,6 +55,11 @@ class Pairs:
         yield from self._uneven_parts()
         if not first.pointwise:
             yield from self._between_the_usual_sizes()
+            yield from self._each_two_axes()
+            yield from self._each_axis_of_special_forms()
+            yield from self._after_other_data()
+        if not gradient and not first.pointwise and first.survey.base == "ordinary":
+            yield from self._hard_values_on_each_path()
         if not gradient:
             # A GPU's grid has 65,535 blocks along its second and third axes. The corner cases have the working axis.
             yield from self._each_axis_at(_PAST_A_GRID, working_too=False)
@@ -91,6 +98,15 @@ class Pairs:
             for form in [each for each in self.forms if name in _ranks(each)][:1]:
                 yield Wanted(form, Changes(_sizes(form, next(lengths)), earlier_absent=(name,)), _SMALL_COST)
 
+    def _after_other_data(self) -> Iterator[Wanted]:
+        """Only a large weight is worth packing, and only a ragged input's lengths need a plan."""
+        first = self.forms[0]
+        data = [slot for slot in first.template.slots if not slot.fixed_dtype and not slot.input.is_list]
+        for slot in [*(each for each in data[:1] if each.ragged), *data[1:2]]:
+            sizes = _sizes(first, _WITH_A_TAIL)
+            sizes |= {name: 2 * _TWO_TILES for name in slot.size_names[:2] if name in first.free and not slot.ragged}
+            yield Wanted(first, Changes(sizes, earlier_input=slot.input.name), _MEDIUM_COST)
+
     def _large_attrs_on_a_long_axis(self) -> Iterator[Wanted]:
         """Sorted values put all that a selection takes into one block."""
         first = self.forms[0]
@@ -98,7 +114,8 @@ class Pairs:
         for name, values in self._values(first.template.source.attrs):
             large = sorted(each for each in values if type(each) is int and each > SMALL)[-1:]
             for value, (length, patterns) in product(large, [(_PAST_A_BLOCK, {}), (_PAST_A_SPLIT, ascending)]):
-                sizes = _sizes(first, 2) | dict.fromkeys(_along(first), length)
+                along = [each for each in first.free if each in first.windowed][-1:] or _along(first)
+                sizes = _sizes(first, 2) | dict.fromkeys(along, length)
                 yield Wanted(first, Changes(sizes, {name: value}, values=patterns), _MEDIUM_COST, length)
 
     def _each_axis_at(self, length: int, working_too: bool) -> Iterator[Wanted]:
@@ -123,12 +140,43 @@ class Pairs:
             yield Wanted(first, Changes(_sizes(first, 3) | {name: length}), _SMALL_COST, length)
         yield from (Wanted(first, Changes(_sizes(first, length)), _SMALL_COST, length) for length in _NO_WHOLE_TILES)
 
+    def _each_two_axes(self) -> Iterator[Wanted]:
+        """Equal, as in self-attention. And each longer than the other, where their costs add and do not multiply."""
+        first = self.forms[0]
+        short, tiled = _sizes(first, 2), _tiled(first)
+        for pair in combinations(tiled, 2) if len(tiled) > 2 else ():
+            yield Wanted(first, Changes(short | dict.fromkeys(pair, _TWO_TILES)), _MEDIUM_COST, _TWO_TILES)
+        for pair in permutations(tiled, 2):
+            sizes = short | dict(zip(pair, _BOTH_LONG, strict=True))
+            if first.model.cost(first.model.row(sizes)) <= _MEDIUM_COST:
+                yield Wanted(first, Changes(sizes), _MEDIUM_COST)
+
+    def _each_axis_of_special_forms(self) -> Iterator[Wanted]:
+        """They share their structure with other forms, and their kernels with none."""
+        for form in (each for each in self.forms if each.special):
+            sizes = _sizes(form, _WHOLE_VECTORS) | dict.fromkeys(form.special, 1)
+            attrs = differing(form.starting_attrs, form.template.source.attrs)
+            for name in (each for each in form.free if each not in form.special):
+                yield Wanted(form, Changes(sizes | {name: _PAST_A_WARP + 2}, attrs), _MEDIUM_COST)
+
+    def _hard_values_on_each_path(self) -> Iterator[Wanted]:
+        """Rows, columns and split rows each have a kernel, with its own start value and way to merge."""
+        paths = {frozenset(form.roles.values()): form for form in reversed(self._structures)}
+        for place, form in enumerate(dict.fromkeys([self.forms[0], *paths.values()])):
+            for name in [slot.input.name for slot in form.template.slots if not slot.fixed_dtype][:1]:
+                lengths = [(_TWO_TILES, each) for each in _VALUES if place]
+                lengths += [(_IN_SEVERAL_SPLITS, each) for each in _VALUES_THAT_SPLITS_MERGE if not place]
+                for length, pattern in lengths:
+                    sizes = _sizes(form, _WITH_A_TAIL if place else 3) | dict.fromkeys(_along(form), length)
+                    yield Wanted(form, Changes(sizes, values={name: pattern}), _MEDIUM_COST, length)
+
     def _uneven_parts(self) -> Iterator[Wanted]:
         """In a list of tensors, one that is whole vectors may follow one that is not, and the other way round."""
         for form in self._structures:
             parts = [slot.size_names for slot in form.template.slots if slot.input.is_list]
             if own := [name for name in form.free if sum(name in names for names in parts) == 1 < len(parts)]:
-                yield Wanted(form, Changes(_sizes(form, 4) | dict(zip(own, cycle(_UNEVEN)))), _SMALL_COST)
+                for lengths in _PARTS:
+                    yield Wanted(form, Changes(_sizes(form, 4) | dict(zip(own, cycle(lengths)))), _SMALL_COST)
 
     def _each_layout_on_a_long_axis(self) -> Iterator[Wanted]:
         """Large cases take parallel and split paths, which have their own index arithmetic."""
@@ -143,10 +191,13 @@ class Pairs:
 
     def _in_channels_last(self) -> Iterator[Wanted]:
         """Images in this layout have kernels of their own, which must honour each attr and take hard values."""
-        for form in (self.forms[0], *(each for each in self.forms[1:] if each.special)):
+        for form in self.forms:
             for name in [name for name, rank in _ranks(form).items() if rank == _IMAGE_RANK][:1]:
                 sizes = {**_sizes(form, _WHOLE_VECTORS), **_channels(form, name), **dict.fromkeys(form.special, 1)}
                 layouts = {name: "channels-last"}
+                if form is not self.forms[0] and not form.special:
+                    yield from [Wanted(form, Changes(sizes, layouts=layouts), _SMALL_COST)] * (not form.pointwise)
+                    continue
                 for attrs in self._accepted(form, form.starting_attrs):
                     yield Wanted(form, Changes(sizes, attrs, layouts=layouts), _SMALL_COST)
                 for pattern in () if form.special else _VALUES:
@@ -176,5 +227,9 @@ def _narrowed(form: Form, sizes: Sizes, long: str) -> Sizes:
 
 def _sizes(form: Form, tiled: int) -> dict[str, int]:
     """One axis of each tiled role has this length, and the other free ones have 2."""
-    last = {form.roles[name]: name for name in form.free if form.roles[name] in form.tiled}
-    return {**form.survey.sizes, **dict.fromkeys(form.free, 2), **dict.fromkeys(last.values(), tiled)}
+    return {**form.survey.sizes, **dict.fromkeys(form.free, 2), **dict.fromkeys(_tiled(form), tiled)}
+
+
+def _tiled(form: Form) -> list[str]:
+    """The last axis of each tiled role."""
+    return list({form.roles[name]: name for name in form.free if form.roles[name] in form.tiled}.values())

@@ -105,7 +105,9 @@ def _situations(form: Form, far: bool) -> Iterator[Situation]:
         if far:
             yield {one: _PAST_THE_PROCESSORS, other: _A_WIDTH}
             yield {one: _past(256), other: _past(256)}
-            yield from ({one: _past(long), other: _past(2**17 // long)} for long in (1024, 4096))
+            yield {one: _past(1024), other: _past(128)}
+        if len(roles) <= _FEW_ROLES:
+            yield {one: _past(4096), other: _past(32)}
     several = dict.fromkeys(roles, _SEVERAL)
     yield from ({**several, role: _PAST_A_GRID if len(roles) <= _FEW_ROLES else _A_VOCABULARY} for role in roles)
     yield from ({**several, role: _past(32)} for role in untiled)
