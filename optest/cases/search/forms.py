@@ -9,8 +9,8 @@ from typing import Any
 from optest.cases.build import Recipe
 from optest.cases.changes import differing
 from optest.cases.named import is_elementwise, usable_surveys
-from optest.cases.search.cost import CostModel, fit_model, measure
 from optest.cases.search.axes import roles_around_the_axis
+from optest.cases.search.cost import CostModel, fit_model, measure
 from optest.cases.search.variations import variations
 from optest.cases.survey import Survey
 from optest.cases.template import LONGEST_SEQUENCE, Sizes, Template

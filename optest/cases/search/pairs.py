@@ -1,7 +1,7 @@
 """Pairs of conditions that are too rare or too costly to be chosen for their gain. Each gets a case of its own."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations, count, cycle, permutations, product
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from optest.cases.changes import SEPARATOR, Changes, differing
 from optest.cases.layouts import LAYOUTS
 from optest.cases.search.attrs import SMALL, attr_values, in_order
 from optest.cases.search.forms import Form
-from optest.cases.template import Sizes
+from optest.cases.template import Sizes, Slot
 
 _PAST_A_GRID, _PAST_A_SPLIT, _PAST_A_BLOCK, _PAST_A_TILE, _PAST_A_WARP = 65_539, 4_101, 1_027, 261, 33
 _WITH_A_TAIL, _WHOLE_VECTORS, _TWO_TILES, _IN_SEVERAL_SPLITS = 19, 16, 67, 16_411
@@ -101,7 +101,7 @@ class Pairs:
     def _after_other_data(self) -> Iterator[Wanted]:
         """Only a large weight is worth packing, and only a ragged input's lengths need a plan."""
         first = self.forms[0]
-        data = [slot for slot in first.template.slots if not slot.fixed_dtype and not slot.input.is_list]
+        data = [slot for slot in _data(first) if not slot.input.is_list]
         for slot in [*(each for each in data[:1] if each.ragged), *data[1:2]]:
             sizes = _sizes(first, _WITH_A_TAIL)
             sizes |= {name: 2 * _TWO_TILES for name in slot.size_names[:2] if name in first.free and not slot.ragged}
@@ -111,10 +111,10 @@ class Pairs:
         """Sorted values put all that a selection takes into one block."""
         first = self.forms[0]
         ascending = dict.fromkeys([*_ranks(first)][:1], "ascending")
+        along = [each for each in first.free if each in first.windowed][-1:] or _along(first)
         for name, values in self._values(first.template.source.attrs):
             large = sorted(each for each in values if type(each) is int and each > SMALL)[-1:]
             for value, (length, patterns) in product(large, [(_PAST_A_BLOCK, {}), (_PAST_A_SPLIT, ascending)]):
-                along = [each for each in first.free if each in first.windowed][-1:] or _along(first)
                 sizes = _sizes(first, 2) | dict.fromkeys(along, length)
                 yield Wanted(first, Changes(sizes, {name: value}, values=patterns), _MEDIUM_COST, length)
 
@@ -160,15 +160,17 @@ class Pairs:
                 yield Wanted(form, Changes(sizes | {name: _PAST_A_WARP + 2}, attrs), _MEDIUM_COST)
 
     def _hard_values_on_each_path(self) -> Iterator[Wanted]:
-        """Rows, columns and split rows each have a kernel, with its own start value and way to merge."""
+        """Split rows and columns each have a kernel, with its own start value and way to merge."""
+        first = self.forms[0]
         paths = {frozenset(form.roles.values()): form for form in reversed(self._structures)}
-        for place, form in enumerate(dict.fromkeys([self.forms[0], *paths.values()])):
-            for name in [slot.input.name for slot in form.template.slots if not slot.fixed_dtype][:1]:
-                lengths = [(_TWO_TILES, each) for each in _VALUES if place]
-                lengths += [(_IN_SEVERAL_SPLITS, each) for each in _VALUES_THAT_SPLITS_MERGE if not place]
-                for length, pattern in lengths:
-                    sizes = _sizes(form, _WITH_A_TAIL if place else 3) | dict.fromkeys(_along(form), length)
-                    yield Wanted(form, Changes(sizes, values={name: pattern}), _MEDIUM_COST, length)
+        others = [form for form in paths.values() if form is not first]
+        for form, length, across, pattern in (
+            *product([first], [_IN_SEVERAL_SPLITS], [3], _VALUES_THAT_SPLITS_MERGE),
+            *product(others, [_TWO_TILES], [_WITH_A_TAIL], _VALUES),
+        ):
+            sizes = _sizes(form, across) | dict.fromkeys(_along(form), length)
+            for slot in _data(form)[:1]:
+                yield Wanted(form, Changes(sizes, values={slot.input.name: pattern}), _MEDIUM_COST, length)
 
     def _uneven_parts(self) -> Iterator[Wanted]:
         """In a list of tensors, one that is whole vectors may follow one that is not, and the other way round."""
@@ -194,14 +196,19 @@ class Pairs:
         for form in self.forms:
             for name in [name for name, rank in _ranks(form).items() if rank == _IMAGE_RANK][:1]:
                 sizes = {**_sizes(form, _WHOLE_VECTORS), **_channels(form, name), **dict.fromkeys(form.special, 1)}
-                layouts = {name: "channels-last"}
-                if form is not self.forms[0] and not form.special:
-                    yield from [Wanted(form, Changes(sizes, layouts=layouts), _SMALL_COST)] * (not form.pointwise)
-                    continue
-                for attrs in self._accepted(form, form.starting_attrs):
-                    yield Wanted(form, Changes(sizes, attrs, layouts=layouts), _SMALL_COST)
-                for pattern in () if form.special else _VALUES:
-                    yield Wanted(form, Changes(sizes, values={name: pattern}, layouts=layouts), _SMALL_COST)
+                plain = Changes(sizes, layouts={name: "channels-last"})
+                yield from (Wanted(form, each, _SMALL_COST) for each in self._of_an_image(form, name, plain))
+
+    def _of_an_image(self, form: Form, name: str, plain: Changes) -> Iterator[Changes]:
+        if form is self.forms[0] or form.special:
+            yield from (replace(plain, attrs=attrs) for attrs in self._accepted(form, form.starting_attrs))
+            yield from (replace(plain, values={name: pattern}) for pattern in _VALUES if not form.special)
+        elif not form.pointwise:
+            yield plain
+
+
+def _data(form: Form) -> list[Slot]:
+    return [slot for slot in form.template.slots if not slot.fixed_dtype]
 
 
 def _ranks(form: Form) -> dict[str, int]:
