@@ -9,7 +9,8 @@ from typing import Any
 from optest.cases import menus
 from optest.cases.build import Recipe, holds_indices
 from optest.cases.layouts import LAYOUTS
-from optest.cases.patterns import TINY, patterns_for, scalars_for
+from optest.cases.patterns import TINY, patterns_for
+from optest.cases.scalars import scalars_for
 from optest.cases.survey import LEADS, Survey, surveys
 from optest.cases.template import LONGEST_SEQUENCE, Sizes, Template
 from optest.dtypes import is_float

@@ -44,7 +44,7 @@ SCOPES: dict[Effort, Scope] = {
             Tier(8e5, 1, past=2**16, long_axes=(1, 1, 2, 3), candidates=2),
             Tier(3.6e6, 1, past=2**20),
         ),
-        6e6,
+        5.2e6,
     ),
     "deep": Scope(
         (

@@ -1,6 +1,6 @@
 """The kinds of values that generated cases hold."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from math import log, prod, sqrt
@@ -14,7 +14,6 @@ from optest.dtypes import (
     NARROW_FLOATS,
     NARROW_INTEGERS,
     Array,
-    DType,
     is_float,
     round_to,
     widen,
@@ -232,6 +231,24 @@ def _true_run(direction: int) -> Pattern:
     return pattern
 
 
+def _zero_at_the_end(draw: Draw) -> Array:
+    """Among values near 1, so that the product of the others stays in range."""
+    values = draw.uniform(0.9, 1.1)
+    draw.rows(values)[..., -1:] = 0
+    return values
+
+
+def _row_by_row(patterns: Sequence[Pattern], draw: Draw) -> Array:
+    values = np.empty(draw.shape)
+    rows = draw.rows(values)
+    flat = np.empty((prod(rows.shape[:-1]), rows.shape[-1]))
+    for place, pattern in enumerate(patterns[: len(flat)]):
+        some = flat[place :: len(patterns)]
+        some[:] = pattern(replace(draw, shape=some.shape, axis=-1))
+    rows[:] = flat.reshape(rows.shape)
+    return values
+
+
 def _ties(draw: Draw) -> Array:
     return draw.integers(-2, 2)
 
@@ -258,6 +275,7 @@ _FLOATS: dict[str, Pattern] = {
     "all-equal": lambda draw: np.full(draw.shape, draw.rng.uniform(1, 2)),
     "nearly-equal": lambda draw: 1 + DTYPES[draw.dtype].eps * draw.integers(0, 9),
     "last-zero": _at(-1, 0, lambda draw: draw.uniform(0.9, 1.1)),
+    "zero-at-the-end": _zero_at_the_end,
     "sparse": _sparse(0, _ordinary),
     "mostly-ones": _sparse(1, lambda draw: draw.uniform(0.6, 1.6)),
     "scale-10": lambda draw: 10 * draw.normal(),
@@ -304,6 +322,11 @@ _FLOATS: dict[str, Pattern] = {
     "landmarks": _combinations(_landmarks),
     "every-value": _every_value,
 }
+
+_VARIED = ("ties", "negative", "zero-at-the-end", "ordinary", "ascending", "mostly-ones", "descending", "scale-10")
+VARIED = {"varied-rows": _VARIED, "varied-masked-rows": ("masked-prefix", *_VARIED[:3], "masked", *_VARIED[3:])}
+"""Patterns that give each row one of several others, in turn. One case then does the work of many."""
+_FLOATS |= {name: partial(_row_by_row, [_FLOATS[part] for part in parts]) for name, parts in VARIED.items()}
 
 _INTEGERS: dict[str, Pattern] = {
     **_SHARED,
@@ -368,27 +391,6 @@ _BOOLEANS: dict[str, Pattern] = {
 
 SOME_IGNORED = "some-ignored"
 PATTERN_NAMES = frozenset({*_FLOATS, *_INTEGERS, *_BOOLEANS, SOME_IGNORED})
-
-
-def scalars_for(dtype: str) -> dict[str, float]:
-    """Values for an input of one element, by name: kernels often have a path of their own for each."""
-    common: dict[str, float] = {str(value): value for value in (0, 1, 2, 3)}
-    if dtype == "bool":
-        return {"0": 0, "1": 1}
-    if not is_float(dtype):
-        info = DTYPES[dtype]
-        signed = {"-1": -1, "-2": -2, "lowest": info.min} if info.min else {}
-        return {**common, **signed, "largest": min(info.max, 2**53 + 1)}
-    form = DTYPES[dtype]
-    others = {str(value): value for value in (-1, -2, 0.5, -0.5, np.nan, np.inf, -np.inf)}
-    scalars = {**common, **others, "largest": 0.9 * form.max, "subnormal": form.tiny / 6}
-    return {name: value for name, value in scalars.items() if _holds(form, value)}
-
-
-def _holds(form: DType, value: float) -> bool:
-    if np.isfinite(value):
-        return form.min <= value <= form.max
-    return form.has_nan if np.isnan(value) else form.overflow == "inf"
 
 
 def patterns_for(dtype: str) -> dict[str, Pattern]:

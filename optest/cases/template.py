@@ -35,7 +35,7 @@ class Slot:
 
     @property
     def size_names(self) -> list[str]:
-        return [name for dim in self.dims for name in _names_in(dim)]
+        return [name for dim in self.dims for name in size_names_in(dim)]
 
     @property
     def fixed_dtype(self) -> str | None:
@@ -139,12 +139,12 @@ def bind_sizes(
             for shape in shapes[each.name][:1]:
                 batch = tuple(f" {each.name} {axis}" for axis in range(len(shape) - len(each.shape) + 1))
                 pattern = _expand(each.shape, batch)
-                if any(name not in sizes for dim in pattern if dim not in batch for name in _names_in(dim)):
+                if any(name not in sizes for dim in pattern if dim not in batch for name in size_names_in(dim)):
                     sizes = dict(_unify(pattern, shape, sizes, attrs) or sizes)
     return sizes
 
 
-def _names_in(dim: Dim) -> tuple[str, ...]:
+def size_names_in(dim: Dim) -> tuple[str, ...]:
     return dim.names if isinstance(dim, Formula) else (dim,) if isinstance(dim, str) else ()
 
 
@@ -234,7 +234,7 @@ def template_size_names(spec: OpSpec) -> set[str]:
 
 def _complete(slots: tuple[Slot, ...], bound: Sizes) -> dict[str, int]:
     """A size for each name that the slots use, in their order, and for no other."""
-    used = [name for slot in slots for dim in slot.dims for name in _names_in(dim)]
+    used = [name for slot in slots for dim in slot.dims for name in size_names_in(dim)]
     last = slots[0].dims[-1:] if slots else ()
     defaults = cycle(_DEFAULT_SIZES)
     return {

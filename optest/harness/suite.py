@@ -11,6 +11,7 @@ from optest.cases.changes import SEPARATOR
 from optest.cases.evaluation import evaluate, overflows
 from optest.cases.fitting import Fitter, Point, admits
 from optest.cases.named import declared_recipes
+from optest.cases.patterns import VARIED
 from optest.cases.plan import Plan
 from optest.cases.template import make_template
 from optest.errors import SpecError, UsageError, describe_exception
@@ -123,6 +124,7 @@ def turned_off(spec: OpSpec, recipe: Recipe) -> str:
     names = [recipe.name, *[recipe.name.rpartition(SEPARATOR)[0]] * recipe.changed]
     # A spec that turns off the case `some-nan` does not want those values at other sizes either.
     names += [str(each) for each in (*recipe.patterns.values(), *recipe.layouts.values()) if recipe.searched]
+    names += [part for name in names for part in VARIED.get(name, ())]
     reasons = (why for glob, why in spec.skip_generated.items() if any(fnmatchcase(name, glob) for name in names))
     return next(reasons, "")
 

@@ -16,10 +16,12 @@ from optest.cases.survey import AXIS_NAMES
 from optest.cases.template import make_template
 from optest.reference import Rejected
 from optest.spec.model import AttrRange, OpSpec
+from optest.values import leaves, with_leaves
 
 SMALL = 8
 _SMALL_INTEGERS = (1, 2, 3, 4, 5, 7, 8)
-_LARGE_INTEGERS = (16, 33, 65)
+_LARGE_INTEGERS = (16, 33, 65, 261)
+_LARGE_ITEMS = (37, 261)
 _MOST_LISTS = 6
 _BOUNDS = (("min", "max"), ("low", "high"), ("lo", "hi"), ("lower", "upper"))
 
@@ -43,7 +45,15 @@ def attr_values(spec: OpSpec, name: str, forms: Sequence[Form]) -> list[Any]:
     for value in [value for value in seen if isinstance(value, list)][:_MOST_LISTS]:
         if value and all(type(item) is int and item >= 0 for item in value):
             values += [value[::-1], [2 * item + 1 for item in value], [*value[:-1], 4 * value[-1]]]
+    for value in [value for value in seen if isinstance(value, list)][:1]:
+        if (items := leaves(value)) and all(type(item) is int and item >= 0 for item in items):
+            values += [with_leaves(value, [*items[:-1], length]) for length in _LARGE_ITEMS]
     return _distinct(values)
+
+
+def size_of(value: object) -> int:
+    """Of an integer, or of the largest in a list."""
+    return max((abs(item) for item in leaves(value) if type(item) is int), default=0)
 
 
 @lru_cache(maxsize=8)

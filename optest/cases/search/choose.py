@@ -13,7 +13,7 @@ from optest.cases.case import seeded
 from optest.cases.changes import Changes
 from optest.cases.effort import OVERHEAD, Scope, Tier
 from optest.cases.search import alone
-from optest.cases.search.attrs import SMALL
+from optest.cases.search.attrs import SMALL, size_of
 from optest.cases.search.combinations import count
 from optest.cases.search.coverage import Coverage
 from optest.cases.search.factors import POISON, Factor
@@ -23,6 +23,7 @@ from optest.cases.search.pairs import Pairs
 from optest.cases.search.pool import Pool, pool_for
 from optest.cases.search.settle import settle
 from optest.cases.search.situations import has_one_row
+from optest.cases.search.tour import Tour
 from optest.cases.template import Sizes
 from optest.dtypes import Array
 from optest.results import Check
@@ -114,8 +115,9 @@ def _choose(search: Search, full: bool) -> Dealt:
 def _pairs(search: Search) -> Dealt:
     whole, requirement, chosen = _choose(search, full=True), search.requirement, {}
     if search.scope.budget:
-        pairs = Pairs(search.forms, whole.recipes, bool(requirement and "contiguous" in requirement.names))
-        for form, wanted, limit, length in pairs.wanted(gradient=search.check == "grad"):
+        gradient, contiguous = search.check == "grad", bool(requirement and "contiguous" in requirement.names)
+        pairs, tour = Pairs(search.forms, whole.recipes, contiguous), Tour(search.forms, gradient, contiguous)
+        for form, wanted, limit, length in (*pairs.wanted(gradient), *tour.wanted()):
             changes = settle(form, wanted, limit, requirement, search.dtype)
             if changes and max(changes.sizes.values(), default=0) >= length:
                 recipe = changes.applied_to(form.recipe)
@@ -237,5 +239,5 @@ def _changes(form: Form, sizes: Sizes, factors: Sequence[Factor], chosen: Sequen
 
 def _with_one_large(attrs: Mapping[str, Any]) -> dict[str, Any]:
     """Two large attrs multiply each other's cost."""
-    large = [name for name, value in attrs.items() if type(value) is int and abs(value) > SMALL]
+    large = [name for name, value in attrs.items() if size_of(value) > SMALL]
     return {name: value for name, value in attrs.items() if name not in large[1:]}

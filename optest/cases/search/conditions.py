@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from optest.cases.patterns import SOME_IGNORED
-from optest.cases.search.attrs import SMALL
+from optest.cases.search.attrs import SMALL, size_of
 from optest.cases.search.combinations import Aspect, Condition
 from optest.cases.search.factors import Factor
 from optest.cases.search.forms import Form
@@ -103,16 +103,10 @@ def _attr_aspect(factor: Factor, each: Array, plain: Array) -> Aspect:
     named = [(4, ~plain), (2, plain), *((2 / len(each), own) for own in each)]
     if float in map(type, factor.choices):
         return Aspect(factor, 0.6, named)
-    sizes = np.array([_size_of(value) for value in factor.choices])
+    sizes = np.array([size_of(value) for value in factor.choices])
     kinds = {1: sizes == 2, 0.5: sizes > _MODEST_ATTR, 0.4: sizes > SMALL, 0.6: sizes > 32}
     named += [(weight, holds) for weight, holds in kinds.items() if holds.any()]
     return Aspect(factor, 2, named, [(0.1, plain), (0.08, sizes <= _MODEST_ATTR), (0.1, sizes <= SMALL)], "attrs")
-
-
-def _size_of(value: object) -> int:
-    if isinstance(value, list):
-        return max(map(_size_of, value), default=0)
-    return abs(value) if type(value) is int else 0
 
 
 def _layout_aspect(factor: Factor, each: Array, inputs: int) -> Aspect:

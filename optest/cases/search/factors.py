@@ -11,7 +11,7 @@ from optest.cases.build import holds_indices, ignored_label
 from optest.cases.changes import SEQUENCE_KINDS
 from optest.cases.layouts import LAYOUTS
 from optest.cases.patterns import SOME_IGNORED, patterns_for
-from optest.cases.search.attrs import SMALL, attr_values
+from optest.cases.search.attrs import SMALL, attr_values, size_of
 from optest.cases.search.forms import Form
 from optest.cases.template import LONGEST_SEQUENCE, Slot
 from optest.dtypes import Array
@@ -138,7 +138,7 @@ def _each_attr(forms: tuple[Form, ...]) -> Iterator[Factor]:
         for row, form in zip(allowed, forms, strict=True):
             if form.special and name in form.shaping_attrs:
                 row &= np.array(list(choices)) != repr(spec.attrs[name])
-        costs = [_LARGE if type(value) is int and abs(value) > SMALL else _ANY for value in choices.values()]
+        costs = [_LARGE if size_of(value) > SMALL else _ANY for value in choices.values()]
         places = np.array([list(choices).index(repr(value)) for value in own])
         if len(choices) > 1:
             yield Factor("attr", name, tuple(choices.values()), places, allowed, np.array(costs))

@@ -1,39 +1,40 @@
 """Pairs of conditions that are too rare or too costly to be chosen for their gain. Each gets a case of its own."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, count, cycle, permutations, product
-from typing import Any, NamedTuple
 
 from optest.cases.build import Recipe
 from optest.cases.changes import SEPARATOR, Changes, differing
 from optest.cases.layouts import LAYOUTS
-from optest.cases.search.attrs import SMALL, attr_values, in_order
+from optest.cases.search.attrs import SMALL, size_of
 from optest.cases.search.forms import Form
-from optest.cases.template import Sizes, Slot
+from optest.cases.search.shaping import (
+    Wanted,
+    data_slots,
+    other_attrs,
+    other_values,
+    sizes_with,
+    sliding_axis,
+    tiled_axes,
+    working_axis,
+)
+from optest.cases.template import Sizes, size_names_in
 
 _PAST_A_GRID, _PAST_A_SPLIT, _PAST_A_BLOCK, _PAST_A_TILE, _PAST_A_WARP = 65_539, 4_101, 1_027, 261, 33
-_WITH_A_TAIL, _WHOLE_VECTORS, _TWO_TILES, _IN_SEVERAL_SPLITS = 19, 16, 67, 16_411
+_WITH_A_TAIL, _WHOLE_VECTORS, _TWO_TILES = 19, 16, 67
 _BOTH_LONG = (1_027, 1_449)
 _PARTS = ((64, 18, 68, 19), (18, 64, 19, 68), (8, 12))
 _NO_WHOLE_TILES = (24, 72, 96)
 _BETWEEN_POWERS = (23, 45, 91, 181, 363, 725, 1_449, 2_897, 5_793)
 _SMALL_COST, _MEDIUM_COST, _LARGE_COST = 3e4, 2e5, 5e5
-_MOST_STRUCTURES, _MOST_VALUES, _LEADING_INPUTS = 12, 2, 2
+_MOST_STRUCTURES, _LEADING_INPUTS = 12, 2
 _IMAGE_RANK = 4
+# A side, and the channels: whole vectors, and neither.
+_IMAGES = ((16, 16), (7, 38))
 _LAYOUTS = ("transposed", "channels-last", "reversed", "padded-rows")
 _VALUES = ("one-nan-a-row", "negative", "ties")
-_VALUES_THAT_SPLITS_MERGE = ("ties", "late-peak")
-
-
-class Wanted(NamedTuple):
-    form: Form
-    changes: Changes
-    cost: float
-    """The most that it may cost."""
-    length: int = 0
-    """It is worth nothing if its longest axis has to be shorter than this."""
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,6 @@ class Pairs:
             yield from self._each_two_axes()
             yield from self._each_axis_of_special_forms()
             yield from self._after_other_data()
-        if not gradient and not first.pointwise and first.survey.base == "ordinary":
-            yield from self._hard_values_on_each_path()
         if not gradient:
             # A GPU's grid has 65,535 blocks along its second and third axes. The corner cases have the working axis.
             yield from self._each_axis_at(_PAST_A_GRID, working_too=False)
@@ -74,36 +73,21 @@ class Pairs:
         distinct = {form.structure: form for form in by_weight}.values()
         return sorted(distinct, key=lambda form: (-len(_ranks(form)), -form.weight))[:_MOST_STRUCTURES]
 
-    def _values(self, own: Mapping[str, Any]) -> Iterator[tuple[str, list[Any]]]:
-        """For each attr, its other values."""
-        for name in own:
-            values = attr_values(self.forms[0].survey.spec, name, self.forms)
-            yield name, [value for value in values if differing({name: value}, own)]
-
-    def _accepted(self, form: Form, own: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
-        """`own` attrs, with one after another at the first other value that the reference accepts."""
-        sizes = _sizes(form, _WHOLE_VECTORS // 2)
-        for name, values in self._values(own):
-            for attrs in ({**own, name: value} for value in values[:_MOST_VALUES]):
-                if in_order(attrs, [name]) and form.measure(sizes, form.template.changed(attrs), False) is not None:
-                    yield differing(attrs, form.template.source.attrs)
-                    break
-
     def _after_other_settings(self) -> Iterator[Wanted]:
         """A cache of plans or of compiled kernels may be keyed by the shapes alone. So each case has new ones."""
         first, lengths = self.forms[0], count(_PAST_A_WARP)
-        for attrs in self._accepted(first, first.template.source.attrs):
-            yield Wanted(first, Changes(_sizes(first, next(lengths)), earlier_attrs=attrs), _SMALL_COST)
+        for attrs in other_attrs(self.forms, first, first.template.source.attrs):
+            yield Wanted(first, Changes(sizes_with(first, next(lengths)), earlier_attrs=attrs), _SMALL_COST)
         for name in (each.name for each in first.survey.spec.inputs if each.optional and not each.is_list):
             for form in [each for each in self.forms if name in _ranks(each)][:1]:
-                yield Wanted(form, Changes(_sizes(form, next(lengths)), earlier_absent=(name,)), _SMALL_COST)
+                yield Wanted(form, Changes(sizes_with(form, next(lengths)), earlier_absent=(name,)), _SMALL_COST)
 
     def _after_other_data(self) -> Iterator[Wanted]:
         """Only a large weight is worth packing, and only a ragged input's lengths need a plan."""
         first = self.forms[0]
-        data = [slot for slot in _data(first) if not slot.input.is_list]
+        data = [slot for slot in data_slots(first) if not slot.input.is_list]
         for slot in [*(each for each in data[:1] if each.ragged), *data[1:2]]:
-            sizes = _sizes(first, _WITH_A_TAIL)
+            sizes = sizes_with(first, _WITH_A_TAIL)
             sizes |= {name: 2 * _TWO_TILES for name in slot.size_names[:2] if name in first.free and not slot.ragged}
             yield Wanted(first, Changes(sizes, earlier_input=slot.input.name), _MEDIUM_COST)
 
@@ -111,11 +95,10 @@ class Pairs:
         """Sorted values put all that a selection takes into one block."""
         first = self.forms[0]
         ascending = dict.fromkeys([*_ranks(first)][:1], "ascending")
-        along = [each for each in first.free if each in first.windowed][-1:] or _along(first)
-        for name, values in self._values(first.template.source.attrs):
-            large = sorted(each for each in values if type(each) is int and each > SMALL)[-1:]
+        for name, values in other_values(self.forms, first.template.source.attrs):
+            large = sorted((each for each in values if size_of(each) > SMALL), key=size_of)[-2:]
             for value, (length, patterns) in product(large, [(_PAST_A_BLOCK, {}), (_PAST_A_SPLIT, ascending)]):
-                sizes = _sizes(first, 2) | dict.fromkeys(along, length)
+                sizes = sizes_with(first, 2) | dict.fromkeys(sliding_axis(first), length)
                 yield Wanted(first, Changes(sizes, {name: value}, values=patterns), _MEDIUM_COST, length)
 
     def _each_axis_at(self, length: int, working_too: bool) -> Iterator[Wanted]:
@@ -129,21 +112,23 @@ class Pairs:
             for name in {form.roles[name]: name for name in reversed(form.free)}.values():
                 is_new = (name, required) not in seen and all(sizes.get(name, 0) < length for sizes in tried)
                 seen.add((name, required))
-                if is_new and (working_too or name not in _along(form)):
-                    sizes = _narrowed(form, _sizes(form, 2) | {name: length}, name)
+                if is_new and (working_too or name not in working_axis(form)):
+                    sizes = _narrowed(form, sizes_with(form, 2) | {name: length}, name)
                     yield Wanted(form, Changes(sizes), _LARGE_COST, length)
 
     def _between_the_usual_sizes(self) -> Iterator[Wanted]:
         """A row kernel is built for each power of two, and a fast path for whole vectors still has partial tiles."""
         first = self.forms[0]
-        for name, length in product(_along(first), _BETWEEN_POWERS):
-            yield Wanted(first, Changes(_sizes(first, 3) | {name: length}), _SMALL_COST, length)
-        yield from (Wanted(first, Changes(_sizes(first, length)), _SMALL_COST, length) for length in _NO_WHOLE_TILES)
+        for name, length in product(working_axis(first), _BETWEEN_POWERS):
+            yield Wanted(first, Changes(sizes_with(first, 3) | {name: length}), _SMALL_COST, length)
+        yield from (
+            Wanted(first, Changes(sizes_with(first, length)), _SMALL_COST, length) for length in _NO_WHOLE_TILES
+        )
 
     def _each_two_axes(self) -> Iterator[Wanted]:
         """Equal, as in self-attention. And each longer than the other, where their costs add and do not multiply."""
         first = self.forms[0]
-        short, tiled = _sizes(first, 2), _tiled(first)
+        short, tiled = sizes_with(first, 2), tiled_axes(first)
         for pair in combinations(tiled, 2) if len(tiled) > 2 else ():
             yield Wanted(first, Changes(short | dict.fromkeys(pair, _TWO_TILES)), _MEDIUM_COST, _TWO_TILES)
         for pair in permutations(tiled, 2):
@@ -154,23 +139,10 @@ class Pairs:
     def _each_axis_of_special_forms(self) -> Iterator[Wanted]:
         """They share their structure with other forms, and their kernels with none."""
         for form in (each for each in self.forms if each.special):
-            sizes = _sizes(form, _WHOLE_VECTORS) | dict.fromkeys(form.special, 1)
+            sizes = sizes_with(form, _WHOLE_VECTORS) | dict.fromkeys(form.special, 1)
             attrs = differing(form.starting_attrs, form.template.source.attrs)
             for name in (each for each in form.free if each not in form.special):
                 yield Wanted(form, Changes(sizes | {name: _PAST_A_WARP + 2}, attrs), _MEDIUM_COST)
-
-    def _hard_values_on_each_path(self) -> Iterator[Wanted]:
-        """Split rows and columns each have a kernel, with its own start value and way to merge."""
-        first = self.forms[0]
-        paths = {frozenset(form.roles.values()): form for form in reversed(self._structures)}
-        others = [form for form in paths.values() if form is not first]
-        for form, length, across, pattern in (
-            *product([first], [_IN_SEVERAL_SPLITS], [3], _VALUES_THAT_SPLITS_MERGE),
-            *product(others, [_TWO_TILES], [_WITH_A_TAIL], _VALUES),
-        ):
-            sizes = _sizes(form, across) | dict.fromkeys(_along(form), length)
-            for slot in _data(form)[:1]:
-                yield Wanted(form, Changes(sizes, values={slot.input.name: pattern}), _MEDIUM_COST, length)
 
     def _uneven_parts(self) -> Iterator[Wanted]:
         """In a list of tensors, one that is whole vectors may follow one that is not, and the other way round."""
@@ -178,7 +150,7 @@ class Pairs:
             parts = [slot.size_names for slot in form.template.slots if slot.input.is_list]
             if own := [name for name in form.free if sum(name in names for names in parts) == 1 < len(parts)]:
                 for lengths in _PARTS:
-                    yield Wanted(form, Changes(_sizes(form, 4) | dict(zip(own, cycle(lengths)))), _SMALL_COST)
+                    yield Wanted(form, Changes(sizes_with(form, 4) | dict(zip(own, cycle(lengths)))), _SMALL_COST)
 
     def _each_layout_on_a_long_axis(self) -> Iterator[Wanted]:
         """Large cases take parallel and split paths, which have their own index arithmetic."""
@@ -186,57 +158,38 @@ class Pairs:
         forms = self.forms if self.forms[0].pointwise else (*fullest, *self.forms)
         for name, layout in product([*_ranks(self.forms[0])][:_LEADING_INPUTS], _LAYOUTS):
             if form := next((each for each in forms if _ranks(each).get(name, 0) >= max(2, LAYOUTS[layout][0])), None):
-                across = [each for each in form.free if form.roles[each] in form.tiled and each not in _along(form)]
-                sizes = _sizes(form, 2) | dict.fromkeys(across[-1:], _WITH_A_TAIL if across[1:] else _PAST_A_WARP)
-                sizes |= dict.fromkeys(_along(form), _PAST_A_BLOCK)
+                across = [
+                    each for each in form.free if form.roles[each] in form.tiled and each not in working_axis(form)
+                ]
+                sizes = sizes_with(form, 2) | dict.fromkeys(across[-1:], _WITH_A_TAIL if across[1:] else _PAST_A_WARP)
+                sizes |= dict.fromkeys(working_axis(form), _PAST_A_BLOCK)
                 yield Wanted(form, Changes(sizes, layouts={name: layout}), _MEDIUM_COST)
 
     def _in_channels_last(self) -> Iterator[Wanted]:
         """Images in this layout have kernels of their own, which must honour each attr and take hard values."""
-        for form in self.forms:
+        for form in (self.forms[0], *(each for each in self.forms[1:] if each.special)):
             for name in [name for name, rank in _ranks(form).items() if rank == _IMAGE_RANK][:1]:
-                sizes = {**_sizes(form, _WHOLE_VECTORS), **_channels(form, name), **dict.fromkeys(form.special, 1)}
-                plain = Changes(sizes, layouts={name: "channels-last"})
-                yield from (Wanted(form, each, _SMALL_COST) for each in self._of_an_image(form, name, plain))
-
-    def _of_an_image(self, form: Form, name: str, plain: Changes) -> Iterator[Changes]:
-        if form is self.forms[0] or form.special:
-            yield from (replace(plain, attrs=attrs) for attrs in self._accepted(form, form.starting_attrs))
-            yield from (replace(plain, values={name: pattern}) for pattern in _VALUES if not form.special)
-        elif not form.pointwise:
-            yield plain
-
-
-def _data(form: Form) -> list[Slot]:
-    return [slot for slot in form.template.slots if not slot.fixed_dtype]
+                whole, uneven = (_image(form, name, *lengths) for lengths in _IMAGES)
+                layouts = {name: "channels-last"}
+                for attrs, sizes in product(other_attrs(self.forms, form, form.starting_attrs), (whole, uneven)):
+                    yield Wanted(form, Changes(sizes, attrs, layouts=layouts), _MEDIUM_COST)
+                for pattern in () if form.special else _VALUES:
+                    yield Wanted(form, Changes(whole, values={name: pattern}, layouts=layouts), _SMALL_COST)
 
 
 def _ranks(form: Form) -> dict[str, int]:
     return {slot.input.name: len(slot.dims) for slot in form.template.slots}
 
 
-def _along(form: Form) -> list[str]:
-    return [name for name in (*form.survey.working_sizes, *reversed(form.free)) if name in form.free][:1]
-
-
-def _channels(form: Form, image: str) -> Sizes:
-    dim = next(slot.dims[1] for slot in form.template.slots if slot.input.name == image)
-    return {name: _WHOLE_VECTORS for name in form.free if name == dim}
+def _image(form: Form, image: str, side: int, channels: int) -> Sizes:
+    names = next(size_names_in(slot.dims[1]) for slot in form.template.slots if slot.input.name == image)
+    own = {name: channels for name in form.free if name in names}
+    return sizes_with(form, side) | own | dict.fromkeys(form.special, 1)
 
 
 def _narrowed(form: Form, sizes: Sizes, long: str) -> Sizes:
     """With the other axes at 1, the working axis last of all, as far as the cost demands."""
-    for name in sorted(form.free, key=lambda name: (name in _along(form), form.roles[name] in form.tiled)):
+    for name in sorted(form.free, key=lambda name: (name in working_axis(form), form.roles[name] in form.tiled)):
         if name != long and name not in form.windowed and form.model.cost(form.model.row(sizes)) > _LARGE_COST:
             sizes = {**sizes, name: 1}
     return sizes
-
-
-def _sizes(form: Form, tiled: int) -> dict[str, int]:
-    """One axis of each tiled role has this length, and the other free ones have 2."""
-    return {**form.survey.sizes, **dict.fromkeys(form.free, 2), **dict.fromkeys(_tiled(form), tiled)}
-
-
-def _tiled(form: Form) -> list[str]:
-    """The last axis of each tiled role."""
-    return list({form.roles[name]: name for name in form.free if form.roles[name] in form.tiled}.values())

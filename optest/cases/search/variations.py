@@ -9,6 +9,7 @@ from optest.spec.model import Dim
 
 # More than the arguments of one launch have room for.
 _LONG_LIST = 66
+_LONG_LISTS = 2
 _VARIED_RANKS = (1, 2, 3, 4)
 _BROADCASTS = {"row": 1.6, "column": 0.9, "scalar": 0.3}
 _OTHER_AXES = 0.3
@@ -18,15 +19,16 @@ def variations(own: Sequence[Template], elementwise: bool) -> Iterator[tuple[str
     """Each with its name and its weight. The reference may reject some."""
     for suffix, template, weight in _of_the_first(own[0], elementwise):
         yield f"{own[0].source.name}-{suffix}", template, weight
+    for template in own[:_LONG_LISTS]:
+        if listed := sum(slot.input.is_list for slot in template.slots):
+            repeats = -(-_LONG_LIST // listed)
+            slots = [each for slot in template.slots for each in [slot] * (repeats if slot.input.is_list else 1)]
+            yield f"{template.source.name}-many", replace(template, slots=tuple(slots)), 0.4
     for suffix, template in () if elementwise else with_other_axes(own):
         yield f"{template.source.name}-{suffix}", template, _OTHER_AXES
 
 
 def _of_the_first(template: Template, elementwise: bool) -> Iterator[tuple[str, Template, float]]:
-    if listed := sum(slot.input.is_list for slot in template.slots):
-        repeats = -(-_LONG_LIST // listed)
-        slots = [each for slot in template.slots for each in [slot] * (repeats if slot.input.is_list else 1)]
-        yield "many", replace(template, slots=tuple(slots)), 0.4
     if not template.free:
         return
     whole = template.unbroadcast()

@@ -24,7 +24,9 @@ _SAME_SLOPE = 0.01
 
 def tie_mismatch(objective: Objective, states: Mapping[int, ElementStates]) -> Mismatch | None:
     """`states` is by position among the case's arrays."""
-    if not objective.case.exhaustive and any(each.projected for each in states.values()):
+    # Unmeasured elements are worth this only where they are known to differ from the reference's own gradient.
+    unseen = any(each.projected and not each.used[each.unmeasured].any() for each in states.values())
+    if unseen and not objective.case.exhaustive:
         return None
     for value in _tied_values(objective, states):
         if found := _judge_value(objective, states, value):
