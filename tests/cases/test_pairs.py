@@ -114,7 +114,7 @@ def test_an_argmax_that_lets_a_later_split_win_a_tie_fails():
             x = np.concatenate([np.nextafter(x[:, :8192], -np.inf), x[:, 8192:]], 1)
         return good("argmax")(x, axis=axis, keepdims=keepdims)
 
-    assert check("argmax", argmax, only="search-*~ties", dtypes=("float32",)).status == "failed"
+    assert check("argmax", argmax, only="search-*~varied-rows", dtypes=("float32",)).status == "failed"
 
 
 def test_an_image_in_channels_last_is_reduced_over_all_but_its_channels():

@@ -4,8 +4,11 @@ From the repository's root: python tests/corpus/sweep.py --seeds 20
 """
 
 import sys
+from copy import deepcopy
+from hashlib import sha256
 from itertools import product
 from pathlib import Path
+from unittest.mock import patch
 
 import click
 
@@ -13,12 +16,26 @@ sys.path.insert(0, str(Path(__file__).parents[2]))
 
 from optest.cases.effort import EFFORTS
 from optest.dtypes import FLOATS
+from optest.harness import suite
+from optest.harness.trial import Trial
+from optest.values import leaves
 from tests.corpus.right.table import kernels
 from tests.corpus.running import run_right
 from tests.corpus.styles import STYLES
 
 OPS = sorted({op for op, _ in kernels()})
 BUDGETS_SHOWN = 10
+ELEMENTS_KEPT = 40_000_000
+"""Enough for the styles to share the budgets of all of a check's cases."""
+
+
+def _judge_once(trial, precision, advise, got, judge=Trial._judge):
+    """Styles often agree to the bit, and then they have the same verdict."""
+    key = tuple((each.shape, each.dtype, sha256(each.tobytes()).digest()) for each in leaves(got))
+    verdicts = vars(trial).setdefault("verdicts", {})
+    if key not in verdicts:
+        verdicts[key] = judge(trial, precision, advise, got)
+    return deepcopy(verdicts[key])
 
 
 def _choices(flag, allowed):
@@ -60,4 +77,5 @@ def sweep(seeds, first_seed, ops, checks, dtypes, styles, effort):
 
 
 if __name__ == "__main__":
-    sweep()
+    with patch.object(Trial, "_judge", _judge_once), patch.object(suite, "_MOST_KEPT", ELEMENTS_KEPT):
+        sweep()
