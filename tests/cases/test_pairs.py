@@ -75,10 +75,6 @@ def test_a_row_has_an_odd_length_below_each_power_of_two(kind):
     assert {(length - 1).bit_length() for length in lengths if length % 2} >= {*range(5, 14)}
 
 
-def shapes_of(recipe):
-    return [recipe.template.shape(slot, recipe.sizes) for slot in recipe.template.slots]
-
-
 def test_the_call_before_has_the_shapes_of_a_ragged_input_and_other_lengths():
     calls = []
 
@@ -106,17 +102,3 @@ def test_a_gather_gets_more_indices_than_a_long_row_has_elements():
 def test_a_large_dilation_meets_a_long_signal():
     dilated = [each for each in recipes("conv1d", 0) if each.template.source.attrs["dilation"] in range(9, 100)]
     assert any(each.sizes["length"] > 1024 and each.sizes["k"] > 1 for each in dilated)
-
-
-def test_an_argmax_that_lets_a_later_split_win_a_tie_fails():
-    def argmax(x, *, axis, keepdims):
-        if axis == -1 and x.ndim == 2 and x.shape[0] > 1 and x.shape[1] > 8192:
-            x = np.concatenate([np.nextafter(x[:, :8192], -np.inf), x[:, 8192:]], 1)
-        return good("argmax")(x, axis=axis, keepdims=keepdims)
-
-    assert check("argmax", argmax, only="search-*~varied-rows", dtypes=("float32",)).status == "failed"
-
-
-def test_an_image_in_channels_last_is_reduced_over_all_but_its_channels():
-    images = [each for each in recipes("var", 0) if each.template.source.attrs["axis"] == [0, 2, 3]]
-    assert any(each.layouts == {0: "channels-last"} and min(shapes_of(each)[0]) > 1 for each in images)

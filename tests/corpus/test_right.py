@@ -110,3 +110,7 @@ def test_a_saturated_attention_may_subtract_the_sum_over_its_saved_output(name):
 
 def test_huge_scores_may_round_to_a_tie():
     assert not running.run_right("attention", "bfloat16", "grad", "stepwise", only="large-positive", seed=13).failures
+
+
+def test_a_derivative_may_overflow_before_the_cotangent_scales_it_down():
+    assert not running.run_right("pow", "bfloat16", "grad", "sequential", only="scale-300", seed=401).failures

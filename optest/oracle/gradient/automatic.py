@@ -69,13 +69,15 @@ class AutomaticGradient:
         return Instability(self.sensitivity)
 
     def overflows(self, position: int, model: ErrorModel) -> Array:
-        """Where the reference's own backward runs out of a kernel's range, in a case with huge inputs."""
-        computation = self.sensitivity.computation
+        """Where the derivative is past a kernel's range, or the reference's own backward leaves it on huge inputs."""
+        computation, weights = self.sensitivity.computation, np.abs(self.objective.weights)
+        # A kernel may work out the whole derivative, and only then multiply it by the cotangent.
+        past = np.abs(self.exact(position)).ravel() > model.range.max * weights.min(where=weights > 0, initial=1)
         huge = any((np.abs(x) > LARGE).any() for x in computation.inputs if is_float(x))
         narrow = computation.on(floats_as(computation.inputs, model.range.name)) if huge else None
-        if narrow is None:
-            return np.zeros(self.exact(position).size, bool)
-        return ~np.isfinite(narrow[self.positions.index(position)]).ravel()
+        return np.asarray(
+            past if narrow is None else past | ~np.isfinite(narrow[self.positions.index(position)]).ravel()
+        )
 
     def copies(self, position: int) -> Array:
         """Which elements are a cotangent's own values, or their negatives: the backward only moves those."""
