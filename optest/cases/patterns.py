@@ -239,8 +239,7 @@ def _zero_at_the_end(draw: Draw) -> Array:
 
 
 def _row_by_row(patterns: Sequence[Pattern], draw: Draw) -> Array:
-    values = np.empty(draw.shape)
-    rows = draw.rows(values)
+    rows = draw.rows(values := np.empty(draw.shape))
     flat = np.empty((prod(rows.shape[:-1]), rows.shape[-1]))
     for place, pattern in enumerate(patterns[: len(flat)]):
         some = flat[place :: len(patterns)]

@@ -4,6 +4,7 @@ import pytest
 
 from optest.cases.search.forms import forms
 from optest.spec import catalogue
+from tests.harness.support import spec_from
 
 
 def forms_of(op):
@@ -34,3 +35,18 @@ def test_the_indices_of_a_take_are_sized_apart_from_its_data():
 
 def test_an_op_whose_spec_names_one_axis_only_gets_no_list_of_them():
     assert {type(form.template.source.attrs["axis"]) for form in forms_of("softmax")} == {int}
+
+
+def test_an_axis_stays_inside_its_stated_range(tmp_path):
+    spec = spec_from(
+        tmp_path,
+        """
+        op: running_total
+        inputs: {x: {}}
+        attrs: {axis: -1}
+        attr_ranges: {axis: [-1, 0]}
+        reference: np.cumsum(x, axis)
+        dtypes: [float32]
+        """,
+    )
+    assert {form.template.source.attrs["axis"] for form in forms(spec, "float32", "output")} == {-1, 0}

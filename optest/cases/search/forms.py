@@ -195,7 +195,8 @@ def _forms(surveys: tuple[Survey, ...], elementwise: bool) -> tuple[Form, ...]:
         return ()
     first = found[0]
     seen = {_outline(form.template) for form in found}
-    for name, template, weight in variations([form.template for form in found], elementwise):
+    own, ranges = [form.template for form in found], first.survey.spec.attr_ranges
+    for name, template, weight in variations(own, ranges, elementwise):
         survey = Survey(first.survey.spec, template, first.survey.dtype)
         same_kind = list(map(is_float, survey.outputs)) == list(map(is_float, first.survey.outputs))
         if _outline(template) not in seen and survey.outputs and same_kind:

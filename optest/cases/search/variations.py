@@ -1,11 +1,12 @@
 """Forms that a spec does not declare: other ranks, axes and broadcasts, and a long list of tensors."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from optest.cases.search.axes import with_other_axes
+from optest.cases.survey import AXIS_NAMES
 from optest.cases.template import Template
-from optest.spec.model import Dim
+from optest.spec.model import AttrRange, Dim
 
 # More than the arguments of one launch have room for.
 _LONG_LIST = 66
@@ -15,7 +16,9 @@ _BROADCASTS = {"row": 1.6, "column": 0.9, "scalar": 0.3}
 _OTHER_AXES = 0.3
 
 
-def variations(own: Sequence[Template], elementwise: bool) -> Iterator[tuple[str, Template, float]]:
+def variations(
+    own: Sequence[Template], ranges: Mapping[str, AttrRange], elementwise: bool
+) -> Iterator[tuple[str, Template, float]]:
     """Each with its name and its weight. The reference may reject some."""
     for suffix, template, weight in _of_the_first(own[0], elementwise):
         yield f"{own[0].source.name}-{suffix}", template, weight
@@ -25,7 +28,8 @@ def variations(own: Sequence[Template], elementwise: bool) -> Iterator[tuple[str
             slots = [each for slot in template.slots for each in [slot] * (repeats if slot.input.is_list else 1)]
             yield f"{template.source.name}-many", replace(template, slots=tuple(slots)), 0.4
     for suffix, template in () if elementwise else with_other_axes(own):
-        yield f"{template.source.name}-{suffix}", template, _OTHER_AXES
+        if all(template.source.attrs[name] in ranges[name] for name in AXIS_NAMES if name in ranges):
+            yield f"{template.source.name}-{suffix}", template, _OTHER_AXES
 
 
 def _of_the_first(template: Template, elementwise: bool) -> Iterator[tuple[str, Template, float]]:
