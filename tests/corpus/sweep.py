@@ -4,7 +4,7 @@ From the repository's root: python tests/corpus/sweep.py --seeds 20
 """
 
 import sys
-from copy import deepcopy
+from dataclasses import replace
 from hashlib import sha256
 from itertools import product
 from pathlib import Path
@@ -35,7 +35,28 @@ def _judge_once(trial, precision, advise, got, judge=Trial._judge):
     verdicts = vars(trial).setdefault("verdicts", {})
     if key not in verdicts:
         verdicts[key] = judge(trial, precision, advise, got)
-    return deepcopy(verdicts[key])
+    return replace(verdicts[key], conventions={*verdicts[key].conventions})
+
+
+class _Noted:
+    """A style that notes which of its fields a kernel has asked for."""
+
+    def __init__(self, style):
+        self.style, self.asked = style, {}
+
+    def __getattr__(self, name):
+        return self.asked.setdefault(name, getattr(self.style, name))
+
+
+def _in_distinct_styles(op, dtype, check, styles, **settings):
+    """A style that answers all that an earlier one was asked, and alike, is the same kernel and is not run again."""
+    earlier = []
+    for style in styles:
+        if not any(asked.items() <= vars(STYLES[style]).items() for asked in earlier):
+            with patch.dict(STYLES, {style: (noted := _Noted(STYLES[style]))}):
+                record = run_right(op, dtype, check, style, **settings)
+            earlier.append(noted.asked)
+            yield style, record
 
 
 def _choices(flag, allowed):
@@ -58,17 +79,17 @@ def sweep(seeds, first_seed, ops, checks, dtypes, styles, effort):
     alarms, runs, cases, budgets = 0, 0, 0, {}
     for seed in range(first_seed, first_seed + seeds):
         # Styles come last, to share the harness's cached expected values.
-        for (op, check), dtype, style in product(chosen, dtypes, styles):
-            record = run_right(op, dtype, check, style, seed=seed, effort=effort)
-            runs, cases = runs + 1, cases + record.cases_run
-            name, where = f"{op}/{dtype}/{check}", f"{style}, seed {seed}"
-            if record.status == "passed":
-                budgets[name] = max(budgets.get(name, (0, "")), (record.budget_used or 0, where))
-                continue
-            alarms += 1
-            click.echo(f"ALARM {name} ({where}): {record.status}, {len(record.failures)} cases {record.message}")
-            for failure in record.failures:
-                click.echo(f"    {failure.id.rsplit('/', 1)[1]}: {failure.message}")
+        for (op, check), dtype in product(chosen, dtypes):
+            for style, record in _in_distinct_styles(op, dtype, check, styles, seed=seed, effort=effort):
+                runs, cases = runs + 1, cases + record.cases_run
+                name, where = f"{op}/{dtype}/{check}", f"{style}, seed {seed}"
+                if record.status == "passed":
+                    budgets[name] = max(budgets.get(name, (0, "")), (record.budget_used or 0, where))
+                    continue
+                alarms += 1
+                click.echo(f"ALARM {name} ({where}): {record.status}, {len(record.failures)} cases {record.message}")
+                for failure in record.failures:
+                    click.echo(f"    {failure.id.rsplit('/', 1)[1]}: {failure.message}")
         click.echo(f"To seed {seed}: {runs:,} checks, {cases:,} cases, {alarms} alarms")
     click.echo("Largest budgets used by checks that passed:")
     for name in sorted(budgets, key=budgets.get, reverse=True)[:BUDGETS_SHOWN]:
