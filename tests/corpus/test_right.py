@@ -114,3 +114,8 @@ def test_huge_scores_may_round_to_a_tie():
 
 def test_a_derivative_may_overflow_before_the_cotangent_scales_it_down():
     assert not running.run_right("pow", "bfloat16", "grad", "sequential", only="scale-300", seed=401).failures
+
+
+def test_a_lone_exponent_less_one_is_rounded_for_all_elements_alike():
+    name = "search-defaults-y-scalar@axis0=35+axis1=192+cotangent-transposed"
+    assert not running.run_right("pow", "float16", "grad", "stepwise", only=name, seed=504).failures
