@@ -34,8 +34,9 @@ def _elementwise(ufunc: np.ufunc, *operands: Any) -> Traced:
         if log_of_sum and tape.noise:
             # A kernel that has saved the logarithm of a sum gets the sum back from it.
             slopes = [np.exp(-y)]
-        if "power" in name and traced[0] and not root_or_product and tape.noise:
-            slopes[0] = slopes[0] * _with_a_rounded_exponent(tape, *saved)
+        if "power" in name and not root_or_product and tape.noise:
+            errors = _shared_by_a_power(tape, *saved)
+            slopes = [None if slope is None else slope * error for slope, error in zip(slopes, errors, strict=True)]
         incoming = [gradient] * len(slopes)
         if tape.noise and name == "divide" and traced[1] and np.size(saved[1]) < y.size:
             incoming[1] = gradient + tape.noise.of_a_normaliser(gradient, y.shape, tape.row_terms)
@@ -52,10 +53,10 @@ def _elementwise(ufunc: np.ufunc, *operands: Any) -> Traced:
     return traced_result
 
 
-def _with_a_rounded_exponent(tape: Tape, base: Any, exponent: Any) -> Any:
-    """The factor by which rounding b - 1 changes a ** (b - 1). All elements that share the exponent share its error."""
+def _shared_by_a_power(tape: Tape, base: Any, exponent: Any) -> tuple[Any, Any]:
+    """The factors by which rounding b - 1 and log(a) changes the slopes of a ** b. A broadcast operand shares them."""
     error = tape.rounded(exponent - 1.0) - (exponent - 1.0)
-    return 1 + np.nan_to_num(error * np.log(np.abs(base)), posinf=0, neginf=0)
+    return 1 + np.nan_to_num(error * np.log(np.abs(base)), posinf=0, neginf=0), tape.rounded(np.ones(np.shape(base)))
 
 
 def _product(gradient: Array, slope: Any, exact: bool, tape: Tape) -> Any:

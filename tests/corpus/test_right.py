@@ -116,6 +116,14 @@ def test_a_derivative_may_overflow_before_the_cotangent_scales_it_down():
     assert not running.run_right("pow", "bfloat16", "grad", "sequential", only="scale-300", seed=401).failures
 
 
-def test_a_lone_exponent_less_one_is_rounded_for_all_elements_alike():
-    name = "search-defaults-y-scalar@axis0=35+axis1=192+cotangent-transposed"
-    assert not running.run_right("pow", "float16", "grad", "stepwise", only=name, seed=504).failures
+@pytest.mark.parametrize(
+    ("dtype", "seed", "name"),
+    [
+        ("float16", 504, "search-defaults-y-scalar@axis0=35+axis1=192+cotangent-transposed"),
+        ("bfloat16", 513, "x-row-over-4099"),
+    ],
+)
+def test_what_a_power_derives_from_a_broadcast_operand_is_rounded_for_all_elements_alike(dtype, seed, name):
+    record = running.run_right("pow", dtype, "grad", "stepwise", only=name, seed=seed)
+    assert record.cases_run
+    assert not record.failures
