@@ -87,7 +87,15 @@ def _reduce(ufunc: np.ufunc, x: Any, axis: Any = 0, dtype: Any = None, *, keepdi
         total.is_sum = True
         return total
     if ufunc is np.multiply:
-        return x.step(result, [x], lambda g, y, a: [tape.rounded(spread(g * y) / a)], result, x.value)
+
+        def by_the_others(gradient: Array, y: Array, values: Array) -> list[Array]:
+            if not (zeros := values == 0).any():
+                return [tape.rounded(spread(gradient * y) / values)]
+            factors = np.where(zeros, 1, values)
+            others = spread(gradient * tape.rounded(ufunc.reduce(factors, axis, keepdims=keepdims, **more))) / factors
+            return [tape.rounded(np.where(spread(zeros.sum(axis, keepdims=keepdims)) == zeros, others, 0))]
+
+        return x.step(result, [x], by_the_others, result, x.value)
 
     def shared_by_ties(gradient: Array, y: Array, values: Array) -> list[Array]:
         chosen, gradient = values == spread(y), tape.without_residue(gradient)
@@ -100,6 +108,17 @@ def _from_the_end(ufunc: np.ufunc, values: Array, axis: int) -> Array:
     return np.flip(ufunc.accumulate(np.flip(values, axis), axis), axis)
 
 
+def _of_running_products(gradient: Array, products: Array, values: Array, axis: int) -> Array:
+    """The first zero has the slope that a one in its place would have. Nothing after it has any."""
+    slopes = _from_the_end(np.add, gradient * products, axis) / values
+    if not (zeros := values == 0).any():
+        return np.asarray(slopes)
+    seen = zeros.cumsum(axis)
+    first = zeros & (seen == 1)
+    as_one = _from_the_end(np.add, gradient * np.where(first, 1, values).cumprod(axis), axis)
+    return np.select([seen == 0, first], [slopes, as_one], 0)
+
+
 def _accumulate(ufunc: np.ufunc, x: Traced, axis: int | None = 0) -> Traced:
     x, along = (x.reshape(-1), 0) if axis is None else (x, axis)
     rounded = x.tape.rounded
@@ -110,7 +129,7 @@ def _accumulate(ufunc: np.ufunc, x: Traced, axis: int | None = 0) -> Traced:
         if ufunc is np.add:
             return [rounded(_from_the_end(np.add, gradient, along))]
         if ufunc is np.multiply:
-            return [rounded(_from_the_end(np.add, gradient * y, along) / values)]
+            return [rounded(_of_running_products(gradient, y, values, along))]
         logs = (np.log(np.maximum(sign * gradient, 0)) - y for sign in (1, -1))
         up, down = (np.exp(values + _from_the_end(np.logaddexp, each, along)) for each in logs)
         return [rounded(up - down)]
