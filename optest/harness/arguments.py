@@ -28,6 +28,8 @@ def same_bits(first: Array, second: Array) -> bool:
         return False
     if first.size <= _MOST_COMPARED_AS_BYTES:
         return first.tobytes() == second.tobytes()
+    if first.flags.c_contiguous and second.flags.c_contiguous and first.nbytes % 8 == 0:
+        first, second = (array.reshape(-1).view(np.uint64) for array in (first, second))
     return _count_different(first, second) == 0
 
 

@@ -23,7 +23,7 @@ def why_undecided(trial: Trial, verdict: Verdict) -> str:
     if verdict.mismatch or trial.check == "error":
         return ""
     arrays = [array for array in trial.expected.arrays if array.size]
-    all_nan = arrays and all(is_float(array) and np.isnan(array).all() for array in arrays)
+    all_nan = arrays and all(is_float(array) and np.isnan(array.flat[0]) and np.isnan(array).all() for array in arrays)
     if all_nan and all(np.isfinite(array).all() for array in trial.case.wide_arrays):
         return "the reference is NaN everywhere"
     if not verdict.decided:

@@ -166,7 +166,7 @@ class Sensitivity:
             for perturbed in draws:
                 count += 1
                 for number, slope in self._slopes(perturbed).items():
-                    totals[number] = np.hypot(totals[number], slope)
+                    totals[number] = np.hypot(totals[number], slope) if count > 1 else slope
         return [total / np.sqrt(max(count, 1)) for total in totals]
 
     @cached_property

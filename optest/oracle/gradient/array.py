@@ -171,7 +171,7 @@ class ArrayJudge:
         twice = rounded_twice(widen(self.got[index]), exact, self.model)
         verdict.conventions |= {ROUNDED_TWICE} if twice.any() else set()
         index = index[~twice]
-        if index.size and (index := index[self._automatic.copies(self._position)[index]]).size:
+        if index.size and (index := index[self._automatic.copies(self._position, index)]).size:
             # Where inputs tie, a kernel may have taken the cotangent of another.
             some = index[:_CONFIRMED_ALONE]
             slopes = self.measured.differences.first(some)

@@ -79,18 +79,21 @@ class AutomaticGradient:
             past if narrow is None else past | ~np.isfinite(narrow[self.positions.index(position)]).ravel()
         )
 
-    def copies(self, position: int) -> Array:
-        """Which elements are a cotangent's own values, or their negatives: the backward only moves those."""
-        return self._copies[self.positions.index(position)].ravel()
+    def copies(self, position: int, index: Array) -> Array:
+        """Which of these elements are a cotangent's own values, or their negatives: the backward only moves those."""
+        marks, gradients = self._marked
+        sizes = gradients[self.positions.index(position)][index]
+        return np.asarray(marks.take(marks.searchsorted(sizes), mode="clip") == sizes)
 
     @cached_property
-    def _copies(self) -> list[Array]:
+    def _marked(self) -> tuple[Array, list[Array]]:
+        """The sorted sizes of random cotangents, and of the gradients that they give."""
         computation, rng = self.sensitivity.computation, self.objective.case.rng("copies")
         # With 53 random bits each, no sum or product equals one of them by chance.
         marks = [signed_noise(rng, shape) for shape in self.objective.shapes]
         moved = computation.run([*self.objective.case.wide_arrays, *marks], {}, Noise(UNIT, rng))
-        sizes = np.abs(np.concatenate([each.ravel() for each in marks]))
-        return [np.isin(np.abs(each), sizes) for each in moved or map(np.zeros_like, computation.results)]
+        sizes = np.sort(np.abs(np.concatenate([each.ravel() for each in marks])))
+        return sizes, [np.abs(each).ravel() for each in moved or map(np.zeros_like, computation.results)]
 
 
 def shared_among_ties(x: Array, found: Compared, least_of_got: Array) -> Array:

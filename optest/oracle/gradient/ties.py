@@ -68,11 +68,13 @@ def _judge_value(objective: Objective, states: Mapping[int, ElementStates], valu
         allowed += float(np.where(each.unmeasured, assumed, measured)[members].sum())
         allowed += KINK * float(np.abs(each.got[members]).sum())
     scale = float(power_of_two(np.array(abs(value) or 1.0)))
-    (middle, width, noise), (closer, narrower, finer_noise) = (
-        joint_slope(objective, tied, scale * step) for step in _STEPS
-    )
-    steady = abs(middle - closer) + abs(width - narrower) <= _SAME_SLOPE * (abs(middle) + width) + noise + finer_noise
+    middle, width = joint_slope(objective, tied, scale * _STEPS[0])
     error = abs(total - middle) - width
+    if not error > allowed:
+        return None  # What follows only allows more, and takes far longer.
+    closer, narrower = joint_slope(objective, tied, scale * _STEPS[1])
+    noise, finer_noise = (slope_noise(objective, scale * step) for step in _STEPS)
+    steady = abs(middle - closer) + abs(width - narrower) <= _SAME_SLOPE * (abs(middle) + width) + noise + finer_noise
     allowed += noise + finer_noise + KINK * abs(middle)
     if not (steady and error > allowed):
         return None
@@ -93,8 +95,8 @@ def _judge_value(objective: Objective, states: Mapping[int, ElementStates], valu
     return Mismatch("subgradient", message, error / allowed if allowed else None)
 
 
-def joint_slope(objective: Objective, tied: Mapping[int, Array], step: float) -> tuple[float, float, float]:
-    """The slope as the tied inputs move together: its middle, its half-width and its noise."""
+def joint_slope(objective: Objective, tied: Mapping[int, Array], step: float) -> tuple[float, float]:
+    """The slope as the tied inputs move together: its middle and its half-width."""
     wide, usable = objective.case.wide_arrays, ~objective.unusable
 
     def change(by: float) -> Array:
@@ -102,5 +104,9 @@ def joint_slope(objective: Objective, tied: Mapping[int, Array], step: float) ->
         return np.asarray(((objective.at(objective.scope(moved)) - objective.value) * objective.weights)[usable] / by)
 
     rise, fall = change(step), change(-step)
-    sizes = ((np.abs(objective.value) + objective.spread) * np.abs(objective.weights))[usable]
-    return float((rise + fall).sum() / 2), float(np.abs(rise - fall).sum() / 2), REFERENCE_NOISE * sizes.sum() / step
+    return float((rise + fall).sum() / 2), float(np.abs(rise - fall).sum() / 2)
+
+
+def slope_noise(objective: Objective, step: float) -> float:
+    sizes = (np.abs(objective.value) + objective.spread) * np.abs(objective.weights)
+    return float(REFERENCE_NOISE * sizes[~objective.unusable].sum() / step)

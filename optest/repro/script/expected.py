@@ -11,7 +11,7 @@ from optest.oracle.budget import least_budget
 from optest.oracle.excuses import flushable
 from optest.oracle.expected import Expected
 from optest.oracle.gradient.differences import power_of_two
-from optest.oracle.gradient.ties import joint_slope
+from optest.oracle.gradient.ties import joint_slope, slope_noise
 from optest.oracle.model import ErrorModel
 from optest.oracle.verdict import Mismatch
 from optest.values import leaves
@@ -149,7 +149,8 @@ def tied_sum(trial: Trial, got: Any) -> TiedSum:
     for value in values[counts > 1]:
         tied = {position: wide[position].ravel() == value for position in positions}
         step = float(power_of_two(np.array(abs(value) or 1.0))) * _TIE_STEP
-        total, width, noise = joint_slope(trial.gradient.objective, tied, step)
+        total, width = joint_slope(trial.gradient.objective, tied, step)
+        noise = slope_noise(trial.gradient.objective, step)
         excess = float(np.nan_to_num(abs(gradients[inputs == value].sum() - total) - width - noise))
         sums.append((excess, TiedSum(float(value), total, width + noise + excess / 2)))
     return max(sums, key=lambda each: each[0])[1]
