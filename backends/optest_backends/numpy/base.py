@@ -61,6 +61,8 @@ def like(result: Any, x: Array) -> Array:
 def unbroadcast(gradient: Any, x: Array) -> Array:
     """`gradient` summed over the axes along which `x` was broadcast, in the shape and dtype of `x`."""
     gradient = np.asarray(gradient)
+    if gradient.shape == x.shape:
+        return np.array(gradient, x.dtype)
     extra = gradient.ndim - x.ndim
     axes = (*range(extra), *(extra + axis for axis, size in enumerate(x.shape) if size == 1))
     return like(gradient.sum(axis=axes, keepdims=True).reshape(x.shape), x)

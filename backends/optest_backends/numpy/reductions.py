@@ -173,7 +173,7 @@ def quantile(x: Array, *, q: Quantiles, axis: Axes, keepdims: bool) -> Array:
 def quantile_grad(dout: Array, x: Array, *, q: Quantiles, axis: Axes, keepdims: bool) -> Array:
     slices = _slices(x, axis, keepdims)
     lower, upper, weight = _ranks(slices.rows, q)
-    order, each_row = slices.rows.argsort(1, stable=True), np.arange(len(slices.rows))
+    order, each_row = slices.rows.argsort(1), np.arange(len(slices.rows))
     gradient = np.zeros(slices.rows.shape)
     for which, cotangent in enumerate(wide(dout).reshape(len(weight), len(each_row))):
         gradient[each_row, order[:, lower[which]]] += cotangent * (1 - weight[which])

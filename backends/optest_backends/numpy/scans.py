@@ -7,6 +7,8 @@ import numpy as np
 from optest_backends.arguments import Array, one_axis, require
 from optest_backends.numpy.base import grad, is_float, kernel, like, wide
 
+# A float64 has this many more than a float32.
+_SPARE_BITS = 29
 _HIGHEST_KEY = np.iinfo(np.int64).max
 
 
@@ -97,7 +99,11 @@ def _keys(x: Array) -> Array:
 def _order(x: Array, axis: int, descending: bool) -> Array:
     """The stable sorting order, with `axis` last."""
     keys = _keys(_along(x, axis))
-    return (~keys if descending else keys).argsort(stable=True).astype(np.int64, copy=False)
+    keys, length = ~keys if descending else keys, keys.shape[-1]
+    if is_float(x) and x.itemsize < 8 and length <= 1 << _SPARE_BITS:
+        # With each key's place in its spare bits, none are equal, and a plain sort is several times as fast.
+        return np.sort(keys >> _SPARE_BITS << _SPARE_BITS | np.arange(length)) & (1 << _SPARE_BITS) - 1
+    return keys.argsort(stable=True).astype(np.int64, copy=False)
 
 
 def _select(x: Array, order: Array, axis: int) -> Array:
