@@ -12,7 +12,7 @@ import optest
 from optest.backend.arrays import Arrays
 from optest.backend.arrays.base import place
 from optest.cases.draw import Draw
-from optest.cases.layouts import LAYOUTS, lay_out, repeat_first
+from optest.cases.layouts import LAYOUTS, held_in, lay_out
 from optest.cases.patterns import patterns_for
 from optest.dtypes import DTYPES, NARROW, NARROW_FLOATS, round_to, widen
 from optest.repro.script.helpers import HELPERS
@@ -86,7 +86,7 @@ def test_a_script_holds_every_value_in_every_layout(dtype):
 @pytest.mark.parametrize("dtype", NARROW)
 def test_each_library_takes_what_it_has_and_declines_the_rest(library, dtype):
     pytest.importorskip(library)
-    arrays, values = Arrays.of(library), repeat_first(np.resize(every_value(dtype), (2, 32, 8)))
+    arrays, values = Arrays.of(library), held_in("broadcast", np.resize(every_value(dtype), (2, 32, 8)))
     if library == "paddle" and dtype not in ("float8_e4m3fn", "float8_e5m2"):
         with pytest.raises(optest.Unsupported):
             arrays.to_native(values)

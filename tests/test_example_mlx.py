@@ -8,7 +8,7 @@ import pytest
 
 import optest
 from optest.backend.arrays.base import place
-from optest.cases.layouts import LAYOUTS, lay_out, repeat_first
+from optest.cases.layouts import LAYOUTS, held_in, lay_out
 from optest.dtypes import NAMES, NARROW
 
 mx = pytest.importorskip("mlx.core")
@@ -31,8 +31,8 @@ def test_the_glue_is_under_thirty_lines():
 @pytest.mark.parametrize("dtype", [name for name in NAMES if name not in NARROW])
 @pytest.mark.parametrize("shape", [(2, 3, 4), (1,), (3, 1), (1, 1, 2)])
 def test_every_dtype_and_layout_arrives_and_comes_back(dtype, shape):
-    values = repeat_first(np.arange(1, 1 + np.prod(shape)).reshape(shape)).astype(dtype)
     for layout in ["", *LAYOUTS]:
+        values = held_in(layout, np.arange(1, 1 + np.prod(shape)).reshape(shape)).astype(dtype)
         native = place(MLX(), lay_out(values, layout)).native
         assert native.tolist() == values.tolist()
         back = MLX().to_numpy(native)

@@ -9,7 +9,7 @@ import numpy as np
 
 from optest.cases.case import Case, seeded
 from optest.cases.draw import Draw
-from optest.cases.layouts import repeat_first
+from optest.cases.layouts import BROADCASTS, held_in
 from optest.cases.patterns import SOME_IGNORED, patterns_for
 from optest.cases.template import LONGEST_SEQUENCE, Sizes, Slot, Template
 from optest.dtypes import Array, is_float, round_to, widen
@@ -39,6 +39,8 @@ class Recipe:
     layouts: Mapping[int, str] = field(default_factory=dict)
     along: str = ""
     """The size that the case stretches, or that its pattern runs along."""
+    apart: tuple[str, ...] = ()
+    """The sizes whose entries the op treats each on its own."""
     measures_length: bool = False
     """It differs from its siblings in the size `along` alone."""
     sequences: str = "mixed"
@@ -60,6 +62,8 @@ class Recipe:
     earlier_attrs: Mapping[str, Any] = field(default_factory=dict)
     earlier_absent: tuple[str, ...] = ()
     """These two ask for a call first with other attrs, or without some optional inputs."""
+    drawn_as: str = ""
+    """The name that seeds its values, if not its own. Cases that share it differ only in how the call is made."""
     searched: bool = False
     changed: bool = False
     """It is a named case or a form, with changes that its name spells out."""
@@ -91,7 +95,7 @@ def _earlier_case(
     if name := recipe.earlier_input:
         # Ragged inputs keep their shapes, with each length moved to the next sequence.
         moved = {dim: [*lod[:-1], lod[-1][-1:] + lod[-1][:-1]] for dim, lod in lods.items()}
-        other = build(spec, replace(recipe, name=f"before {recipe.name}", earlier_input=""), dtype, seed, moved)
+        other = build(spec, replace(recipe, drawn_as=f"before {recipe.name}", earlier_input=""), dtype, seed, moved)
         # Other inputs may depend on this one.
         tied = any(slot.ragged or slot.input.constrain or slot.input.domain for slot in recipe.template.slots)
         return other if tied else replace(other, inputs={**inputs, name: other.inputs[name]})
@@ -115,7 +119,7 @@ def literal(data: Data, dtype: str) -> Array:
 def build(spec: OpSpec, recipe: Recipe, dtype: str, seed: int, lods: Lods | None = None) -> Case:
     """Raises Rejected where the spec's domains or constraints cannot be met."""
     template = recipe.template
-    rng = seeded(seed, spec.op, recipe.name)
+    rng = seeded(seed, spec.op, recipe.drawn_as or recipe.name)
     attrs = template.source.attrs
     scope: dict[str, Any] = {"dtype": dtype, **attrs}
     inputs: dict[str, Any] = {}
@@ -149,10 +153,21 @@ def build(spec: OpSpec, recipe: Recipe, dtype: str, seed: int, lods: Lods | None
         cotangent_layout=recipe.cotangent_layout,
         sizes=recipe.sizes,
         searched=recipe.searched,
-        ordinary=not recipe.patterns and "broadcast" not in (recipe.cotangent_layout, *recipe.layouts.values()),
+        ordinary=not recipe.patterns and not BROADCASTS.keys() & {recipe.cotangent_layout, *recipe.layouts.values()},
         calibrates=recipe.calibrates,
         earlier=_earlier_case(spec, recipe, dtype, seed, inputs, lods),
         updates=spec.updates,
+        drawn_as=recipe.drawn_as,
+    )
+
+
+def replayed(spec: OpSpec, recipe: Recipe, case: Case) -> Case:
+    """What `build` would give, from a `case` that was drawn as the recipe is."""
+    ragged = ((slot.dims[0], case.inputs[slot.input.name]) for slot in recipe.template.slots if slot.ragged)
+    lods: Lods = {dim: value.lod for dim, value in ragged if isinstance(value, Ragged)}
+    earlier = _earlier_case(spec, recipe, case.dtype, case.seed, case.inputs, lods)
+    return replace(
+        case, name=recipe.name, layouts=recipe.layouts, cotangent_layout=recipe.cotangent_layout, earlier=earlier
     )
 
 
@@ -182,8 +197,7 @@ def _build_slot(
     if recipe.declared and slot.data.values is not None:
         return finish(literal(slot.data, dtype))
     values = round_to(np.asarray(_draw(recipe, position, _request(recipe, position, rng, shape, dtype), scope)), dtype)
-    if recipe.layouts.get(position) == "broadcast":
-        values = repeat_first(values)
+    values = held_in(recipe.layouts.get(position, ""), values)
     # An error case may hold attrs on which the spec's own code fails.
     if slot.input.constrain is not None and not recipe.template.source.raises:
         repaired = run(slot.input.constrain, {**scope, slot.input.name: finish(widen(values))})
@@ -203,7 +217,8 @@ def _request(recipe: Recipe, position: int, rng: np.random.Generator, shape: tup
     numbers = [value for value in recipe.template.source.attrs.values() if type(value) in (int, float)]
     place = (list(recipe.patterns).index(position), len(recipe.patterns))
     axis = slot.dims.index(along) if along in slot.dims else -1
-    return Draw(rng, shape, dtype, axis, place, tuple(numbers), recipe.searched)
+    apart = tuple(number for number, dim in enumerate(slot.dims) if dim in recipe.apart)
+    return Draw(rng, shape, dtype, axis, place, tuple(numbers), recipe.searched, apart)
 
 
 def _draw(recipe: Recipe, position: int, draw: Draw, scope: Mapping[str, Any]) -> Array:

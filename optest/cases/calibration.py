@@ -55,12 +55,9 @@ def _wide(form: Form, elements: int) -> Sizes:
     def importance(name: str) -> tuple[bool, bool, int]:
         return name in working, form.roles[name] in form.tiled, -sizes[name]
 
-    def cost() -> float:
-        return float(form.model.cost(form.model.row(sizes)))
-
-    while cost() > limit and (able := [name for name in form.free if sizes[name] > form.survey.sizes[name]]):
+    while form.cost(sizes) > limit and (able := [name for name in form.free if sizes[name] > form.survey.sizes[name]]):
         sizes[min(able, key=importance)] //= 2
     rows = min(form.free, key=importance, default=None)
-    while rows and max(form.template.elements(sizes), sizes[rows]) < elements and 2 * cost() <= limit:
+    while rows and max(form.template.elements(sizes), sizes[rows]) < elements and 2 * form.cost(sizes) <= limit:
         sizes[rows] *= 2
     return {name: max(size, form.survey.sizes[name]) for name, size in sizes.items()}

@@ -75,6 +75,8 @@ class Case:
     """A call to make first, whose result is not judged. It shows what a kernel keeps from one call to the next."""
     updates: tuple[str, ...] = ()
     """The spec's: inputs whose final values are part of the result."""
+    drawn_as: str = ""
+    """The name that seeds its values, if not its own."""
 
     @property
     def screened(self) -> bool:
@@ -101,7 +103,7 @@ class Case:
         return leaves([self.scope[name] for name in self.inputs])
 
     def rng(self, purpose: str) -> np.random.Generator:
-        return seeded(self.seed, self.name, purpose)
+        return seeded(self.seed, self.drawn_as or self.name, purpose)
 
     def describe(self) -> str:
         layouts = iter([self.layouts.get(position, "") for position in range(len(self.arrays))])

@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from optest.cases.build import Recipe
-from optest.cases.layouts import LAYOUTS
+from optest.cases.layouts import BROADCASTS, LAYOUTS
 from optest.cases.patterns import PATTERN_NAMES
 from optest.cases.template import Sizes, Template
 
@@ -52,10 +52,11 @@ class Changes:
             pairs = (changed.get(slot.input.name, own.get(old)) for slot, old in zip(template.slots, kept, strict=True))
             return {place: value for place, value in enumerate(pairs) if value is not None}
 
-        words = "+".join(self._words())
+        name = self._name(base)
         return replace(
             base,
-            name=base.name + SEPARATOR + words if words else base.name,
+            name=name,
+            drawn_as=self.plainly_called()._name(base),
             template=template,
             sizes={**base.sizes, **self.sizes},
             patterns=by_slot(base.patterns, self.values),
@@ -68,9 +69,19 @@ class Changes:
             earlier_attrs=self.earlier_attrs,
             earlier_absent=self.earlier_absent,
             calibrates=self.calibrates,
-            measures_length=base.measures_length and not words,
-            changed=bool(words),
+            measures_length=base.measures_length and name == base.name,
+            changed=name != base.name,
         )
+
+    def plainly_called(self) -> "Changes":
+        """With the same values, but no call before, and no layout that leaves the values as they are."""
+        layouts = {name: layout for name, layout in self.layouts.items() if layout in BROADCASTS}
+        of_cotangent = self.cotangent_layout if self.cotangent_layout in BROADCASTS else ""
+        values = (self.sizes, self.attrs, self.absent, self.values)
+        return Changes(*values, layouts, of_cotangent, self.sequences, self.finite, calibrates=self.calibrates)
+
+    def _name(self, base: Recipe) -> str:
+        return SEPARATOR.join(filter(None, (base.name, "+".join(self._words()))))
 
     def _words(self) -> Iterator[str]:
         yield from (f"{name}={size}" for name, size in self.sizes.items())

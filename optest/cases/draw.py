@@ -1,5 +1,6 @@
 """The random numbers from which a pattern makes one input."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from math import prod
@@ -32,6 +33,8 @@ class Draw:
     """Numbers from the attrs, where an op is likely to change its behaviour."""
     pooled: bool = False
     """Normal values are a run from a fixed pool. Drawing them would take longer than most references do."""
+    apart: tuple[int, ...] = ()
+    """The axes whose entries the op treats each on its own."""
 
     def normal(self) -> Array:
         if DTYPES[self.dtype].min > 0:
@@ -61,3 +64,6 @@ class Draw:
     def rows(self, values: Array) -> Array:
         """A view of `values` with the working axis last."""
         return np.moveaxis(np.atleast_1d(values), self.axis, -1)
+
+
+Pattern = Callable[[Draw], Array]

@@ -29,6 +29,8 @@ class Scope:
     tiers: tuple[Tier, ...]
     budget: float
     """The cost of the cases that are chosen freely, after those that each tier is sure of."""
+    for_situations: float = 0
+    """The most that is spent, before that, on the shapes that select a path."""
 
 
 OVERHEAD = 1e5
@@ -41,10 +43,11 @@ SCOPES: dict[Effort, Scope] = {
             Tier(8e3, 4),
             Tier(7e4, candidates=6),
             Tier(2.5e5, candidates=4),
-            Tier(8e5, 1, past=2**16, long_axes=(1, 1, 2, 3), candidates=2),
+            Tier(8e5, past=2**16, long_axes=(1, 1, 2, 3), candidates=2),
             Tier(3.6e6, 1, past=2**20),
         ),
-        5.2e6,
+        4e5,
+        2.6e6,
     ),
     "deep": Scope(
         (
@@ -56,6 +59,7 @@ SCOPES: dict[Effort, Scope] = {
             Tier(6e7, 12, past=2**24),
             Tier(8e9, 1, past=2**31),
         ),
-        4e7,
+        3e7,
+        2.4e7,
     ),
 }

@@ -1,7 +1,7 @@
 """The ways in which the same values can lie in memory."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -67,26 +67,39 @@ def _offset(array: Array) -> Array:
     return _filled(_padding((array.size + 2,), array)[1:-1].reshape(array.shape), array)
 
 
-def _broadcast(array: Array) -> Array:
-    bits = array.view(f"uint{8 * array.itemsize}")
-    if (bits != bits[:1]).any():
+BROADCASTS = {"broadcast": slice(0, 1), "broadcast-last": slice(-1, None), "broadcast-all": slice(None)}
+"""The layouts that hold only repeated values, each with the axes whose stride is 0."""
+
+
+def _first_entries(array: Array, layout: str) -> Array:
+    index = [slice(None)] * array.ndim
+    index[BROADCASTS[layout]] = [slice(1)] * len(index[BROADCASTS[layout]])
+    return np.asarray(array[tuple(index)])
+
+
+def _broadcast(layout: str, array: Array) -> Array:
+    first, bits = _first_entries(array, layout), f"uint{8 * array.itemsize}"
+    if (array.view(bits) != first.view(bits)).any():
         return array.copy()
     # The whole array stays allocated behind the view, so a kernel that ignores strides reads no foreign memory.
-    memory = _padding(array.shape, array)
-    memory[:1] = array[:1]
-    return np.ndarray(array.shape, array.dtype, memory, 0, (0, *memory.strides[1:]))
+    memory = _padding((array.size,), array)
+    strides = list(_filled(memory[: first.size].reshape(first.shape), first).strides)
+    strides[BROADCASTS[layout]] = [0] * len(strides[BROADCASTS[layout]])
+    return np.ndarray(array.shape, array.dtype, memory, 0, strides)
 
 
-def repeat_first(array: Array) -> Array:
-    """Values that the broadcast layout can hold."""
-    return np.repeat(array[:1], len(array), axis=0)
+def held_in(layout: str, array: Array) -> Array:
+    """Values that the layout can hold: `array` itself, unless it is a broadcast."""
+    if layout not in BROADCASTS:
+        return array
+    return np.broadcast_to(_first_entries(array, layout), array.shape).copy()
 
 
 LAYOUTS: dict[str, tuple[int, Callable[[Array], Array]]] = {
     "transposed": (2, lambda array: array.copy(order="F")),
     "strided": (1, _strided),
     "reversed": (1, lambda array: np.flip(np.flip(array).copy())),
-    "broadcast": (1, _broadcast),
+    "broadcast": (1, partial(_broadcast, "broadcast")),
     "offset": (1, _offset),
     "padded-rows": (2, _padded_rows),
     "channels-last": (3, lambda array: np.moveaxis(np.moveaxis(array, 1, -1).copy(), -1, 1)),
@@ -94,6 +107,8 @@ LAYOUTS: dict[str, tuple[int, Callable[[Array], Array]]] = {
     "last-two-swapped": (3, _swapped(-2, -1)),
     "outer-two-swapped": (3, _swapped(-3, -2)),
     "padded-batches": (3, _padded_batches),
+    "broadcast-last": (2, partial(_broadcast, "broadcast-last")),
+    "broadcast-all": (2, partial(_broadcast, "broadcast-all")),
 }
 """Each layout, with the lowest rank at which it differs from the others."""
 
@@ -104,7 +119,7 @@ def lay_out(array: Array, layout: str = "", *, writable: bool = False) -> Array:
     One that is `writable` is meant to be written to. It is never broadcast, since its rows would be one and the same
     memory, and if it is contiguous there is padding after it.
     """
-    if layout and array.size and array.ndim >= LAYOUTS[layout][0] and not (writable and layout == "broadcast"):
+    if layout and array.size and array.ndim >= LAYOUTS[layout][0] and not (writable and layout in BROADCASTS):
         return LAYOUTS[layout][1](array)
     if writable and array.size:
         return np.concatenate([array, _padding((_GUARD,), array)], axis=None)[: array.size].reshape(array.shape)

@@ -1,13 +1,14 @@
 """The kinds of values that generated cases hold."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from math import log, prod, sqrt
 
 import numpy as np
 
-from optest.cases.draw import Draw
+from optest.cases.draw import Draw, Pattern
+from optest.cases.mixtures import OF_FLOATS, OF_INTEGERS, OF_MASKS, mixtures
 from optest.dtypes import (
     DTYPES,
     NARROW,
@@ -24,8 +25,6 @@ from optest.dtypes import (
 LARGE = 1e10
 TINY = 1e-10
 _MOST_COMBINATIONS = 4096
-
-Pattern = Callable[[Draw], Array]
 
 
 def _ordinary(draw: Draw) -> Array:
@@ -231,20 +230,10 @@ def _true_run(direction: int) -> Pattern:
     return pattern
 
 
-def _zero_at_the_end(draw: Draw) -> Array:
+def _at_the_end(value: float, draw: Draw) -> Array:
     """Among values near 1, so that the product of the others stays in range."""
     values = draw.uniform(0.9, 1.1)
-    draw.rows(values)[..., -1:] = 0
-    return values
-
-
-def _row_by_row(patterns: Sequence[Pattern], draw: Draw) -> Array:
-    rows = draw.rows(values := np.empty(draw.shape))
-    flat = np.empty((prod(rows.shape[:-1]), rows.shape[-1]))
-    for place, pattern in enumerate(patterns[: len(flat)]):
-        some = flat[place :: len(patterns)]
-        some[:] = pattern(replace(draw, shape=some.shape, axis=-1))
-    rows[:] = flat.reshape(rows.shape)
+    draw.rows(values)[..., -1:] = value
     return values
 
 
@@ -274,7 +263,9 @@ _FLOATS: dict[str, Pattern] = {
     "all-equal": lambda draw: np.full(draw.shape, draw.rng.uniform(1, 2)),
     "nearly-equal": lambda draw: 1 + DTYPES[draw.dtype].eps * draw.integers(0, 9),
     "last-zero": _at(-1, 0, lambda draw: draw.uniform(0.9, 1.1)),
-    "zero-at-the-end": _zero_at_the_end,
+    "zero-at-the-end": partial(_at_the_end, 0),
+    "nan-at-the-end": partial(_at_the_end, -np.nan),
+    "far-below": lambda draw: draw.normal() - 1000,
     "sparse": _sparse(0, _ordinary),
     "mostly-ones": _sparse(1, lambda draw: draw.uniform(0.6, 1.6)),
     "scale-10": lambda draw: 10 * draw.normal(),
@@ -322,10 +313,7 @@ _FLOATS: dict[str, Pattern] = {
     "every-value": _every_value,
 }
 
-_VARIED = ("ties", "negative", "zero-at-the-end", "ordinary", "ascending", "mostly-ones", "descending", "scale-10")
-VARIED = {"varied-rows": _VARIED, "varied-masked-rows": ("masked-prefix", *_VARIED[:3], "masked", *_VARIED[3:])}
-"""Patterns that give each row one of several others, in turn. One case then does the work of many."""
-_FLOATS |= {name: partial(_row_by_row, [_FLOATS[part] for part in parts]) for name, parts in VARIED.items()}
+_FLOATS |= mixtures(_FLOATS, OF_FLOATS)
 
 _INTEGERS: dict[str, Pattern] = {
     **_SHARED,
@@ -346,6 +334,7 @@ _INTEGERS: dict[str, Pattern] = {
         >> draw.integers(0, np.iinfo(draw.dtype).bits - 2).astype(draw.dtype)
     ),
 }
+_INTEGERS |= mixtures(_INTEGERS, OF_INTEGERS)
 
 
 def _held(pattern: Pattern) -> Pattern:
@@ -387,6 +376,7 @@ _BOOLEANS: dict[str, Pattern] = {
     "true-prefix": _true_run(1),
     "true-suffix": _true_run(-1),
 }
+_BOOLEANS |= mixtures(_BOOLEANS, OF_MASKS)
 
 SOME_IGNORED = "some-ignored"
 PATTERN_NAMES = frozenset({*_FLOATS, *_INTEGERS, *_BOOLEANS, SOME_IGNORED})

@@ -200,7 +200,7 @@ class _Run:
             return
         elif not suite.admits(trial):
             record.cases_outside += 1
-        elif not is_selected(trial.case, traits := traits_of(suite.spec, trial.case, suite.check), self.settings):
+        elif not is_selected(trial.case, traits := trial.traits, self.settings):
             record.cases_deselected += 1
         elif not quota.admits(recipe, trial):
             record.cases_left_out += 1

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 
-from optest.cases.build import Recipe, build
+from optest.cases.build import Recipe, build, replayed
 from optest.cases.changes import SEPARATOR
 from optest.cases.evaluation import evaluate, overflows
 from optest.cases.fitting import Fitter, Point, admits
+from optest.cases.mixtures import OF_FLOATS, OF_INTEGERS
 from optest.cases.named import declared_recipes
-from optest.cases.patterns import VARIED
 from optest.cases.plan import Plan
 from optest.cases.template import make_template
 from optest.errors import SpecError, UsageError, describe_exception
@@ -51,6 +51,7 @@ class Suite:
         self.requirement = requirement
         self._trials: dict[str, Trial | Dropped] = {}
         self._kept = 0
+        self._latest: Trial | None = None
         if requirement:
             requirement.check_names(spec)
         sizes = tuple(map(dict, settings.sizes))
@@ -84,8 +85,12 @@ class Suite:
         """Raises SpecError."""
         if recipe.name in self._trials:
             return self._trials[recipe.name]
-        trial = _prepared(self.spec, recipe, self.dtype, self.check, self.settings)
+        if self._latest and self._latest.case.drawn_as != recipe.drawn_as:
+            self._latest = None
+        trial = _prepared(self.spec, recipe, self.dtype, self.check, self.settings, self._latest)
         elements = 0 if isinstance(trial, Dropped) else trial.elements
+        if isinstance(trial, Trial) and recipe.drawn_as and elements <= _MOST_KEPT:
+            self._latest = trial
         if elements <= min(_LARGEST_KEPT, _MOST_KEPT - self._kept):
             self._trials[recipe.name] = trial
             self._kept += elements
@@ -124,7 +129,7 @@ def turned_off(spec: OpSpec, recipe: Recipe) -> str:
     names = [recipe.name, *[recipe.name.rpartition(SEPARATOR)[0]] * recipe.changed]
     # A spec that turns off the case `some-nan` does not want those values at other sizes either.
     names += [str(each) for each in (*recipe.patterns.values(), *recipe.layouts.values()) if recipe.searched]
-    names += [part for name in names for part in VARIED.get(name, ())]
+    names += [part for name in names for parts in (OF_FLOATS, OF_INTEGERS) for part in parts.get(name, ())]
     reasons = (why for glob, why in spec.skip_generated.items() if any(fnmatchcase(name, glob) for name in names))
     return next(reasons, "")
 
@@ -135,7 +140,9 @@ def prepare(spec: OpSpec, recipe: Recipe, dtype: str, check: Check, settings: Se
     return None if isinstance(outcome, Dropped) else outcome
 
 
-def _prepared(spec: OpSpec, recipe: Recipe, dtype: str, check: Check, settings: Settings) -> Trial | Dropped:
+def _prepared(
+    spec: OpSpec, recipe: Recipe, dtype: str, check: Check, settings: Settings, same_values: Trial | None = None
+) -> Trial | Dropped:
     source = recipe.template.source
     if not recipe.declared and (why := turned_off(spec, recipe)):
         return Dropped(f"the spec turns it off: {why}")
@@ -150,6 +157,8 @@ def _prepared(spec: OpSpec, recipe: Recipe, dtype: str, check: Check, settings: 
             raise SpecError(spec.path, source.line, f"the case {recipe.name!r} does not fit: {lack}.")
         return Dropped(lack)
     try:
+        if same_values:
+            return same_values.replayed(replayed(spec, recipe, same_values.case))
         trial = Trial(spec, build(spec, recipe, dtype, settings.seed), check, source.raises)
     except Rejected as error:
         if recipe.asked or (recipe.declared and not recipe.changed):

@@ -25,14 +25,14 @@ Traits = Mapping[str, str]
 """Keys of CLASSES, the most harmful first, each with its trigger in words that hold across ops."""
 
 
-def traits_of(spec: OpSpec, case: Case, check: Check) -> Traits:
-    """All but a size, since any size may be the one that a fault needs. An earlier call counts as part of its case."""
+def traits_of(spec: OpSpec, case: Case, check: Check, odd: Collection[str] | None = None) -> Traits:
+    """All but a size, since any size may be the one that a fault needs. An earlier call counts as part of its case.
+
+    `odd` is the case's `odd_words`, if they are known.
+    """
     if check == "error":
         return {"arguments": ""}
-    calls = [each for each in (case, case.earlier) if each]
-    data = [array for each in calls for _, array in data_arrays(spec, each)]
-    data += [np.array(case.cotangent_scale)] * (case.cotangent_scale != 1)
-    words = {word for array in data if array.size for word in _odd_words(array)}
+    words = {*(odd_words(spec, case) if odd is None else odd), *(odd_words(spec, case.earlier) if case.earlier else ())}
     found = {
         "layout": sorted({*case.layouts.values(), case.cotangent_layout} - {""}),
         "attr": changed_attrs(spec, case),
@@ -41,6 +41,12 @@ def traits_of(spec: OpSpec, case: Case, check: Check) -> Traits:
         "empty": ["empty"] * any(array.size == 0 for array in case.arrays),
     }
     return {name: ", ".join(found[name]) for name in CLASSES if found.get(name)}
+
+
+def odd_words(spec: OpSpec, case: Case) -> set[str]:
+    data = [array for _, array in data_arrays(spec, case)]
+    data += [np.array(case.cotangent_scale)] * (case.cotangent_scale != 1)
+    return {word for array in data if array.size for word in _odd_words(array)}
 
 
 def is_selected(case: Case, traits: Traits, settings: Settings) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
@@ -15,7 +16,9 @@ from optest.cases.case import Case
 from optest.dtypes import DTYPES, Precision, is_float, name_of, widen
 from optest.errors import Unsupported
 from optest.harness.calls import Call, NotAnArray, call_backward, call_forward
+from optest.harness.passed import Passed
 from optest.harness.raised import describe_raised
+from optest.harness.traits import Traits, odd_words, traits_of
 from optest.oracle.declaration import judged_by
 from optest.oracle.expected import Expected
 from optest.oracle.form import form_mismatch
@@ -33,6 +36,7 @@ from optest.values import leaves, with_leaves
 _LITERAL_DIGITS = 1e-4
 _LITERAL_ROUNDINGS = 16
 _LARGEST_ADVISED = 1 << 20
+_LARGEST_REMEMBERED = 1 << 22
 
 
 class Trial:
@@ -41,6 +45,14 @@ class Trial:
     def __init__(self, spec: OpSpec, case: Case, check: Check, raises: type[Exception] | None = None) -> None:
         self.spec, self.case, self.check, self.raises = spec, case, check, raises
         self._expected = None if check == "error" else Expected(spec, case)
+        self._passed = Passed()
+
+    def replayed(self, case: Case) -> "Trial":
+        """For a case with the same values. It shares all that has been measured, and the results that have passed."""
+        other = copy(self)
+        other.case = case
+        vars(other).pop("earlier", None)
+        return other
 
     @property
     def expected(self) -> Expected:
@@ -50,6 +62,14 @@ class Trial:
     @cached_property
     def gradient(self) -> GradientJudge:
         return GradientJudge(self.expected)
+
+    @property
+    def traits(self) -> Traits:
+        return traits_of(self.spec, self.case, self.check, () if self.check == "error" else self._odd_words)
+
+    @cached_property
+    def _odd_words(self) -> set[str]:
+        return odd_words(self.spec, self.case)
 
     @cached_property
     def elements(self) -> int:
@@ -87,7 +107,12 @@ class Trial:
 
     def _judge(self, precision: Precision, advise: bool, got: Any) -> Verdict:
         judge = partial(self.gradient.judge, got) if self.check == "grad" else partial(judge_output, self.expected, got)
-        return judged_by(judge, precision, self.case.dtype, advise)
+        if verdict := self._passed.verdict_on(got, precision):
+            return verdict
+        verdict = judged_by(judge, precision, self.case.dtype, advise)
+        if self.case.searched and self.elements <= _LARGEST_REMEMBERED:
+            self._passed.add(got, precision, verdict)
+        return verdict
 
     def _judge_error(self, backend: Backend) -> Mismatch | None:
         assert self.raises is not None

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from optest.cases.evaluation import quietly
+from optest.cases.layouts import BROADCASTS
 from optest.dtypes import Array, DType, is_float
 from optest.oracle.computation import Computation
 from optest.oracle.model import ErrorModel
@@ -55,8 +56,8 @@ class Summation:
         terms = self.terms if gradient is None else self.terms_of_gradient(gradient)
         if not careful:
             return model.summing(terms)
-        # A sum along the first axis of a broadcast cotangent may be of equal terms.
-        equal = gradient is not None and self._computation.case.cotangent_layout == "broadcast"
+        # A sum along an axis of a broadcast cotangent may be of equal terms.
+        equal = gradient is not None and self._computation.case.cotangent_layout in BROADCASTS
         return model.summing(terms, 1.0 if equal else self._alike(model.accumulator, terms))
 
     def terms_of_gradient(self, size: int) -> float:

@@ -5,7 +5,7 @@ import pytest
 
 import optest
 from optest.backend.arrays import Arrays
-from optest.cases.layouts import LAYOUTS, lay_out, repeat_first
+from optest.cases.layouts import LAYOUTS, held_in, lay_out
 from optest.dtypes import NAMES
 from optest.errors import UsageError
 
@@ -15,8 +15,8 @@ jax = pytest.importorskip("jax")
 @pytest.mark.parametrize("dtype", NAMES)
 def test_every_dtype_and_layout_arrives_with_its_values(dtype):
     library = Arrays.of("jax", None)
-    values = repeat_first(np.arange(24).reshape(2, 3, 4)).astype(dtype)
     for layout in ["", *LAYOUTS]:
+        values = held_in(layout, np.arange(24).reshape(2, 3, 4)).astype(dtype)
         native = library.to_native(lay_out(values, layout))
         assert isinstance(native, jax.Array)
         back = library.to_numpy(native)

@@ -5,7 +5,7 @@ import pytest
 
 import optest
 from optest.backend.arrays import Arrays
-from optest.cases.layouts import LAYOUTS, lay_out, repeat_first
+from optest.cases.layouts import LAYOUTS, held_in, lay_out
 from optest.dtypes import NAMES, NARROW
 from optest.errors import UsageError
 
@@ -21,8 +21,8 @@ def library():
 
 @pytest.mark.parametrize("dtype", [name for name in NAMES if name not in (*WIDE_UNSIGNED, *NARROW)])
 def test_every_dtype_and_layout_arrives_as_it_lies(library, dtype):
-    values = repeat_first(np.arange(24).reshape(2, 3, 4)).astype(dtype)
     for layout in ["", *LAYOUTS]:
+        values = held_in(layout, np.arange(24).reshape(2, 3, 4)).astype(dtype)
         array = lay_out(values, layout)
         tensor = library.to_native(array)
         assert tensor.dtype == getattr(paddle, dtype)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from optest.cases.build import build
-from optest.cases.layouts import LAYOUTS, lay_out, repeat_first
+from optest.cases.layouts import LAYOUTS, held_in, lay_out
 from optest.cases.named import is_elementwise, named_recipes
 from optest.reference import Rejected
 from optest.spec import catalogue
@@ -53,7 +53,7 @@ def test_a_unary_op_meets_every_half_value(dtype):
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_a_layout_keeps_the_values_and_is_writable(layout):
-    values = repeat_first(np.arange(24.0).reshape(2, 3, 4))
+    values = held_in(layout, np.arange(24.0).reshape(2, 3, 4))
     laid = lay_out(values, layout)
     np.testing.assert_array_equal(laid, values)
     assert laid.flags.writeable

@@ -82,7 +82,9 @@ def test_the_call_before_has_the_shapes_of_a_ragged_input_and_other_lengths():
         calls.append(x)
         return good("sequence_reverse")(x)
 
-    name = next(each.name for each in recipes("sequence_reverse", 0) if each.earlier_input)
+    name = next(
+        each.name for each in recipes("sequence_reverse", 0) if each.earlier_input and each.sizes["sequences"] > 8
+    )
     assert_passes(check("sequence_reverse", sequence_reverse, only=name))
     before, judged = calls[:2]
     assert before.data.shape == judged.data.shape

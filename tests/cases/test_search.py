@@ -131,7 +131,7 @@ def test_a_record_says_how_far_it_went(tmp_path):
     assert quick.cases_run < normal.cases_run / 5
     limited = check(spec, row_sums, limits={"max_elements": 100})
     assert limited.most_elements <= 100
-    assert limited.combinations_covered == 0
+    assert limited.combinations_covered < quick.combinations_covered / 2
 
 
 def test_deep_goes_as_far_as_the_limit_on_elements_allows(tmp_path):

@@ -10,7 +10,7 @@ from optest import Arrays, Backend
 from optest.api import session
 from optest.backend.arrays import memory_behind
 from optest.cases.case import Case
-from optest.cases.layouts import LAYOUTS, repeat_first
+from optest.cases.layouts import LAYOUTS, held_in
 from optest.errors import UsageError
 from optest.harness.arguments import Arguments
 from optest.harness.calls import ALIASED
@@ -97,7 +97,7 @@ def test_a_write_between_the_rows_of_a_tensor_that_is_only_read_is_seen(run):
 @pytest.mark.parametrize("shape", [(1, 1, 1), (3, 2, 4), (3, 300, 301)])
 @pytest.mark.parametrize("dtype", ["bfloat16", "int64", "bool"])
 def test_one_changed_bit_is_seen_anywhere_in_the_allocation(layout, shape, dtype):
-    values = repeat_first(np.random.default_rng(0).integers(100, 103, shape).astype(dtype))
+    values = held_in(layout, np.random.default_rng(0).integers(100, 103, shape).astype(dtype))
     case = Case("one", dtype, {"x": values}, {}, layouts={0: layout})
     for writable in (frozenset(), frozenset("x")):
         arguments = Arguments(Arrays(), writable)

@@ -7,26 +7,28 @@ from optest.cases.changes import Changes
 from optest.cases.fitting import is_contiguous
 from optest.cases.layouts import LAYOUTS
 from optest.cases.search.forms import Form
+from optest.cases.search.shaping import Wanted
 from optest.cases.template import Sizes
 
-COST = 2e4
+_COST = 2e4
 _ROW, _TILED, _OTHER = 128, 16, 2
 
 
-def layouts_alone(forms: Sequence[Form], gradient: bool, contiguous: bool) -> Iterator[tuple[int, Changes]]:
-    """In the first form that has the axes for it, by number. An op with one array has the corner cases for this."""
+def layouts_alone(forms: Sequence[Form], gradient: bool, contiguous: bool) -> Iterator[Wanted]:
+    """In the first form that has the axes for it. An op with one array has the corner cases for this."""
     if len(forms[0].template.slots) == 1 and (forms[0].pointwise or not gradient):
         return
     tried = set()
-    for number, form in enumerate(forms):
+    for form in forms:
         ranks = {slot.input.name: len(slot.dims) for slot in form.template.slots}
         ranks |= {"": form.survey.outputs[0].ndim} if gradient else {}
+        sizes = _whole_vectors(form)
         for name, layout in product(ranks, LAYOUTS):
             possible = ranks[name] >= LAYOUTS[layout][0] and (is_contiguous(layout) or not contiguous)
             if possible and (name, layout) not in tried:
                 tried.add((name, layout))
                 layouts, of_cotangent = ({name: layout}, "") if name else ({}, layout)
-                yield number, Changes(_whole_vectors(form), layouts=layouts, cotangent_layout=of_cotangent)
+                yield Wanted(form, Changes(sizes, layouts=layouts, cotangent_layout=of_cotangent), _COST)
 
 
 def _whole_vectors(form: Form) -> Sizes:
@@ -35,5 +37,5 @@ def _whole_vectors(form: Form) -> Sizes:
     rows = [dim for slot in form.template.slots[:1] for dim in slot.dims[-1:] if dim in form.free]
     for name in rows:
         longer = {**sizes, str(name): _ROW}
-        sizes = longer if form.model.cost(form.model.row(longer)) <= COST else sizes
+        sizes = longer if form.cost(longer) <= _COST else sizes
     return sizes

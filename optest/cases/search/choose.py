@@ -1,6 +1,6 @@
 """Chooses the searched cases: those that try the most new combinations of conditions for their cost."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
 from itertools import cycle
@@ -12,7 +12,7 @@ from optest.cases.build import Recipe
 from optest.cases.case import seeded
 from optest.cases.changes import Changes
 from optest.cases.effort import OVERHEAD, Scope, Tier
-from optest.cases.search import alone
+from optest.cases.search.alone import layouts_alone
 from optest.cases.search.attrs import SMALL, size_of
 from optest.cases.search.combinations import count
 from optest.cases.search.coverage import Coverage
@@ -21,7 +21,9 @@ from optest.cases.search.forms import Form
 from optest.cases.search.hands import COMMON_DTYPES, HANDS
 from optest.cases.search.pairs import Pairs
 from optest.cases.search.pool import Pool, pool_for
-from optest.cases.search.settle import settle
+from optest.cases.search.replays import Played, replays
+from optest.cases.search.settle import settle, with_earlier_sizes
+from optest.cases.search.shaping import Wanted
 from optest.cases.search.situations import has_one_row
 from optest.cases.search.tour import Tour
 from optest.cases.template import Sizes
@@ -38,15 +40,20 @@ _MOST_SHARE = 3.0
 # Few kernels have many paths for float64, integers or bool.
 _SHARE_OF_RARER_DTYPES = 0.1
 _SHARE_OF_UNARY, _SHARE_OF_ELEMENTWISE, _SHARE_OF_SELECTIONS = 0.03, 0.3, 0.4
-_SHARE_OF_SITUATIONS, _SHARE_OF_SPECIAL_FORMS = 0.6, 0.25
+# Their backward mostly spreads the cotangent, where that of a product has sums of its own.
+_SHARE_OF_ONE_INPUT_BACKWARDS = 0.6
 _A_MILLION = 2**20
 
 
 class _Chosen(NamedTuple):
     recipe: Recipe
     candidate: int | None
-    cost: float
+    played: Played
     meets: Array
+
+    @property
+    def cost(self) -> float:
+        return self.played.cost
 
 
 @dataclass(frozen=True)
@@ -61,8 +68,12 @@ class Dealt:
         return [each.recipe for each in self.chosen.values()]
 
     def for_hands(self, hands: Collection[int]) -> "Dealt":
-        mine = (each for place, each in enumerate(self.chosen.items()) if place % HANDS in hands)
-        return Dealt(dict(mine), self.offered)
+        """Cases with the same values stay together, and follow each other."""
+        groups: dict[str, dict[str, _Chosen]] = {}
+        for name, each in self.chosen.items():
+            groups.setdefault(each.recipe.drawn_as, {})[name] = each
+        mine = (group for place, group in enumerate(groups.values()) if place % HANDS in hands)
+        return Dealt({name: each for group in mine for name, each in group.items()}, self.offered)
 
     def share_covered(self, names: Collection[str]) -> float:
         """Of the combinations that any candidate could meet, the share that the cases of these names do."""
@@ -81,6 +92,11 @@ class Search:
     seed: int
     requirement: Requirement | None
 
+    @property
+    def contiguous(self) -> bool:
+        """The kernel requires it."""
+        return bool(self.requirement and "contiguous" in self.requirement.names)
+
     def dealt(self, hands: Collection[int]) -> Dealt:
         """These `hands` of the whole search. If there is a budget, a rarer dtype also has a small search of its own."""
         found, shared = [Dealt({}, np.zeros(0, np.uint64))], self if self.scope.budget else self._narrowed()
@@ -89,8 +105,7 @@ class Search:
         elif not (self.requirement and "dtype" in self.requirement.names):
             shared = replace(shared, dtype=COMMON_DTYPES[-1])
         if hands:
-            whole = _choose(shared, full=True)
-            found += [each.for_hands(hands) for each in (whole, _pairs(shared))]
+            found.append(_choose(shared, full=True).for_hands(hands))
         return Dealt({name: each for part in found for name, each in part.chosen.items()}, found[-1].offered)
 
     def _narrowed(self) -> "Search":
@@ -106,69 +121,81 @@ def _choose(search: Search, full: bool) -> Dealt:
     dtype, requirement = search.dtype, search.requirement
     pool = pool_for(search.forms, search.scope, search.seed, (requirement, dtype) if requirement else None)
     rng = seeded(search.seed, search.forms[0].survey.spec.op, dtype, search.check, "search")
-    coverage = Coverage(pool, dtype, search.check, bool(requirement and "contiguous" in requirement.names), rng)
-    chosen = _Chooser(pool, coverage, search.scope, dtype, requirement).choose(full, gradient=search.check == "grad")
-    return Dealt({each.recipe.name: each for each in sorted(chosen, key=lambda each: each.cost)}, coverage.offered)
+    coverage = Coverage(pool, dtype, search.check, search.contiguous, rng)
+    chosen = {each.recipe.name: each for each in _Chooser(search, pool, coverage).choose(full)}
+    # A slow backend may get no further than the cheapest.
+    return Dealt(dict(sorted(chosen.items(), key=lambda pair: pair[1].cost)), coverage.offered)
 
 
-@lru_cache(maxsize=4)
-def _pairs(search: Search) -> Dealt:
-    whole, requirement, chosen = _choose(search, full=True), search.requirement, {}
-    if search.scope.budget:
-        gradient, contiguous = search.check == "grad", bool(requirement and "contiguous" in requirement.names)
-        pairs, tour = Pairs(search.forms, whole.recipes, contiguous), Tour(search.forms, gradient, contiguous)
-        for form, wanted, limit, length in (*pairs.wanted(gradient), *tour.wanted()):
-            changes = settle(form, wanted, limit, requirement, search.dtype)
-            if changes and max(changes.sizes.values(), default=0) >= length:
-                recipe = changes.applied_to(form.recipe)
-                chosen[recipe.name] = _Chosen(recipe, None, limit, np.zeros_like(whole.offered))
-    return Dealt({name: each for name, each in chosen.items() if name not in whole.chosen}, whole.offered)
+def _played(form: Form, changes: Changes, least_cost: float = 0) -> Played:
+    return Played(form, changes, max(least_cost, form.cost(changes.sizes)))
 
 
 class _Chooser:
-    def __init__(
-        self, pool: Pool, coverage: Coverage, scope: Scope, dtype: str, requirement: Requirement | None
-    ) -> None:
-        self._pool, self._coverage, self._scope = pool, coverage, scope
-        self._forms, self._dtype, self._requirement = pool.forms, dtype, requirement
+    def __init__(self, search: Search, pool: Pool, coverage: Coverage) -> None:
+        self._search, self._pool, self._coverage, self._scope = search, pool, coverage, search.scope
+        self._forms, self._dtype, self._requirement = pool.forms, search.dtype, search.requirement
+        self._gradient = search.check == "grad"
         self._left = np.ones(len(pool.costs), bool)
         self._scores = coverage.gains(np.arange(len(pool.costs))) / (pool.costs + OVERHEAD)
+        self._usual = np.array([form.weight for form in self._forms])[pool.form_numbers]
         self._refusals = 0
 
-    def choose(self, full: bool, gradient: bool) -> Iterator[_Chosen]:
-        """First what each tier is sure of, the largest first. Then the situations, and then the best of any kind."""
-        share, hands = self._share() * (1 if full else _SHARE_OF_RARER_DTYPES), HANDS if full else 1
-        usual = np.array([form.weight for form in self._forms])[self._pool.form_numbers]
-        for number, tier in reversed(list(enumerate(self._scope.tiers))):
-            for _ in range(_sure_of(tier, share, full, gradient)):
-                yield from filter(None, [self._best((self._pool.tiers == number) * usual)])
-        if full and self._scope.budget:
-            yield from self._layouts_alone(gradient)
-        budget = left = self._scope.budget * share * hands
-        untried = self._pool.situations.copy()
-        one_row = has_one_row(self._forms)
-        turns = cycle(self._pool.special or [np.False_])
-        while left > 0:
-            affordable = self._left & (self._pool.costs < max(left, OVERHEAD))
-            urgency = affordable * untried.sum(axis=1) * usual
-            urgent = urgency.any() and budget - left < _SHARE_OF_SITUATIONS * budget
-            special = affordable & next(turns) & (left < _SHARE_OF_SPECIAL_FORMS * budget)
-            worth = urgency if urgent else special if special.any() else affordable
-            own_attrs = np.asarray(untried[:, one_row].any(axis=1)) if urgent else None
-            if not (chosen := self._best(worth, own_attrs)):
-                return
-            untried[:, untried[chosen.candidate]] = False
-            left -= chosen.cost + OVERHEAD
-            yield chosen
+    def choose(self, full: bool) -> list[_Chosen]:
+        """The tour comes first, so that the candidates are chosen for what it leaves. The replays come last."""
+        if not (full and self._scope.budget):
+            return list(self._candidates(full, []))
+        contiguous = self._search.contiguous
+        chosen = list(self._given(Tour(self._forms, self._gradient, contiguous).wanted()))
+        chosen += self._candidates(full, [each.played for each in chosen])
+        chosen += self._given(Pairs(self._forms, [each.recipe for each in chosen]).wanted(self._gradient))
+        distinct = [each.played for each in {each.recipe.name: each for each in chosen}.values()]
+        chosen += self._given(layouts_alone(self._forms, self._gradient, contiguous))
+        for each in replays(distinct, self._forms[0], self._gradient, contiguous):
+            changes = with_earlier_sizes(each.form, each.changes, self._requirement, self._dtype)
+            recipe = changes.applied_to(each.form.recipe)
+            chosen.append(_Chosen(recipe, None, each, np.zeros_like(self._coverage.offered)))
+        return chosen
 
-    def _layouts_alone(self, gradient: bool) -> Iterator[_Chosen]:
-        contiguous = bool(self._requirement and "contiguous" in self._requirement.names)
-        for number, wanted in alone.layouts_alone(self._forms, gradient, contiguous):
-            form = self._forms[number]
-            if changes := settle(form, wanted, alone.COST, self._requirement, self._dtype):
+    def _given(self, cases: Iterable[Wanted]) -> Iterator[_Chosen]:
+        for form, wanted, limit, length in cases:
+            changes = settle(form, wanted, limit, self._requirement, self._dtype)
+            if changes and max(changes.sizes.values(), default=0) >= length:
                 recipe = changes.applied_to(form.recipe)
-                cost = float(form.model.cost(form.model.row(recipe.sizes)))
-                yield _Chosen(recipe, None, cost, self._coverage.add_plain(number, recipe, changes))
+                meets = self._coverage.add_given(self._forms.index(form), recipe)
+                yield _Chosen(recipe, None, _played(form, changes), meets)
+
+    def _candidates(self, full: bool, toured: Sequence[Played]) -> Iterator[_Chosen]:
+        """First what each tier is sure of, the largest first. Then the situations, and then the best of any kind."""
+        pool, scope = self._pool, self._scope
+        share, hands = self._share() * (1 if full else _SHARE_OF_RARER_DTYPES), HANDS if full else 1
+        for number, tier in reversed(list(enumerate(scope.tiers))):
+            for _ in range(_sure_of(tier, share, full, self._gradient)):
+                yield from filter(None, [self._best((pool.tiers == number) * self._usual)])
+        plain = [each for each in toured if not each.changes.attrs and each.changes == each.changes.plainly_called()]
+        untried = pool.situations & ~pool.situations_of(
+            [(self._forms.index(each.form), each.changes.sizes) for each in plain]
+        )
+        one_row = has_one_row(self._forms)
+        for chosen in self._spend(
+            scope.for_situations * share * hands,
+            lambda: (untried.sum(axis=1) * self._usual, np.asarray(untried[:, one_row].any(axis=1))),
+        ):
+            untried[:, untried[chosen.candidate]] = False
+            yield chosen
+        yield from self._spend(scope.budget * share * hands, lambda: (np.ones(len(pool.costs)), None))
+        if pool.special:
+            turns = cycle(pool.special)
+            yield from self._spend(scope.budget * share * hands, lambda: (next(turns), None))
+
+    def _spend(self, budget: float, worth: Callable[[], tuple[Array, Array | None]]) -> Iterator[_Chosen]:
+        """`worth` gives the arguments of `_best`, anew for each case."""
+        while budget > 0:
+            each, own_attrs = worth()
+            if not (chosen := self._best(each * (self._pool.costs < max(budget, OVERHEAD)), own_attrs)):
+                return
+            budget -= chosen.cost + OVERHEAD
+            yield chosen
 
     def _share(self) -> float:
         """More conditions make more combinations. A kernel that only maps or moves elements has fewer paths."""
@@ -178,6 +205,8 @@ class _Chooser:
             share *= _SHARE_OF_ELEMENTWISE if len(first.template.slots) > 1 else _SHARE_OF_UNARY
         elif first.survey.selects and not (first.survey.adds_repeats or first.windowed):
             share *= _SHARE_OF_SELECTIONS
+        elif self._gradient and len(first.template.slots) == 1 and not first.windowed:
+            share *= _SHARE_OF_ONE_INPUT_BACKWARDS
         return share
 
     def _best(self, worth: Array, own_attrs: Array | None = None) -> _Chosen | None:
@@ -194,8 +223,8 @@ class _Chooser:
             drawn, limit = _changes(form, sizes, coverage.factors, choices), self._scope.tiers[pool.tiers[best]].cost
             if changes := settle(form, drawn, limit, self._requirement, self._dtype):
                 recipe = changes.applied_to(form.recipe)
-                cost = float(form.model.cost(form.model.row(recipe.sizes)))
-                return _Chosen(recipe, best, max(cost, pool.costs[best]), coverage.add(best, recipe, choices))
+                played = _played(form, changes, pool.costs[best])
+                return _Chosen(recipe, best, played, coverage.add(best, recipe, choices))
             self._refusals += 1
         return None
 

@@ -26,9 +26,10 @@ _REMAINDERS = np.array([3, 2, 4, 8, 16, 32, 64, 128, 33])
 _LAYOUTS = {
     "transposed": 3, "channels-last": 1, "last-two-swapped": 1, "outer-two-swapped": 1, "padded-rows": 1,
     "half-rows": 1, "strided": 1.5, "offset": 1.5, "broadcast": 0.7, "reversed": 0.5, "padded-batches": 1,
+    "broadcast-last": 0.7, "broadcast-all": 0.3,
 }  # fmt: skip
 _IMAGE_RANK, _IMAGES_IN_CHANNELS_LAST = 4, 6
-_HIDING_VALUES = ("one-nan-a-row", "one-inf-a-row", "all-equal", "sparse", "masked-row", "scale-300", "late-peak")
+HIDING_VALUES = ("one-nan-a-row", "one-inf-a-row", "all-equal", "sparse", "masked-row", "scale-300", "late-peak")
 _COMMON_VALUES = ("ties", "negative", "masked-prefix", "masked", "some-zeros", SOME_IGNORED)
 _MODEST_ATTR = 3
 _TIED_TO_A_FORM = 0.5
@@ -93,7 +94,7 @@ def factor_aspect(factor: Factor, inputs: int) -> Aspect:
         return _layout_aspect(factor, each, inputs)
     named = [(3 if choice in _COMMON_VALUES else 1, own) for choice, own in zip(choices[1:], each[1:], strict=True)]
     if factor.kind == "values":
-        hides = np.array([choice in _HIDING_VALUES for choice in choices])
+        hides = np.array([choice in HIDING_VALUES for choice in choices])
         weight = 2 if factor.leads else 0.3 / inputs
         return Aspect(factor, weight, named, [(0.04, ~hides), (0.06, plain)])
     return Aspect(factor, 0.6 if factor.kind == "earlier" else 2, named, [(0.1, plain)])
@@ -109,8 +110,12 @@ def _attr_aspect(factor: Factor, each: Array, plain: Array) -> Aspect:
     return Aspect(factor, 2, named, [(0.1, plain), (0.08, sizes <= _MODEST_ATTR), (0.1, sizes <= SMALL)], "attrs")
 
 
+def layout_weights(rank: int) -> dict[str, float]:
+    return _LAYOUTS | ({"channels-last": _IMAGES_IN_CHANNELS_LAST} if rank >= _IMAGE_RANK else {})
+
+
 def _layout_aspect(factor: Factor, each: Array, inputs: int) -> Aspect:
-    weights = _LAYOUTS | ({"channels-last": _IMAGES_IN_CHANNELS_LAST} if factor.rank >= _IMAGE_RANK else {})
+    weights = layout_weights(factor.rank)
     possible = np.flatnonzero(factor.allowed.any(axis=0))
     named = [(2, ~each[0]), *((weights[factor.choices[choice]], each[choice]) for choice in possible)]
     weight = 3 if factor.leads else (3 if factor.rank > 1 else 0.6) / max(2, inputs)

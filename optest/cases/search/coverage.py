@@ -6,7 +6,6 @@ from functools import cached_property, reduce
 import numpy as np
 
 from optest.cases.build import Recipe
-from optest.cases.changes import Changes
 from optest.cases.fitting import is_contiguous
 from optest.cases.layouts import LAYOUTS
 from optest.cases.search.combinations import FACTORS_NAMED, count, draw_combinations
@@ -77,14 +76,11 @@ class Coverage:
         meets = pool.meets[candidate] if same else pool.meets_at(pool.form_numbers[candidate], recipe.sizes)
         return self._enter(meets, recipe, choices)
 
-    def add_plain(self, form: int, recipe: Recipe, changes: Changes) -> Array:
-        """The same for a case that was no candidate, and in which only layouts are changed."""
-        layouts = {**changes.layouts, "": changes.cotangent_layout or None}
-        choices = [
-            each.choices.index(layouts.get(each.name)) if each.kind in ("layout", "cotangent") else int(each.own[form])
-            for each in self.factors
-        ]
-        return self._enter(self._pool.meets_at(form, recipe.sizes), recipe, choices)
+    def add_given(self, form: int, recipe: Recipe) -> Array:
+        """The same for a case that was no candidate. It counts for its form, sizes and attrs."""
+        return self._enter(
+            self._pool.meets_at(form, recipe.sizes), recipe, [int(each.own[form]) for each in self.factors]
+        )
 
     def _enter(self, meets: Array, recipe: Recipe, choices: Sequence[int]) -> Array:
         for factor, bits, choice in zip(self.factors, self._by_factors, choices, strict=True):

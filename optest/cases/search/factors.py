@@ -9,7 +9,7 @@ import numpy as np
 
 from optest.cases.build import holds_indices, ignored_label
 from optest.cases.changes import SEQUENCE_KINDS
-from optest.cases.layouts import LAYOUTS
+from optest.cases.layouts import BROADCASTS, LAYOUTS
 from optest.cases.patterns import SOME_IGNORED, patterns_for
 from optest.cases.search.attrs import SMALL, attr_values, size_of
 from optest.cases.search.forms import Form
@@ -111,7 +111,9 @@ def _changing(kind: Kind, name: str, choices: dict[Any, float], allowed: Array) 
 
 def _layouts(kind: Kind, name: str, ranks: Sequence[int]) -> Factor:
     allowed = np.array([[rank >= lowest for lowest, _ in LAYOUTS.values()] for rank in ranks])
-    return replace(_changing(kind, name, dict.fromkeys(LAYOUTS, _ANY), allowed), rank=max(ranks))
+    # The few largest cases are contiguous, as most real ones are. Repeated values cancel, which is slow to judge.
+    costs = {layout: _MEDIUM if layout in BROADCASTS else _LARGE for layout in LAYOUTS}
+    return replace(_changing(kind, name, costs, allowed), rank=max(ranks))
 
 
 def _patterns(slot: Slot, leads: bool, dtype: str, check: Check) -> dict[str, float]:

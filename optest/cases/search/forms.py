@@ -51,6 +51,7 @@ class Form:
             survey.sizes,
             base=survey.base,
             along=along,
+            apart=tuple(name for name in survey.sizes if name not in survey.working_sizes),
             elementwise=self.elementwise,
             searched=True,
         )
@@ -58,6 +59,9 @@ class Form:
     def measure(self, sizes: Sizes, template: Template | None = None, steps: bool = True) -> dict[object, float] | None:
         survey = self.survey
         return measure(survey.spec, template or self.template, sizes, survey.dtype, survey.base, steps)
+
+    def cost(self, sizes: Sizes) -> float:
+        return float(self.model.cost(self.model.row(sizes)))
 
     @cached_property
     def free(self) -> tuple[str, ...]:
@@ -195,11 +199,10 @@ def _forms(surveys: tuple[Survey, ...], elementwise: bool) -> tuple[Form, ...]:
         return ()
     first = found[0]
     seen = {_outline(form.template) for form in found}
-    own, ranges = [form.template for form in found], first.survey.spec.attr_ranges
-    for name, template, weight in variations(own, ranges, elementwise):
+    own, floats = [form.template for form in found], list(map(is_float, first.survey.outputs))
+    for name, template, weight in variations(own, first.survey.spec, elementwise):
         survey = Survey(first.survey.spec, template, first.survey.dtype)
-        same_kind = list(map(is_float, survey.outputs)) == list(map(is_float, first.survey.outputs))
-        if _outline(template) not in seen and survey.outputs and same_kind:
+        if _outline(template) not in seen and list(map(is_float, survey.outputs)) == floats:
             seen.add(_outline(template))
             found.append(Form(name, survey, elementwise, varied=True, weight=weight))
     # Forms that differ only in attrs which the search varies anyway share their weight, and more roles weigh more.

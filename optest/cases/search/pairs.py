@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations, count, cycle, permutations, product
+from itertools import combinations, count, cycle, product
 
 from optest.cases.build import Recipe
 from optest.cases.changes import SEPARATOR, Changes, differing
-from optest.cases.layouts import LAYOUTS
 from optest.cases.search.attrs import SMALL, size_of
 from optest.cases.search.forms import Form
 from optest.cases.search.shaping import (
     Wanted,
+    all_other_attrs,
     data_slots,
     other_attrs,
     other_values,
@@ -20,30 +20,22 @@ from optest.cases.search.shaping import (
     tiled_axes,
     working_axis,
 )
-from optest.cases.template import Sizes, size_names_in
+from optest.cases.template import Sizes
 
-_PAST_A_GRID, _PAST_A_SPLIT, _PAST_A_BLOCK, _PAST_A_TILE, _PAST_A_WARP = 65_539, 4_101, 1_027, 261, 33
+_PAST_A_GRID, _PAST_A_SPLIT, _PAST_A_BLOCK, _PAST_A_WARP = 65_539, 4_101, 1_027, 33
 _WITH_A_TAIL, _WHOLE_VECTORS, _TWO_TILES = 19, 16, 67
-_BOTH_LONG = (1_027, 1_449)
-_PARTS = ((64, 18, 68, 19), (18, 64, 19, 68), (8, 12))
+_PARTS = ((64, 18, 68, 19), (18, 64, 19, 68), (8, 12), (5, 0, 3))
 _NO_WHOLE_TILES = (24, 72, 96)
 _BETWEEN_POWERS = (23, 45, 91, 181, 363, 725, 1_449, 2_897, 5_793)
 _SMALL_COST, _MEDIUM_COST, _LARGE_COST = 3e4, 2e5, 5e5
-_MOST_STRUCTURES, _LEADING_INPUTS = 12, 2
-_IMAGE_RANK = 4
-# A side, and the channels: whole vectors, and neither.
-_IMAGES = ((16, 16), (7, 38))
-_LAYOUTS = ("transposed", "channels-last", "reversed", "padded-rows")
-_VALUES = ("one-nan-a-row", "negative", "ties")
+_STRUCTURES_PAST_A_GRID, _STRUCTURES_WITH_LARGE_ATTRS = 8, 5
 
 
 @dataclass(frozen=True)
 class Pairs:
-    forms: Sequence[Form]
+    forms: tuple[Form, ...]
     chosen: Sequence[Recipe]
     """The search's other cases."""
-    contiguous: bool
-    """The kernel requires it."""
 
     def wanted(self, gradient: bool) -> Iterator[Wanted]:
         """A gradient costs several times as much, so it has only the cheap ones."""
@@ -51,8 +43,7 @@ class Pairs:
         yield from self._after_other_settings()
         if first.pointwise and len(first.template.slots) == 1:
             return
-        yield from self._large_attrs_on_a_long_axis()
-        yield from self._each_axis_at(_PAST_A_TILE, working_too=True)
+        yield from self._with_large_attrs()
         yield from self._uneven_parts()
         if not first.pointwise:
             yield from self._between_the_usual_sizes()
@@ -60,23 +51,19 @@ class Pairs:
             yield from self._each_axis_of_special_forms()
             yield from self._after_other_data()
         if not gradient:
-            # A GPU's grid has 65,535 blocks along its second and third axes. The corner cases have the working axis.
-            yield from self._each_axis_at(_PAST_A_GRID, working_too=False)
-        if not gradient and not self.contiguous:
-            yield from self._each_layout_on_a_long_axis()
-            yield from self._in_channels_last()
+            yield from self._each_axis_past_a_grid()
 
     @cached_property
     def _structures(self) -> list[Form]:
-        """One form of each of the commonest structures. Those with all their optional inputs come first."""
+        """One form of each structure. Those with all their optional inputs come first, and then the commonest."""
         by_weight = sorted(self.forms, key=lambda form: form.weight)
         distinct = {form.structure: form for form in by_weight}.values()
-        return sorted(distinct, key=lambda form: (-len(_ranks(form)), -form.weight))[:_MOST_STRUCTURES]
+        return sorted(distinct, key=lambda form: (-len(_ranks(form)), -form.weight))
 
     def _after_other_settings(self) -> Iterator[Wanted]:
         """A cache of plans or of compiled kernels may be keyed by the shapes alone. So each case has new ones."""
         first, lengths = self.forms[0], count(_PAST_A_WARP)
-        for attrs in other_attrs(self.forms, first, first.template.source.attrs):
+        for attrs in other_attrs(self.forms, first):
             yield Wanted(first, Changes(sizes_with(first, next(lengths)), earlier_attrs=attrs), _SMALL_COST)
         for name in (each.name for each in first.survey.spec.inputs if each.optional and not each.is_list):
             for form in [each for each in self.forms if name in _ranks(each)][:1]:
@@ -91,30 +78,40 @@ class Pairs:
             sizes |= {name: 2 * _TWO_TILES for name in slot.size_names[:2] if name in first.free and not slot.ragged}
             yield Wanted(first, Changes(sizes, earlier_input=slot.input.name), _MEDIUM_COST)
 
-    def _large_attrs_on_a_long_axis(self) -> Iterator[Wanted]:
-        """Sorted values put all that a selection takes into one block."""
-        first = self.forms[0]
+    def _with_large_attrs(self) -> Iterator[Wanted]:
+        """Beside a long axis, and a short one. Sorted values put all that a selection takes into one block."""
+        first, *others = dict.fromkeys((self.forms[0], *self._structures[:_STRUCTURES_WITH_LARGE_ATTRS]))
         ascending = dict.fromkeys([*_ranks(first)][:1], "ascending")
-        for name, values in other_values(self.forms, first.template.source.attrs):
-            large = sorted((each for each in values if size_of(each) > SMALL), key=size_of)[-2:]
+        for name, values in other_values(self.forms, first.template.source.attrs) if first.free else ():
+            large = sorted((each for each in values if size_of(each) > SMALL), key=size_of)
             for value, (length, patterns) in product(large, [(_PAST_A_BLOCK, {}), (_PAST_A_SPLIT, ascending)]):
-                sizes = sizes_with(first, 2) | dict.fromkeys(sliding_axis(first), length)
+                sizes = sizes_with(first, 2) | {sliding_axis(first): length}
                 yield Wanted(first, Changes(sizes, {name: value}, values=patterns), _MEDIUM_COST, length)
+            for form, value in product((each for each in (first, *others) if each.free), large[-1:]):
+                attrs = {**all_other_attrs(self.forms, form), name: value}
+                for sizes in (
+                    sizes_with(form, _PAST_A_WARP),
+                    sizes_with(form, 3) | {sliding_axis(form): _PAST_A_BLOCK},
+                ):
+                    yield Wanted(form, Changes(sizes, attrs), _MEDIUM_COST, _WHOLE_VECTORS)
 
-    def _each_axis_at(self, length: int, working_too: bool) -> Iterator[Wanted]:
-        """In each structure, unless the search has a case with that axis as long, and no other at 1."""
+    def _each_axis_past_a_grid(self) -> Iterator[Wanted]:
+        """A GPU's grid has 65,535 blocks along its second and third axes. The corner cases have the working axis.
+
+        In each structure, unless the search has a case with that axis as long, and no other at 1.
+        """
         seen = set()
-        for form in self._structures:
+        for form in self._structures[:_STRUCTURES_PAST_A_GRID]:
             alike = {each.recipe.name for each in self.forms if each.structure == form.structure}
             tried = [each.sizes for each in self.chosen if each.name.rpartition(SEPARATOR)[0] in alike]
             tried = [sizes for sizes in tried if all(sizes.get(name, 2) > 1 for name in form.free)]
             required = tuple(slot.dims for slot in form.template.slots if not slot.input.optional)
             for name in {form.roles[name]: name for name in reversed(form.free)}.values():
-                is_new = (name, required) not in seen and all(sizes.get(name, 0) < length for sizes in tried)
+                is_new = (name, required) not in seen and all(sizes.get(name, 0) < _PAST_A_GRID for sizes in tried)
                 seen.add((name, required))
-                if is_new and (working_too or name not in working_axis(form)):
-                    sizes = _narrowed(form, sizes_with(form, 2) | {name: length}, name)
-                    yield Wanted(form, Changes(sizes), _LARGE_COST, length)
+                if is_new and name not in working_axis(form):
+                    sizes = _narrowed(form, sizes_with(form, 2) | {name: _PAST_A_GRID}, name)
+                    yield Wanted(form, Changes(sizes), _LARGE_COST, _PAST_A_GRID)
 
     def _between_the_usual_sizes(self) -> Iterator[Wanted]:
         """A row kernel is built for each power of two, and a fast path for whole vectors still has partial tiles."""
@@ -126,15 +123,11 @@ class Pairs:
         )
 
     def _each_two_axes(self) -> Iterator[Wanted]:
-        """Equal, as in self-attention. And each longer than the other, where their costs add and do not multiply."""
+        """Equal, as in self-attention."""
         first = self.forms[0]
         short, tiled = sizes_with(first, 2), tiled_axes(first)
         for pair in combinations(tiled, 2) if len(tiled) > 2 else ():
             yield Wanted(first, Changes(short | dict.fromkeys(pair, _TWO_TILES)), _MEDIUM_COST, _TWO_TILES)
-        for pair in permutations(tiled, 2):
-            sizes = short | dict(zip(pair, _BOTH_LONG, strict=True))
-            if first.model.cost(first.model.row(sizes)) <= _MEDIUM_COST:
-                yield Wanted(first, Changes(sizes), _MEDIUM_COST)
 
     def _each_axis_of_special_forms(self) -> Iterator[Wanted]:
         """They share their structure with other forms, and their kernels with none."""
@@ -145,51 +138,24 @@ class Pairs:
                 yield Wanted(form, Changes(sizes | {name: _PAST_A_WARP + 2}, attrs), _MEDIUM_COST)
 
     def _uneven_parts(self) -> Iterator[Wanted]:
-        """In a list of tensors, one that is whole vectors may follow one that is not, and the other way round."""
+        """In a list of tensors, one that is whole vectors may follow one that is not, and the other way round.
+
+        One may be empty, too.
+        """
         for form in self._structures:
             parts = [slot.size_names for slot in form.template.slots if slot.input.is_list]
-            if own := [name for name in form.free if sum(name in names for names in parts) == 1 < len(parts)]:
+            if own := [name for name in form.free if 0 < sum(name in names for names in parts) < len(parts)]:
                 for lengths in _PARTS:
                     yield Wanted(form, Changes(sizes_with(form, 4) | dict(zip(own, cycle(lengths)))), _SMALL_COST)
-
-    def _each_layout_on_a_long_axis(self) -> Iterator[Wanted]:
-        """Large cases take parallel and split paths, which have their own index arithmetic."""
-        fullest = sorted(self._structures, key=lambda form: -len(set(form.roles.values())))
-        forms = self.forms if self.forms[0].pointwise else (*fullest, *self.forms)
-        for name, layout in product([*_ranks(self.forms[0])][:_LEADING_INPUTS], _LAYOUTS):
-            if form := next((each for each in forms if _ranks(each).get(name, 0) >= max(2, LAYOUTS[layout][0])), None):
-                across = [
-                    each for each in form.free if form.roles[each] in form.tiled and each not in working_axis(form)
-                ]
-                sizes = sizes_with(form, 2) | dict.fromkeys(across[-1:], _WITH_A_TAIL if across[1:] else _PAST_A_WARP)
-                sizes |= dict.fromkeys(working_axis(form), _PAST_A_BLOCK)
-                yield Wanted(form, Changes(sizes, layouts={name: layout}), _MEDIUM_COST)
-
-    def _in_channels_last(self) -> Iterator[Wanted]:
-        """Images in this layout have kernels of their own, which must honour each attr and take hard values."""
-        for form in (self.forms[0], *(each for each in self.forms[1:] if each.special)):
-            for name in [name for name, rank in _ranks(form).items() if rank == _IMAGE_RANK][:1]:
-                whole, uneven = (_image(form, name, *lengths) for lengths in _IMAGES)
-                layouts = {name: "channels-last"}
-                for attrs, sizes in product(other_attrs(self.forms, form, form.starting_attrs), (whole, uneven)):
-                    yield Wanted(form, Changes(sizes, attrs, layouts=layouts), _MEDIUM_COST)
-                for pattern in () if form.special else _VALUES:
-                    yield Wanted(form, Changes(whole, values={name: pattern}, layouts=layouts), _SMALL_COST)
 
 
 def _ranks(form: Form) -> dict[str, int]:
     return {slot.input.name: len(slot.dims) for slot in form.template.slots}
 
 
-def _image(form: Form, image: str, side: int, channels: int) -> Sizes:
-    names = next(size_names_in(slot.dims[1]) for slot in form.template.slots if slot.input.name == image)
-    own = {name: channels for name in form.free if name in names}
-    return sizes_with(form, side) | own | dict.fromkeys(form.special, 1)
-
-
 def _narrowed(form: Form, sizes: Sizes, long: str) -> Sizes:
     """With the other axes at 1, the working axis last of all, as far as the cost demands."""
     for name in sorted(form.free, key=lambda name: (name in working_axis(form), form.roles[name] in form.tiled)):
-        if name != long and name not in form.windowed and form.model.cost(form.model.row(sizes)) > _LARGE_COST:
+        if name != long and name not in form.windowed and form.cost(sizes) > _LARGE_COST:
             sizes = {**sizes, name: 1}
     return sizes

@@ -19,7 +19,7 @@ from optest.cases.template import Sizes
 from optest.dtypes import Array
 from optest.spec.requirement import Requirement
 
-_CANDIDATES_FOR_A_ROLE = 50
+_CANDIDATES_FOR_A_ROLE = 32
 _SHARES_OF_SITUATIONS = 2
 # Moving a candidate inside a requirement takes far longer than drawing it.
 _FEWER_TO_FIT = 10
@@ -35,7 +35,7 @@ class Pool:
         self.forms, self._names = forms, _size_names(forms)
         rng = seeded(seed, forms[0].survey.spec.op, "sizes")
         self.tiers, self.form_numbers, self._sizes, self.costs, largest = _draw(forms, scope, fits, rng)
-        roles = sorted({role for form in forms for role in form.roles.values()})
+        self._roles = roles = sorted({role for form in forms for role in form.roles.values()})
         has_role = [[form.roles.get(name) == role for name in self._names for role in roles] for form in forms]
         self._has_role = np.array(has_role, bool).reshape(len(forms), len(self._names), len(roles))
         self._ones = np.array([[name in form.ones for name in self._names] for form in forms], bool)
@@ -58,6 +58,16 @@ class Pool:
     def sizes_of(self, candidate: int) -> Sizes:
         names, row = self.forms[self.form_numbers[candidate]].model.names, self._sizes[candidate].tolist()
         return {name: row[self._names.index(name)] for name in names}
+
+    def situations_of(self, cases: Sequence[tuple[int, Sizes]]) -> Array:
+        """For each situation, whether one of these forms and sizes is in it."""
+        rows = np.array([[sizes.get(name, 0) for name in self._names] for _, sizes in cases], np.int64)
+        extents = self._extents(np.array([form for form, _ in cases], int), rows.reshape(len(cases), len(self._names)))[
+            0
+        ]
+        return np.asarray(
+            in_situations(self.forms, dict(zip(self._roles, extents.T, strict=True)), len(cases)).any(axis=0)
+        )
 
     def meets_at(self, form: int, sizes: Sizes) -> Array:
         model, row = self.forms[form].model, [sizes.get(name, 0) for name in self._names]

@@ -19,6 +19,7 @@ OVERRUN = 1.5
 # A larger attr is something else, such as a seed or a bound.
 _LONGEST_WINDOW = 1024
 _MOST_ROOM, _MOST_UNSEEN = 48, 5
+_LARGEST_MINIATURE, _ROOM_TO_GROW = 300_000, 8
 
 
 def settle(form: Form, wanted: Changes, limit: float, requirement: Requirement | None, dtype: str) -> Changes | None:
@@ -39,24 +40,26 @@ def settle(form: Form, wanted: Changes, limit: float, requirement: Requirement |
                 fitted = replace(fitted, sizes=sizes)
                 if form.windowed and not _try_miniature(form, fitted, fitter):
                     continue
-            return fitted if fitted.earlier is None else _with_earlier_sizes(form, fitted, fitter, attrs)
+            return with_earlier_sizes(form, fitted, requirement, dtype)
     return None
 
 
-def _with_earlier_sizes(form: Form, changes: Changes, fitter: Fitter | None, attrs: Mapping[str, Any]) -> Changes:
-    usual = earlier_sizes(changes.sizes, {})
-    larger: Sizes = {name: usual[name] if name in form.free else size for name, size in changes.sizes.items()}
-    if fitter:
-        point = fitter.fit(Point(larger, attrs))
+def with_earlier_sizes(form: Form, changes: Changes, requirement: Requirement | None, dtype: str) -> Changes:
+    """A poisoned call before keeps the sizes that cannot grow, and stays inside the requirement."""
+    if changes.earlier is None:
+        return changes
+    usual, wanted = earlier_sizes(changes.sizes, {}), earlier_sizes(changes.sizes, changes.earlier)
+    larger: Sizes = {name: wanted[name] if name in form.free else size for name, size in changes.sizes.items()}
+    if requirement:
+        template = changes.template(form.template)
+        attrs = template.source.attrs
+        point = Fitter(requirement, form.survey.spec, template, dtype).fit(Point(larger, attrs))
         larger = point.sizes if point and point.attrs == attrs else changes.sizes
     return replace(changes, earlier={name: size for name, size in larger.items() if size != usual[name]})
 
 
 def within_cost(form: Form, sizes: Sizes, limit: float, fitter: Fitter | None, attrs: Mapping[str, Any]) -> Sizes:
     """Halves the longest sizes until the case costs no more than `limit`, or the requirement lets none shrink."""
-
-    def cost(sizes: Sizes) -> float:
-        return float(form.model.cost(form.model.row(sizes)))
 
     stuck: set[str] = set()
 
@@ -66,11 +69,11 @@ def within_cost(form: Form, sizes: Sizes, limit: float, fitter: Fitter | None, a
             if name in stuck:
                 continue
             point = fitter.fit(Point(halved, attrs)) if fitter else Point(halved, attrs)
-            if point and point.attrs == attrs and cost(point.sizes) < cost(sizes):
+            if point and point.attrs == attrs and form.cost(point.sizes) < form.cost(sizes):
                 yield point.sizes
             stuck.add(name)
 
-    while cost(sizes) > limit and (shrunk := next(smaller(sizes), None)):
+    while form.cost(sizes) > limit and (shrunk := next(smaller(sizes), None)):
         sizes = shrunk
     return sizes
 
@@ -125,6 +128,8 @@ def _try_miniature(form: Form, changes: Changes, fitter: Fitter | None) -> float
         # A reference may itself need the sizes that the kernel does, such as whole blocks.
         if fitter and (point := fitter.fit(Point(small, template.source.attrs))):
             small = point.sizes
+        if template.elements(small) > _LARGEST_MINIATURE + _ROOM_TO_GROW * form.template.elements(small):
+            return None  # Its attrs multiply its arrays past any use.
         if (
             costs := form.measure(
                 small, template, steps=any(type(each) in (int, list) for each in changes.attrs.values())

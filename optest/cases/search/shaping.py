@@ -1,6 +1,8 @@
 """What the pairs and the tour share: the axes and inputs of a form that matter most, and the cases they ask for."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from itertools import islice
 from typing import Any, NamedTuple
 
 from optest.cases.changes import Changes, differing
@@ -29,9 +31,9 @@ def working_axis(form: Form) -> list[str]:
     return [name for name in (*form.survey.working_sizes, *reversed(form.free)) if name in form.free][:1]
 
 
-def sliding_axis(form: Form) -> list[str]:
-    """The last axis that a window or a filter moves along. Failing that, the working axis."""
-    return [name for name in form.free if name in form.windowed][-1:] or working_axis(form)
+def sliding_axis(form: Form) -> str:
+    """The last axis that a window or a filter moves along. Failing that, the working axis. Some size must be free."""
+    return [*working_axis(form), *(name for name in form.free if name in form.windowed)][-1]
 
 
 def tiled_axes(form: Form) -> list[str]:
@@ -51,11 +53,28 @@ def other_values(forms: Sequence[Form], own: Mapping[str, Any]) -> Iterator[tupl
         yield name, [value for value in values if differing({name: value}, own)]
 
 
-def other_attrs(forms: Sequence[Form], form: Form, own: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
-    """`own` attrs, with one after another at the first other value that the reference accepts."""
-    sizes = sizes_with(form, _ROOMY)
+@lru_cache(maxsize=16)
+def other_attrs(forms: tuple[Form, ...], form: Form) -> list[dict[str, Any]]:
+    """Changes to the form, each with one attr at the first other value that the reference accepts."""
+    own = form.starting_attrs
+    found: list[dict[str, Any]] = []
     for name, values in other_values(forms, own):
-        for attrs in ({**own, name: value} for value in values[:_MOST_VALUES]):
-            if in_order(attrs, [name]) and form.measure(sizes, form.template.changed(attrs), False) is not None:
-                yield differing(attrs, form.template.source.attrs)
-                break
+        each = ({**own, name: value} for value in values[:_MOST_VALUES])
+        found += islice((attrs for attrs in each if in_order(attrs, [name]) and _accepts(form, attrs)), 1)
+    return [differing(attrs, form.template.source.attrs) for attrs in found]
+
+
+@lru_cache(maxsize=16)
+def all_other_attrs(forms: tuple[Form, ...], form: Form) -> dict[str, Any]:
+    """Changes that take as many attrs from their defaults as the reference accepts together."""
+    declared, attrs = form.template.source.attrs, form.starting_attrs
+    unusual = differing(attrs, {**attrs, **form.survey.spec.attrs}).keys()
+    for changes in other_attrs(forms, form):
+        new = differing({**declared, **changes}, form.starting_attrs)
+        if unusual.isdisjoint(new) and in_order(attrs | new, new) and _accepts(form, attrs | new):
+            attrs = attrs | new
+    return differing(attrs, declared)
+
+
+def _accepts(form: Form, attrs: Mapping[str, Any]) -> bool:
+    return form.measure(sizes_with(form, _ROOMY), form.template.changed(attrs), False) is not None

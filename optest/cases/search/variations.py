@@ -1,25 +1,31 @@
 """Forms that a spec does not declare: other ranks, axes and broadcasts, and a long list of tensors."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from optest.cases.search.axes import with_other_axes
 from optest.cases.survey import AXIS_NAMES
-from optest.cases.template import Template
-from optest.spec.model import AttrRange, Dim
+from optest.cases.template import Template, make_template
+from optest.spec.model import Dim, OpSpec
 
 # More than the arguments of one launch have room for.
-_LONG_LIST = 66
-_LONG_LISTS = 2
+_LONG_LIST = 130
+_LONG_LISTS = 4
 _VARIED_RANKS = (1, 2, 3, 4)
 _BROADCASTS = {"row": 1.6, "column": 0.9, "scalar": 0.3}
 _OTHER_AXES = 0.3
 
 
-def variations(
-    own: Sequence[Template], ranges: Mapping[str, AttrRange], elementwise: bool
-) -> Iterator[tuple[str, Template, float]]:
+def variations(own: Sequence[Template], spec: OpSpec, elementwise: bool) -> Iterator[tuple[str, Template, float]]:
     """Each with its name and its weight. The reference may reject some."""
+    ranges = spec.attr_ranges
+    # The corner cases take one declared case for each set of ranks and attrs, whatever it broadcasts.
+    for case in (each for each in spec.cases if each.generate and not each.raises and not elementwise):
+        template = make_template(spec, case)
+        if any(case.attrs == each.source.attrs for each in own) and all(
+            slot.data.values is None for slot in template.slots
+        ):
+            yield case.name, template, 1.0
     for suffix, template, weight in _of_the_first(own[0], elementwise):
         yield f"{own[0].source.name}-{suffix}", template, weight
     for template in own[:_LONG_LISTS]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from optest.cases.case import read_only
 from optest.cases.evaluation import quietly, scope_with
-from optest.cases.layouts import repeat_first
+from optest.cases.layouts import held_in
 from optest.dtypes import Array, is_float, round_to
 from optest.oracle.expected import Expected
 from optest.oracle.sensitivity import UNIT
@@ -83,9 +83,7 @@ class Objective:
             values = signed_values(rng, shape) * self.case.cotangent_scale
         if self.case.positive_cotangent or self.value.size > _FAN_OUT * sum(x.size for x in self.case.wide_arrays):
             values = np.abs(values)
-        if self.case.cotangent_layout == "broadcast" and shape:
-            values = repeat_first(values)
-        return round_to(np.asarray(values), dtype)
+        return held_in(self.case.cotangent_layout, round_to(np.asarray(values), dtype))
 
     def flatten(self, arrays: list[Any] | dict[int, Array]) -> Array:
         if len(self.floats) == 1:
