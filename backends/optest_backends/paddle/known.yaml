@@ -516,6 +516,13 @@ failures:
     fails_with: [value, inf]
     reason: With label smoothing, ignore_index is not applied.
   - cases: "paddle*/cross_entropy/{float32,float64}/{output,grad}"
+    where: label_smoothing > 0 and not 0 <= ignore_index < x.shape[1] and (target == ignore_index).any()
+    kind: bug
+    fails_with: exception
+    message: Illegal index value
+    intermittent: true
+    reason: With label smoothing, ignore_index is not applied, so one that is no class raises.
+  - cases: "paddle*/cross_entropy/{float32,float64}/{output,grad}"
     where: label_smoothing > 0 and reduction == "mean" and ignore_index >= 0
     kind: bug
     fails_with: value

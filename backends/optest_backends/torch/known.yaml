@@ -148,7 +148,9 @@ failures:
       lost = min(finfo.eps, 2**-23) * mean**2 / var
       lost = np.nanmax(lost) if tensor == "weight" else lost
       size = np.maximum(abs(expected), var**-0.5 if tensor == "x" else 1)
-      return tensor != "bias" and (lost > 10 * finfo.eps) & (abs(got - expected) < 10 * lost * size)
+      near_zero = lost > 0.1  # The variance may cancel fully, and then the error has no bound.
+      most = (10 + groups.shape[2] ** 0.5) * lost * size  # The sum of the squares has its own roundings.
+      return tensor != "bias" and (lost > 4 * finfo.eps) & (near_zero | (abs(got - expected) < most))
     kind: bug
     fails_with: value
     intermittent: true
@@ -297,6 +299,14 @@ failures:
     intermittent: true
     device: cpu
     reason: Without oneDNN's half kernels, the gradient of x is summed over the filter's taps in the half type.
+  - cases: "torch/avg_pool2d/{float16,bfloat16}/grad"
+    where: np.prod(np.broadcast_to(np.divide(kernel_size, stride or kernel_size), 2)) > 32
+    kind: bug
+    fails_with: [value, precision]
+    max_error: 10
+    intermittent: true
+    device: cpu
+    reason: The gradient is summed over the windows that overlap an element in the half type.
   - cases: "torch/layer_norm/{float16,bfloat16}/grad"
     where: tensor != "x" and x.size > 32 * x.shape[-1]
     kind: bug
