@@ -13,6 +13,7 @@ from optest.backend.arrays import Arrays
 from optest.backend.arrays.base import place
 from optest.cases.draw import Draw
 from optest.cases.layouts import LAYOUTS, held_in, lay_out
+from optest.cases.mixtures import OF_FLOATS
 from optest.cases.patterns import patterns_for
 from optest.dtypes import DTYPES, NARROW, NARROW_FLOATS, round_to, widen
 from optest.repro.script.helpers import HELPERS
@@ -70,7 +71,11 @@ def test_a_pattern_has_nan_only_where_it_means_to(dtype):
         with np.errstate(all="ignore"):
             values = np.asarray(pattern(Draw(np.random.default_rng(0), (4, 64), dtype)))
         np.testing.assert_array_equal(widen(round_to(values, dtype)), values, name)
-        assert "nan" in name or name.endswith(("-values", "-value")) or not np.isnan(values).any(), name
+        assert (
+            "nan" in name + "".join(OF_FLOATS.get(name, ()))
+            or name.endswith(("-values", "-value"))
+            or not np.isnan(values).any()
+        ), name
 
 
 @pytest.mark.parametrize("dtype", NARROW)

@@ -48,7 +48,8 @@ def with_other_values(spec: OpSpec, attr: str, usual: Any, recipes: list[Recipe]
                 template = replace(recipe.template, source=replace(source, attrs={**source.attrs, attr: value}))
                 with suppress(ArithmeticError, TypeError, ValueError, LookupError):
                     template.elements(recipe.sizes)
-                    yield replace(recipe, name=f"{attr}={value!r}+{recipe.name}", template=template, declared=False)
+                    name = f"{attr}={value!r}+{recipe.name}"
+                    yield replace(recipe, name=name, drawn_as="", template=template, declared=False)
 
 
 def _likely_values(spec: OpSpec, usual: Any) -> list[Any]:

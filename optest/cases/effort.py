@@ -43,7 +43,7 @@ SCOPES: dict[Effort, Scope] = {
             Tier(8e3, 4),
             Tier(7e4, candidates=6),
             Tier(2.5e5, candidates=4),
-            Tier(8e5, past=2**16, long_axes=(1, 1, 2, 3), candidates=2),
+            Tier(8e5, 1, past=2**16, long_axes=(1, 1, 2, 3), candidates=2),
             Tier(3.6e6, 1, past=2**20),
         ),
         4e5,

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from optest import Ragged
+from optest.audit.witnesses import with_other_values
 from optest.cases.build import build
 from optest.dtypes import UNDECLARED
 from optest.harness import trial
@@ -75,3 +76,10 @@ def test_a_pass_is_remembered_only_for_the_very_same_result(other):
     assert passed.verdict_on(other, UNDECLARED) is None
     result[0].data[0] = 1
     assert passed.verdict_on(result, UNDECLARED) is None
+
+
+def test_the_audit_s_cases_with_other_attrs_are_no_replays():
+    suite = Suite(catalogue.find("leaky_relu"), "float32", "output", Settings())
+    others = list(with_other_values(suite.spec, "negative_slope", 0.01, suite.plan.calibrating()))
+    assert len(others) > 1
+    assert [suite.trial(each).case.attrs for each in others] == [each.template.source.attrs for each in others]

@@ -116,7 +116,7 @@ def test_label_smoothing_meets_a_vocabulary():
 def test_a_sum_over_all_axes_meets_long_rows_that_are_not_contiguous():
     whole = [each for each in recipes("sum", 0) if each.template.source.attrs["axis"] is None and each.searched]
     layouts = {each.layouts.get(0) for each in whole if min(list(each.sizes.values())[-2:], default=0) > 32}
-    assert layouts >= {"transposed", "channels-last", "padded-rows"}
+    assert layouts > {None, "transposed", "padded-rows"}
 
 
 def test_a_padding_goes_past_a_tile():

@@ -236,6 +236,8 @@ def _sure_of(tier: Tier, share: float, full: bool, gradient: bool) -> int:
         # The hands share those of a simple op, and those of a gradient, which cost several times as much.
         least = (tier.count + 1) // 2 if full else int(tier.count > 1)
         return max(least, round(tier.count * min(1, share))) * (1 if gradient or share < 1 else hands)
+    if tier.past and gradient:
+        return 0
     return max(hands * min(tier.count, not tier.past), round(hands * tier.count * min(1, share)))
 
 

@@ -22,9 +22,8 @@ def variations(own: Sequence[Template], spec: OpSpec, elementwise: bool) -> Iter
     # The corner cases take one declared case for each set of ranks and attrs, whatever it broadcasts.
     for case in (each for each in spec.cases if each.generate and not each.raises and not elementwise):
         template = make_template(spec, case)
-        if any(case.attrs == each.source.attrs for each in own) and all(
-            slot.data.values is None for slot in template.slots
-        ):
+        alike = any((case.attrs, case.checks) == (each.source.attrs, each.source.checks) for each in own)
+        if alike and all(slot.data.values is None for slot in template.slots):
             yield case.name, template, 1.0
     for suffix, template, weight in _of_the_first(own[0], elementwise):
         yield f"{own[0].source.name}-{suffix}", template, weight
