@@ -1,5 +1,6 @@
 """A worker on this machine: an Executor in another process."""
 
+import gc
 from collections.abc import Callable, Mapping
 from threading import Event
 
@@ -9,6 +10,8 @@ from optest.harness.progress import case_of
 from optest.isolation.process import LOAD_SECONDS, IsolatedService
 from optest.runner.executor import Executor
 from optest.runner.messages import Checked, Died, Load, Loaded, Reply, Request, decode, encode
+
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
 class LocalWorker:
@@ -55,6 +58,8 @@ class LocalWorker:
 def service(on_case: Callable[[str], None]) -> Callable[[str], tuple[str, bool]]:
     """Runs in the worker. It speaks JSON as a remote worker does, so that both give the same records."""
     executor = Executor(on_case=on_case)
+    # Cases make many small objects and few cycles, so Python's usual pace of collection mostly finds nothing.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
     def answer(text: str) -> tuple[str, bool]:
         reply = executor.ask(decode(text, Request))
