@@ -328,6 +328,8 @@ def _draw_lod(recipe: Recipe, slot: Slot, count: int, rng: np.random.Generator) 
     lengths[count // 2 : count // 2 + 1] = longest
     if recipe.sequences == "mixed" and count > 2:
         lengths[rng.choice([place for place in range(min(count, 8)) if place != count // 2])] = 0
+        if recipe.searched:
+            lengths[count // 2 + 5 :: 7] = 0
     elif recipe.sequences == "empty-ends" and count > 2:
         lengths[[0, -1]] = 0
     elif recipe.sequences == "equal":

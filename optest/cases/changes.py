@@ -17,6 +17,8 @@ from optest.cases.patterns import PATTERN_NAMES
 from optest.cases.template import Sizes, Template
 
 SEPARATOR = "@"
+COTANGENT = ""
+"""Its name among the inputs' names."""
 SEQUENCE_KINDS = ("mixed", "filled", "equal", "empty-ends")
 
 
@@ -40,6 +42,16 @@ class Changes:
     earlier_absent: tuple[str, ...] = ()
     """These two ask for a call first with other attrs, or without some optional inputs."""
     calibrates: bool = False
+
+    @property
+    def all_layouts(self) -> dict[str, str]:
+        """By array, with the cotangent's."""
+        return {**self.layouts, **({COTANGENT: self.cotangent_layout} if self.cotangent_layout else {})}
+
+    def laid_out(self, layouts: Mapping[str, str]) -> "Changes":
+        """With these in place of `all_layouts`."""
+        of_inputs = {name: layout for name, layout in layouts.items() if name != COTANGENT}
+        return replace(self, layouts=of_inputs, cotangent_layout=layouts.get(COTANGENT, ""))
 
     def template(self, base: Template) -> Template:
         return base.changed(self.attrs, self.absent)

@@ -31,6 +31,8 @@ class Scope:
     """The cost of the cases that are chosen freely, after those that each tier is sure of."""
     for_situations: float = 0
     """The most that is spent, before that, on the shapes that select a path."""
+    for_crossing: float = 0
+    """What is spent last, on options and sizes that no case has had together. This one is for all hands."""
 
 
 OVERHEAD = 1e5
@@ -40,14 +42,15 @@ SCOPES: dict[Effort, Scope] = {
     "quick": Scope((Tier(4e3, 2), Tier(8e4, 2)), 0),
     "normal": Scope(
         (
-            Tier(8e3, 4),
+            Tier(8e3, 2),
             Tier(7e4, candidates=6),
             Tier(2.5e5, candidates=4),
             Tier(8e5, 1, past=2**16, long_axes=(1, 1, 2, 3), candidates=2),
             Tier(3.6e6, 1, past=2**20),
         ),
-        4e5,
+        1.5e5,
         2.6e6,
+        2.5e6,
     ),
     "deep": Scope(
         (
@@ -61,5 +64,6 @@ SCOPES: dict[Effort, Scope] = {
         ),
         3e7,
         2.4e7,
+        3e7,
     ),
 }

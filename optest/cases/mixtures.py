@@ -10,23 +10,23 @@ import numpy as np
 from optest.cases.draw import Draw, Pattern
 from optest.dtypes import Array, widened
 
-VARIED, HARD, HARD_AND_MASKED = "varied-rows", "hard-rows", "hard-masked-rows"
+VARIED, HARD, HARD_AND_MASKED, HARD_AND_INFINITE = "varied-rows", "hard-rows", "hard-masked-rows", "hard-inf-rows"
+HARD_ONES = frozenset({HARD, HARD_AND_MASKED, HARD_AND_INFINITE})
 
 _SORTED = ("ascending", "descending")
 _MILD = ("ties", "negative", "zero-at-the-end", "ordinary", *_SORTED, "mostly-ones", "scale-10", "some-zeros")
 _FAR_FROM_ZERO = ("offset", "far-below", "scale-300", "large-ties")
-# No +inf, since it excuses a NaN anywhere in the result.
+# +inf is only for selections. In arithmetic it makes a NaN, and then excuses one anywhere in the result.
 _HARD = (*_FAR_FROM_ZERO, "nan-at-the-end", "ties-of-both-zeros", "one-nan-a-row", "zeros")
 OF_FLOATS = {
     VARIED: _MILD,
     HARD: (*_MILD, *_HARD),
     HARD_AND_MASKED: (*_MILD, *_HARD, "masked-prefix", "masked"),
+    HARD_AND_INFINITE: (*_MILD, *_HARD, "masked-prefix", "masked", "one-inf-a-row", "zeros-among-negatives"),
 }
 OF_INTEGERS = {
     VARIED: ("ties", "negative", "ordinary", "ascending", "mostly-ones", "descending", "scale-300"),
-    **dict.fromkeys(
-        (HARD, HARD_AND_MASKED), ("past-2e24", "lowest", "ties", "all-scales", "largest", "negative", "zeros")
-    ),
+    **dict.fromkeys(sorted(HARD_ONES), ("past-2e24", "lowest", "ties", "all-scales", "largest", "negative", "zeros")),
 }
 OF_MASKS = {VARIED: ("ordinary", "true-suffix", "true-prefix", "all-equal", "sparse")}
 """Each has an odd number of kinds, so that each lane of a vector meets them all."""

@@ -145,7 +145,7 @@ def test_deep_goes_as_far_as_the_limit_on_elements_allows(tmp_path):
 
 def test_a_quadratic_reference_gets_cases_that_it_can_afford(tmp_path):
     spec = spec_from(tmp_path, "op: gram\ninputs: {x: {shape: [n, d]}}\nreference: np.exp(x @ x.T).sum(-1)")
-    assert 512 < max(recipe.sizes["n"] for recipe in searched(spec)) < 8192
+    assert 512 < max(recipe.sizes["n"] for recipe in searched(spec, served=("float32",))) < 8192
 
 
 def test_sizes_can_be_asked_for():

@@ -113,10 +113,13 @@ def test_label_smoothing_meets_a_vocabulary():
     assert any(each.sizes["classes"] > 2**15 for each in smoothed)
 
 
-def test_a_sum_over_all_axes_meets_long_rows_that_are_not_contiguous():
-    whole = [each for each in recipes("sum", 0) if each.template.source.attrs["axis"] is None and each.searched]
-    layouts = {each.layouts.get(0) for each in whole if min(list(each.sizes.values())[-2:], default=0) > 32}
-    assert layouts > {None, "transposed", "padded-rows"}
+@pytest.mark.parametrize("seed", range(3))
+def test_a_sum_over_all_axes_meets_many_long_rows_that_are_not_contiguous(seed):
+    whole = [each for each in recipes("sum", seed) if each.template.source.attrs["axis"] is None and each.searched]
+    shapes = [(each.layouts.get(0), [*each.sizes.values()]) for each in whole]
+    layouts = {layout for layout, shape in shapes if min(np.prod(shape[:-1]), shape[-1]) > 32}
+    assert layouts > {None, "transposed"}
+    assert layouts & {"padded-rows", "half-rows"}
 
 
 def test_a_padding_goes_past_a_tile():

@@ -5,12 +5,13 @@ from itertools import product
 
 from optest.cases.changes import Changes
 from optest.cases.fitting import is_contiguous
-from optest.cases.layouts import LAYOUTS
+from optest.cases.layouts import BROADCASTS, LAYOUTS
 from optest.cases.search.forms import Form
-from optest.cases.search.shaping import Wanted
+from optest.cases.search.shaping import Wanted, array_ranks
 from optest.cases.template import Sizes
 
 _COST = 2e4
+_WITH_BATCHES = 3
 _ROW, _TILED, _OTHER = 128, 16, 2
 
 
@@ -20,15 +21,24 @@ def layouts_alone(forms: Sequence[Form], gradient: bool, contiguous: bool) -> It
         return
     tried = set()
     for form in forms:
-        ranks = {slot.input.name: len(slot.dims) for slot in form.template.slots}
-        ranks |= {"": form.survey.outputs[0].ndim} if gradient else {}
-        sizes = _whole_vectors(form)
+        ranks, sizes = array_ranks(form, gradient), _whole_vectors(form)
         for name, layout in product(ranks, LAYOUTS):
             possible = ranks[name] >= LAYOUTS[layout][0] and (is_contiguous(layout) or not contiguous)
             if possible and (name, layout) not in tried:
                 tried.add((name, layout))
-                layouts, of_cotangent = ({name: layout}, "") if name else ({}, layout)
-                yield Wanted(form, Changes(sizes, layouts=layouts, cotangent_layout=of_cotangent), _COST)
+                yield Wanted(form, Changes(sizes).laid_out({name: layout}), _COST)
+    yield from _of_all_inputs(forms, contiguous)
+
+
+def _of_all_inputs(forms: Sequence[Form], contiguous: bool) -> Iterator[Wanted]:
+    """Inputs that are cut from one tensor lie alike, and a kernel may have a path for that."""
+    for form in forms:
+        ranks = array_ranks(form)
+        if len(names := [name for name, rank in ranks.items() if rank >= _WITH_BATCHES]) > 1:
+            layouts = (each for each in LAYOUTS if each not in BROADCASTS and (is_contiguous(each) or not contiguous))
+            sizes = _whole_vectors(form)
+            yield from (Wanted(form, Changes(sizes, layouts=dict.fromkeys(names, each)), _COST) for each in layouts)
+            return
 
 
 def _whole_vectors(form: Form) -> Sizes:

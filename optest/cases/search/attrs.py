@@ -45,8 +45,8 @@ def attr_values(spec: OpSpec, name: str, forms: Sequence[Form]) -> list[Any]:
     for value in [value for value in seen if isinstance(value, list)][:_MOST_LISTS]:
         if value and all(type(item) is int and item >= 0 for item in value):
             values += [value[::-1], [2 * item + 1 for item in value], [*value[:-1], 4 * value[-1]]]
-    for value in [value for value in seen if isinstance(value, list)][:1]:
-        if (items := leaves(value)) and all(type(item) is int and item >= 0 for item in items):
+    for value in {len(value): value for value in seen[::-1] if isinstance(value, list)}.values():
+        if (items := leaves(value)) and all(type(item) is int for item in items):
             values += [with_leaves(value, [*items[:-1], length]) for length in _LARGE_ITEMS]
     return _distinct(values)
 
@@ -54,6 +54,11 @@ def attr_values(spec: OpSpec, name: str, forms: Sequence[Form]) -> list[Any]:
 def size_of(value: object) -> int:
     """Of an integer, or of the largest in a list."""
     return max((abs(item) for item in leaves(value) if type(item) is int), default=0)
+
+
+def is_like(value: object, other: object) -> bool:
+    """Whether one can stand for the other, while the other attrs stay as they are."""
+    return type(value) is type(other) and len(leaves(value)) == len(leaves(other))
 
 
 @lru_cache(maxsize=8)

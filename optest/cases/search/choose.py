@@ -1,6 +1,6 @@
 """Chooses the searched cases: those that try the most new combinations of conditions for their cost."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
 from itertools import cycle
@@ -16,15 +16,17 @@ from optest.cases.search.alone import layouts_alone
 from optest.cases.search.attrs import SMALL, size_of
 from optest.cases.search.combinations import count
 from optest.cases.search.coverage import Coverage
+from optest.cases.search.crossing import Crossing
 from optest.cases.search.factors import POISON, Factor
 from optest.cases.search.forms import Form
-from optest.cases.search.hands import COMMON_DTYPES, HANDS
+from optest.cases.search.hands import COMMON_DTYPES, HANDS, deal
+from optest.cases.search.options import Calls
 from optest.cases.search.pairs import Pairs
 from optest.cases.search.pool import Pool, pool_for
-from optest.cases.search.replays import Played, replays
+from optest.cases.search.replays import replays
 from optest.cases.search.settle import settle, with_earlier_sizes
-from optest.cases.search.shaping import Wanted
-from optest.cases.search.situations import has_one_row
+from optest.cases.search.shaping import Played, Wanted
+from optest.cases.search.situations import has_one_row, weights_of_situations
 from optest.cases.search.tour import Tour
 from optest.cases.template import Sizes
 from optest.dtypes import Array
@@ -42,12 +44,14 @@ _SHARE_OF_RARER_DTYPES = 0.1
 _SHARE_OF_UNARY, _SHARE_OF_ELEMENTWISE, _SHARE_OF_SELECTIONS = 0.03, 0.3, 0.4
 # Their backward mostly spreads the cotangent, where that of a product has sums of its own.
 _SHARE_OF_ONE_INPUT_BACKWARDS = 0.6
+# A gradient costs about twice as much as an output of the same size.
+_SHARE_OF_GRADIENTS = 0.7
+_FEW_ROLES, _CROSSING_OF_MANY_ROLES = 3, 2.5
 _A_MILLION = 2**20
 
 
 class _Chosen(NamedTuple):
     recipe: Recipe
-    candidate: int | None
     played: Played
     meets: Array
 
@@ -72,7 +76,8 @@ class Dealt:
         groups: dict[str, dict[str, _Chosen]] = {}
         for name, each in self.chosen.items():
             groups.setdefault(each.recipe.drawn_as, {})[name] = each
-        mine = (group for place, group in enumerate(groups.values()) if place % HANDS in hands)
+        owners = deal([len(group) for group in groups.values()])
+        mine = (group for group, owner in zip(groups.values(), owners, strict=True) if owner in hands)
         return Dealt({name: each for group in mine for name, each in group.items()}, self.offered)
 
     def share_covered(self, names: Collection[str]) -> float:
@@ -142,28 +147,44 @@ class _Chooser:
         self._refusals = 0
 
     def choose(self, full: bool) -> list[_Chosen]:
-        """The tour comes first, so that the candidates are chosen for what it leaves. The replays come last."""
+        """Each stage is chosen for what those before it leave."""
         if not (full and self._scope.budget):
             return list(self._candidates(full, []))
-        contiguous = self._search.contiguous
-        chosen = list(self._given(Tour(self._forms, self._gradient, contiguous).wanted()))
+        forms, gradient, contiguous = self._forms, self._gradient, self._search.contiguous
+        chosen = self._given(map(self._settled, Tour(forms, gradient, contiguous).wanted()))
         chosen += self._candidates(full, [each.played for each in chosen])
-        chosen += self._given(Pairs(self._forms, [each.recipe for each in chosen]).wanted(self._gradient))
+        chosen += self._given(map(self._settled, Pairs(forms, [each.recipe for each in chosen]).wanted(gradient)))
+        chosen += self._given(self._crossed([each.played for each in chosen]))
         distinct = [each.played for each in {each.recipe.name: each for each in chosen}.values()]
-        chosen += self._given(layouts_alone(self._forms, self._gradient, contiguous))
-        for each in replays(distinct, self._forms[0], self._gradient, contiguous):
+        chosen += self._given(map(self._settled, layouts_alone(forms, gradient, contiguous)))
+        for each in replays(distinct, forms[0], gradient, contiguous):
             changes = with_earlier_sizes(each.form, each.changes, self._requirement, self._dtype)
-            recipe = changes.applied_to(each.form.recipe)
-            chosen.append(_Chosen(recipe, None, each, np.zeros_like(self._coverage.offered)))
+            chosen.append(_Chosen(changes.applied_to(each.form.recipe), each, np.zeros_like(self._coverage.offered)))
         return chosen
 
-    def _given(self, cases: Iterable[Wanted]) -> Iterator[_Chosen]:
-        for form, wanted, limit, length in cases:
-            changes = settle(form, wanted, limit, self._requirement, self._dtype)
-            if changes and max(changes.sizes.values(), default=0) >= length:
-                recipe = changes.applied_to(form.recipe)
-                meets = self._coverage.add_given(self._forms.index(form), recipe)
-                yield _Chosen(recipe, None, _played(form, changes), meets)
+    def _settled(self, wanted: Wanted) -> Played | None:
+        changes = settle(wanted.form, wanted.changes, wanted.cost, self._requirement, self._dtype)
+        is_long_enough = changes and max(changes.sizes.values(), default=0) >= wanted.length
+        return _played(wanted.form, changes) if changes and is_long_enough else None
+
+    def _given(self, settled: Iterable[Played | None]) -> list[_Chosen]:
+        cases = [each for each in settled if each]
+        recipes = [each.changes.applied_to(each.form.recipe) for each in cases]
+        numbers = (self._forms.index(each.form) for each in cases)
+        return list(map(_Chosen, recipes, cases, self._coverage.add_given([*zip(numbers, recipes, strict=True)])))
+
+    def _crossed(self, others: Sequence[Played]) -> Iterator[Played]:
+        search, first = self._search, self._forms[0]
+        if not first.free or (first.pointwise and len(first.template.slots) == 1):
+            return
+        rng = seeded(search.seed, first.survey.spec.op, search.check, "calls")
+        calls = Calls(self._forms, self._coverage.factors, self._gradient, search.contiguous, rng).drawn()
+        crossing = Crossing(self._forms, calls, search.seed)
+        crossing.enter(others)
+        roles = len({first.roles[name] for name in first.free})
+        share = _SHARE_OF_ELEMENTWISE if first.pointwise else _CROSSING_OF_MANY_ROLES if roles > _FEW_ROLES else 1
+        budget = share * (_SHARE_OF_GRADIENTS if self._gradient else 1) * self._scope.for_crossing
+        yield from crossing.choose(budget, self._settled)
 
     def _candidates(self, full: bool, toured: Sequence[Played]) -> Iterator[_Chosen]:
         """First what each tier is sure of, the largest first. Then the situations, and then the best of any kind."""
@@ -171,31 +192,29 @@ class _Chooser:
         share, hands = self._share() * (1 if full else _SHARE_OF_RARER_DTYPES), HANDS if full else 1
         for number, tier in reversed(list(enumerate(scope.tiers))):
             for _ in range(_sure_of(tier, share, full, self._gradient)):
-                yield from filter(None, [self._best((pool.tiers == number) * self._usual)])
+                if found := self._best((pool.tiers == number) * self._usual):
+                    yield found[1]
         plain = [each for each in toured if not each.changes.attrs and each.changes == each.changes.plainly_called()]
         untried = pool.situations & ~pool.situations_of(
             [(self._forms.index(each.form), each.changes.sizes) for each in plain]
         )
         one_row = has_one_row(self._forms)
-        for chosen in self._spend(
-            scope.for_situations * share * hands,
-            lambda: (untried.sum(axis=1) * self._usual, np.asarray(untried[:, one_row].any(axis=1))),
+        budget, weights = scope.for_situations * share * hands, weights_of_situations(self._forms)
+        while found := self._best(
+            untried @ weights * self._usual * self._within(budget), np.asarray(untried[:, one_row].any(axis=1))
         ):
-            untried[:, untried[chosen.candidate]] = False
-            yield chosen
-        yield from self._spend(scope.budget * share * hands, lambda: (np.ones(len(pool.costs)), None))
-        if pool.special:
-            turns = cycle(pool.special)
-            yield from self._spend(scope.budget * share * hands, lambda: (next(turns), None))
-
-    def _spend(self, budget: float, worth: Callable[[], tuple[Array, Array | None]]) -> Iterator[_Chosen]:
-        """`worth` gives the arguments of `_best`, anew for each case."""
-        while budget > 0:
-            each, own_attrs = worth()
-            if not (chosen := self._best(each * (self._pool.costs < max(budget, OVERHEAD)), own_attrs)):
-                return
+            candidate, chosen = found
+            untried[:, untried[candidate]] = False
             budget -= chosen.cost + OVERHEAD
             yield chosen
+        for kinds in ([np.ones(len(pool.costs))], pool.special):
+            budget, turns = scope.budget * share * hands, cycle(kinds)
+            while kinds and (found := self._best(next(turns) * self._within(budget))):
+                budget -= found[1].cost + OVERHEAD
+                yield found[1]
+
+    def _within(self, budget: float) -> Array:
+        return np.asarray(self._pool.costs < (max(budget, OVERHEAD) if budget > 0 else 0))
 
     def _share(self) -> float:
         """More conditions make more combinations. A kernel that only maps or moves elements has fewer paths."""
@@ -209,8 +228,8 @@ class _Chooser:
             share *= _SHARE_OF_ONE_INPUT_BACKWARDS
         return share
 
-    def _best(self, worth: Array, own_attrs: Array | None = None) -> _Chosen | None:
-        """`worth` is 0 for the candidates that are out of the question. `own_attrs` marks those that keep theirs."""
+    def _best(self, worth: Array, own_attrs: Array | None = None) -> tuple[int, _Chosen] | None:
+        """A candidate and its case. `worth` is 0 for those out of the question, and `own_attrs` keep theirs."""
         pool, coverage = self._pool, self._coverage
         while self._refusals < _MOST_REFUSALS and (able := np.flatnonzero(worth * self._left)).size:
             # Gains only fall, so the candidates that scored best before are the ones to score again.
@@ -224,7 +243,7 @@ class _Chooser:
             if changes := settle(form, drawn, limit, self._requirement, self._dtype):
                 recipe = changes.applied_to(form.recipe)
                 played = _played(form, changes, pool.costs[best])
-                return _Chosen(recipe, best, played, coverage.add(best, recipe, choices))
+                return best, _Chosen(recipe, played, coverage.add(best, recipe, choices))
             self._refusals += 1
         return None
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from optest.cases.patterns import SOME_IGNORED
 from optest.cases.search.attrs import SMALL, size_of
+from optest.cases.search.axes import IMAGE_RANK
 from optest.cases.search.combinations import Aspect, Condition
 from optest.cases.search.factors import Factor
 from optest.cases.search.forms import Form
@@ -28,7 +29,7 @@ _LAYOUTS = {
     "half-rows": 1, "strided": 1.5, "offset": 1.5, "broadcast": 0.7, "reversed": 0.5, "padded-batches": 1,
     "broadcast-last": 0.7, "broadcast-all": 0.3,
 }  # fmt: skip
-_IMAGE_RANK, _IMAGES_IN_CHANNELS_LAST = 4, 6
+_IMAGES_IN_CHANNELS_LAST = 6
 HIDING_VALUES = ("one-nan-a-row", "one-inf-a-row", "all-equal", "sparse", "masked-row", "scale-300", "late-peak")
 _COMMON_VALUES = ("ties", "negative", "masked-prefix", "masked", "some-zeros", SOME_IGNORED)
 _MODEST_ATTR = 3
@@ -111,7 +112,7 @@ def _attr_aspect(factor: Factor, each: Array, plain: Array) -> Aspect:
 
 
 def layout_weights(rank: int) -> dict[str, float]:
-    return _LAYOUTS | ({"channels-last": _IMAGES_IN_CHANNELS_LAST} if rank >= _IMAGE_RANK else {})
+    return _LAYOUTS | ({"channels-last": _IMAGES_IN_CHANNELS_LAST} if rank >= IMAGE_RANK else {})
 
 
 def _layout_aspect(factor: Factor, each: Array, inputs: int) -> Aspect:

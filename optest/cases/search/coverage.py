@@ -1,6 +1,6 @@
 """Keeps count of the combinations that are still untried, and scores candidates by them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, reduce
 
 import numpy as np
@@ -73,14 +73,14 @@ class Coverage:
         """Enters the case that a candidate has become once it was settled, and gives what it meets."""
         pool = self._pool
         same = recipe.sizes == pool.sizes_of(candidate)
-        meets = pool.meets[candidate] if same else pool.meets_at(pool.form_numbers[candidate], recipe.sizes)
+        meets = pool.meets[candidate] if same else pool.meets_at([(pool.form_numbers[candidate], recipe.sizes)])[0]
         return self._enter(meets, recipe, choices)
 
-    def add_given(self, form: int, recipe: Recipe) -> Array:
-        """The same for a case that was no candidate. It counts for its form, sizes and attrs."""
-        return self._enter(
-            self._pool.meets_at(form, recipe.sizes), recipe, [int(each.own[form]) for each in self.factors]
-        )
+    def add_given(self, cases: Sequence[tuple[int, Recipe]]) -> Iterator[Array]:
+        """The same for cases that were no candidates, each with its form's number. Their sizes and attrs count."""
+        by_sizes = self._pool.meets_at([(form, recipe.sizes) for form, recipe in cases])
+        for meets, (form, recipe) in zip(by_sizes, cases, strict=True):
+            yield self._enter(meets, recipe, [int(each.own[form]) for each in self.factors])
 
     def _enter(self, meets: Array, recipe: Recipe, choices: Sequence[int]) -> Array:
         for factor, bits, choice in zip(self.factors, self._by_factors, choices, strict=True):

@@ -27,7 +27,7 @@ COST_LIMITS = (_SMALL, _MEDIUM, _LARGE, _ANY)
 _OUTPUT_VALUES = {
     **dict.fromkeys(("marked-ends", "negative"), _ANY),
     **dict.fromkeys(("positive", "ties", "some-zeros", "sparse"), _LARGE),
-    **dict.fromkeys(("ascending", "late-peak", "masked", "masked-prefix", "past-2e24"), _LARGE),
+    **dict.fromkeys(("ascending", "late-peak", "masked", "masked-prefix", "past-2e24", "bytes"), _LARGE),
     **dict.fromkeys(
         ("scale-10", "scale-300", "scale-0.001", "offset", "large-negative", "rows-apart", "all-equal"), _MEDIUM
     ),

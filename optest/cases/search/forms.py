@@ -3,13 +3,13 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 from typing import Any
 
 from optest.cases.build import Recipe
 from optest.cases.changes import differing
 from optest.cases.named import is_elementwise, usable_surveys
-from optest.cases.search.axes import roles_around_the_axis
+from optest.cases.search.axes import roles_along_the_axis, roles_around_the_axis
 from optest.cases.search.cost import CostModel, fit_model, measure
 from optest.cases.search.variations import variations
 from optest.cases.survey import Survey
@@ -57,8 +57,16 @@ class Form:
         )
 
     def measure(self, sizes: Sizes, template: Template | None = None, steps: bool = True) -> dict[object, float] | None:
-        survey = self.survey
-        return measure(survey.spec, template or self.template, sizes, survey.dtype, survey.base, steps)
+        survey, template = self.survey, template or self.template
+        key = repr((sizes, template.source.attrs, [slot.input.name for slot in template.slots], steps))
+        if key not in self._measured:
+            self._measured[key] = measure(survey.spec, template, sizes, survey.dtype, survey.base, steps)
+        return self._measured[key]
+
+    @cached_property
+    def _measured(self) -> dict[str, dict[object, float] | None]:
+        """Many cases have the same miniature."""
+        return {}
 
     def cost(self, sizes: Sizes) -> float:
         return float(self.model.cost(self.model.row(sizes)))
@@ -126,6 +134,7 @@ class Form:
             for dim, meant in zip_longest(slot.dims[::-1], stated[::-1] if len(slot.dims) >= len(stated) else ()):
                 if isinstance(dim, str) and roles[dim] == "(other)" and slot.input.shape:
                     roles[dim] = meant if isinstance(meant, str) else "(rows)"
+        roles |= {name: role for name, role in roles_along_the_axis(template).items() if name not in self._stated}
         return {name: roles[name] for name in self.survey.sizes}
 
     @cached_property
@@ -159,6 +168,12 @@ class Form:
     def structure(self) -> object:
         """The same for forms that differ only in attrs which give no axis another role."""
         return tuple(self.roles.values()), tuple(slot.dims for slot in self.template.slots)
+
+    @cached_property
+    def folded(self) -> tuple[object, ...]:
+        """The same for structures that differ only in how many axes a role has, once a kernel has folded those."""
+        roles = ((self.roles.get(str(dim), dim) for dim in slot.dims) for slot in self.template.slots)
+        return tuple(tuple(role for role, _ in groupby(each)) for each in roles)
 
     @cached_property
     def tiled(self) -> frozenset[str]:
@@ -199,8 +214,8 @@ def _forms(surveys: tuple[Survey, ...], elementwise: bool) -> tuple[Form, ...]:
         return ()
     first = found[0]
     seen = {_outline(form.template) for form in found}
-    own, floats = [form.template for form in found], list(map(is_float, first.survey.outputs))
-    for name, template, weight in variations(own, first.survey.spec, elementwise):
+    floats = list(map(is_float, first.survey.outputs))
+    for name, template, weight in variations(surveys, elementwise):
         survey = Survey(first.survey.spec, template, first.survey.dtype)
         if _outline(template) not in seen and list(map(is_float, survey.outputs)) == floats:
             seen.add(_outline(template))

@@ -19,3 +19,17 @@ def hands_for(dtype: str, served: Collection[str], all_dtypes: Sequence[str]) ->
         return frozenset()
     own = {each: (COMMON_DTYPES if each in COMMON_DTYPES else all_dtypes).index(each) % HANDS for each in sharing}
     return frozenset(range(HANDS)) - {*own.values()} | {own[dtype]}
+
+
+def deal(counts: Sequence[int]) -> list[int]:
+    """A hand for each group of that many cases. The groups are in order of cost.
+
+    Each hand gets one of every round, starting with the costliest. In a round, the emptiest gets the largest group.
+    """
+    held, owners = [0] * HANDS, [0] * len(counts)
+    for end in range(len(counts), 0, -HANDS):
+        groups = sorted(range(max(0, end - HANDS), end), key=lambda group: -counts[group])
+        for group, hand in zip(groups, sorted(range(HANDS), key=held.__getitem__), strict=False):
+            owners[group] = hand
+            held[hand] += counts[group]
+    return owners

@@ -7,11 +7,12 @@ from itertools import combinations, count, cycle, product
 
 from optest.cases.build import Recipe
 from optest.cases.changes import SEPARATOR, Changes, differing
-from optest.cases.search.attrs import SMALL, size_of
+from optest.cases.search.attrs import SMALL, is_like, size_of
 from optest.cases.search.forms import Form
 from optest.cases.search.shaping import (
     Wanted,
     all_other_attrs,
+    array_ranks,
     data_slots,
     other_attrs,
     other_values,
@@ -28,7 +29,7 @@ _PARTS = ((64, 18, 68, 19), (18, 64, 19, 68), (8, 12), (5, 0, 3))
 _NO_WHOLE_TILES = (24, 72, 96)
 _BETWEEN_POWERS = (23, 45, 91, 181, 363, 725, 1_449, 2_897, 5_793)
 _SMALL_COST, _MEDIUM_COST, _LARGE_COST = 3e4, 2e5, 5e5
-_STRUCTURES_PAST_A_GRID, _STRUCTURES_WITH_LARGE_ATTRS = 8, 5
+_STRUCTURES_PAST_A_GRID, _STRUCTURES_WITH_LARGE_ATTRS, _MOST_KINDS = 8, 5, 6
 
 
 @dataclass(frozen=True)
@@ -58,15 +59,30 @@ class Pairs:
         """One form of each structure. Those with all their optional inputs come first, and then the commonest."""
         by_weight = sorted(self.forms, key=lambda form: form.weight)
         distinct = {form.structure: form for form in by_weight}.values()
-        return sorted(distinct, key=lambda form: (-len(_ranks(form)), -form.weight))
+        return sorted(distinct, key=lambda form: (-len(array_ranks(form)), -form.weight))
+
+    @cached_property
+    def _kinds(self) -> list[Form]:
+        """The first form with each set of words, flags and types among its attrs. Each may have its own kernel."""
+        kinds: dict[object, Form] = {}
+        for form in self.forms:
+            values = form.template.source.attrs.values()
+            kinds.setdefault(tuple(each if isinstance(each, str | bool) else type(each) for each in values), form)
+        return [*kinds.values()][:_MOST_KINDS]
 
     def _after_other_settings(self) -> Iterator[Wanted]:
         """A cache of plans or of compiled kernels may be keyed by the shapes alone. So each case has new ones."""
         first, lengths = self.forms[0], count(_PAST_A_WARP)
         for attrs in other_attrs(self.forms, first):
             yield Wanted(first, Changes(sizes_with(first, next(lengths)), earlier_attrs=attrs), _SMALL_COST)
+        for form in self._kinds[1:]:
+            own = form.template.source.attrs
+            for name, values in other_values(self.forms, own):
+                others = [{name: each} for each in values if is_like(each, own[name]) and size_of(each) <= SMALL]
+                for attrs in others[:1]:
+                    yield Wanted(form, Changes(sizes_with(form, next(lengths)), earlier_attrs=attrs), _SMALL_COST)
         for name in (each.name for each in first.survey.spec.inputs if each.optional and not each.is_list):
-            for form in [each for each in self.forms if name in _ranks(each)][:1]:
+            for form in [each for each in self.forms if name in array_ranks(each)][:1]:
                 yield Wanted(form, Changes(sizes_with(form, next(lengths)), earlier_absent=(name,)), _SMALL_COST)
 
     def _after_other_data(self) -> Iterator[Wanted]:
@@ -80,15 +96,17 @@ class Pairs:
 
     def _with_large_attrs(self) -> Iterator[Wanted]:
         """Beside a long axis, and a short one. Sorted values put all that a selection takes into one block."""
-        first, *others = dict.fromkeys((self.forms[0], *self._structures[:_STRUCTURES_WITH_LARGE_ATTRS]))
-        ascending = dict.fromkeys([*_ranks(first)][:1], "ascending")
+        first, *others = dict.fromkeys((*self._kinds, *self._structures[:_STRUCTURES_WITH_LARGE_ATTRS]))
+        ascending = dict.fromkeys([*array_ranks(first)][:1], "ascending")
         for name, values in other_values(self.forms, first.template.source.attrs) if first.free else ():
             large = sorted((each for each in values if size_of(each) > SMALL), key=size_of)
             for value, (length, patterns) in product(large, [(_PAST_A_BLOCK, {}), (_PAST_A_SPLIT, ascending)]):
                 sizes = sizes_with(first, 2) | {sliding_axis(first): length}
                 yield Wanted(first, Changes(sizes, {name: value}, values=patterns), _MEDIUM_COST, length)
-            for form, value in product((each for each in (first, *others) if each.free), large[-1:]):
-                attrs = {**all_other_attrs(self.forms, form), name: value}
+            for form in (each for each in (first, *others) if each.free and large):
+                alike = [each for each in large if is_like(each, form.template.source.attrs[name])]
+                attrs = {} if form in self._kinds[1:] else all_other_attrs(self.forms, form)
+                attrs = {**attrs, name: (alike or large)[-1]}
                 for sizes in (
                     sizes_with(form, _PAST_A_WARP),
                     sizes_with(form, 3) | {sliding_axis(form): _PAST_A_BLOCK},
@@ -105,10 +123,11 @@ class Pairs:
             alike = {each.recipe.name for each in self.forms if each.structure == form.structure}
             tried = [each.sizes for each in self.chosen if each.name.rpartition(SEPARATOR)[0] in alike]
             tried = [sizes for sizes in tried if all(sizes.get(name, 2) > 1 for name in form.free)]
-            required = tuple(slot.dims for slot in form.template.slots if not slot.input.optional)
-            for name in {form.roles[name]: name for name in reversed(form.free)}.values():
-                is_new = (name, required) not in seen and all(sizes.get(name, 0) < _PAST_A_GRID for sizes in tried)
-                seen.add((name, required))
+            folded = zip(form.template.slots, form.folded, strict=True)
+            required = tuple((roles, len(slot.dims) > 2) for slot, roles in folded if not slot.input.optional)
+            for role, name in {form.roles[name]: name for name in reversed(form.free)}.items():
+                is_new = (role, required) not in seen and all(sizes.get(name, 0) < _PAST_A_GRID for sizes in tried)
+                seen.add((role, required))
                 if is_new and name not in working_axis(form):
                     sizes = _narrowed(form, sizes_with(form, 2) | {name: _PAST_A_GRID}, name)
                     yield Wanted(form, Changes(sizes), _LARGE_COST, _PAST_A_GRID)
@@ -147,10 +166,6 @@ class Pairs:
             if own := [name for name in form.free if 0 < sum(name in names for names in parts) < len(parts)]:
                 for lengths in _PARTS:
                     yield Wanted(form, Changes(sizes_with(form, 4) | dict(zip(own, cycle(lengths)))), _SMALL_COST)
-
-
-def _ranks(form: Form) -> dict[str, int]:
-    return {slot.input.name: len(slot.dims) for slot in form.template.slots}
 
 
 def _narrowed(form: Form, sizes: Sizes, long: str) -> Sizes:

@@ -26,6 +26,8 @@ _FEWER_TO_FIT = 10
 
 Fits = tuple[Requirement, str] | None
 """A requirement, with the dtype under test."""
+Cases = Sequence[tuple[int, Sizes]]
+"""Each with its form's number."""
 
 
 class Pool:
@@ -46,7 +48,7 @@ class Pool:
         ]
         """For each special form, the candidates that keep what is special about it."""
         extents = self._extents(self.form_numbers, self._sizes)[0]
-        self.situations = in_situations(forms, dict(zip(roles, extents.T, strict=True)), len(extents))
+        self.situations = self._in_situations(extents)
         aspects = list(size_aspects(forms, roles, extents))
         self.weight = sum({aspect.subject: aspect.weight for aspect in aspects}.values())
         self._by_sizes = draw_combinations(aspects, SIZES_NAMED, rng)
@@ -59,20 +61,21 @@ class Pool:
         names, row = self.forms[self.form_numbers[candidate]].model.names, self._sizes[candidate].tolist()
         return {name: row[self._names.index(name)] for name in names}
 
-    def situations_of(self, cases: Sequence[tuple[int, Sizes]]) -> Array:
-        """For each situation, whether one of these forms and sizes is in it."""
-        rows = np.array([[sizes.get(name, 0) for name in self._names] for _, sizes in cases], np.int64)
-        extents = self._extents(np.array([form for form, _ in cases], int), rows.reshape(len(cases), len(self._names)))[
-            0
-        ]
-        return np.asarray(
-            in_situations(self.forms, dict(zip(self._roles, extents.T, strict=True)), len(cases)).any(axis=0)
-        )
+    def situations_of(self, cases: Cases) -> Array:
+        """For each situation, whether one of these cases is in it."""
+        return np.asarray(self._in_situations(self._extents(*self._rows(cases))[0]).any(axis=0))
 
-    def meets_at(self, form: int, sizes: Sizes) -> Array:
-        model, row = self.forms[form].model, [sizes.get(name, 0) for name in self._names]
-        largest = model.largest_array(model.row(sizes))
-        return np.asarray(self._meet(np.array([form]), np.array([row], np.int64), largest[None])[0])
+    def meets_at(self, cases: Cases) -> Array:
+        models = ((self.forms[form].model, sizes) for form, sizes in cases)
+        largest = np.array([model.largest_array(model.row(sizes)) for model, sizes in models])
+        return self._meet(*self._rows(cases), largest)
+
+    def _rows(self, cases: Cases) -> tuple[Array, Array]:
+        rows = np.array([[sizes.get(name, 0) for name in self._names] for _, sizes in cases], np.int64)
+        return np.array([form for form, _ in cases], int), rows.reshape(len(cases), len(self._names))
+
+    def _in_situations(self, extents: Array) -> Array:
+        return in_situations(self.forms, dict(zip(self._roles, extents.T, strict=True)), len(extents))
 
     def _extents(self, forms: Array, sizes: Array) -> tuple[Array, Array]:
         """For each row and role, the product of its sizes (0 for none), and how many of several are past 1."""

@@ -13,35 +13,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from optest.cases.changes import Changes
+from optest.cases.changes import COTANGENT, Changes
 from optest.cases.effort import OVERHEAD
 from optest.cases.fitting import is_contiguous
 from optest.cases.layouts import BROADCASTS, LAYOUTS, lay_out
 from optest.cases.mixtures import OF_FLOATS
 from optest.cases.search.conditions import HIDING_VALUES, layout_weights
 from optest.cases.search.forms import Form
-from optest.cases.search.shaping import data_slots
+from optest.cases.search.shaping import Played, data_slots
 from optest.dtypes import Array
 
 # As a multiple of a layout's. Such a call has values of its own, which the reference must accept.
 _COST_OF_A_CALL_BEFORE = 5
 # The budget is what one layout each would cost for this share of the cases.
 _SHARE_OF_CASES = 0.7
-_LENGTHS, _WHOLE_LENGTHS, _TOTALS = (32, 128, 512, 2048, 2**15), (8, 64, 1024), (2**12, 2**16, 2**20)
+_LENGTHS, _WHOLE_LENGTHS, _TOTALS = (32, 128, 512, 1024, 4096, 2**15), (8, 64, 1024), (2**12, 2**16, 2**20)
 _FAMILIES = {
     **dict.fromkeys(("transposed", "channels-last", "last-two-swapped", "outer-two-swapped"), "(permuted)"),
     **dict.fromkeys(("padded-rows", "half-rows"), "(row pitch)"),
 }
-_COTANGENT, _EVERY_ARRAY = "", "(all)"
+_EVERY_ARRAY = "(all)"
 _LEADING_INPUTS = 2
 
 Weights = dict[object, int]
-
-
-class Played(NamedTuple):
-    form: Form
-    changes: Changes
-    cost: float
 
 
 class _Setting(NamedTuple):
@@ -56,7 +50,7 @@ class _Setting(NamedTuple):
 
 def replays(cases: Sequence[Played], first: Form, gradient: bool, contiguous: bool) -> Iterator[Played]:
     """Those that bring the most new pairs of a circumstance and a condition for their cost."""
-    cases = [each for each in cases if BROADCASTS.keys().isdisjoint(_layouts(each.changes).values())]
+    cases = [each for each in cases if BROADCASTS.keys().isdisjoint(each.changes.all_layouts.values())]
     if not cases:
         return
     offers = [_settings(each, gradient, contiguous) for each in cases]
@@ -114,8 +108,8 @@ def _circumstances(form: Form, changes: Changes) -> Weights:
 
 
 def _kind_of(value: object) -> object:
-    """Kernels branch on each word, but on numbers mostly by whether they are 0 or 1."""
-    return value if isinstance(value, str) else (bool(value), value == 1)
+    """Kernels branch on each word and on None, but on numbers mostly by whether they are 0 or 1."""
+    return value if isinstance(value, str | None) else (bool(value), value == 1)
 
 
 def _conditions(setting: _Setting, form: Form) -> Weights:
@@ -126,20 +120,14 @@ def _conditions(setting: _Setting, form: Form) -> Weights:
     own = round(2 * layout_weights(rank)[setting.layout])
     if setting.array == _EVERY_ARRAY:
         return {setting: 2 * own}
-    leading = [_COTANGENT, *(slot.input.name for slot in data_slots(form)[:_LEADING_INPUTS])]
+    leading = [COTANGENT, *(slot.input.name for slot in data_slots(form)[:_LEADING_INPUTS])]
     weights: Weights = {setting.layout: own} | ({} if is_contiguous(setting.layout) else {"(any)": 8})
     weights |= {_FAMILIES[setting.layout]: 6} if setting.layout in _FAMILIES else {}
     return {(setting.array, key): weight * (3 if setting.array in leading else 1) for key, weight in weights.items()}
 
 
-def _layouts(changes: Changes) -> dict[str, str]:
-    return {
-        name: layout for name, layout in {**changes.layouts, _COTANGENT: changes.cotangent_layout}.items() if layout
-    }
-
-
 def _own_settings(changes: Changes) -> list[_Setting]:
-    layouts = _layouts(changes)
+    layouts = changes.all_layouts
     found = [_Setting(*each) for each in layouts.items()] if len(layouts) == 1 else [] if layouts else [_Setting()]
     return found + [_Setting(after_larger=_EVERY_ARRAY)] * (changes.earlier is not None)
 
@@ -168,7 +156,7 @@ def _shapes(case: Played, gradient: bool) -> Mapping[str, tuple[int, ...]]:
     """Of each array, with its lengths cut to 2. The cotangent is taken to have no axis of length 1."""
     template, sizes = case.changes.template(case.form.template), {**case.form.survey.sizes, **case.changes.sizes}
     shapes = {slot.input.name: template.shape(slot, sizes) for slot in template.slots}
-    shapes |= {_COTANGENT: case.form.survey.outputs[0].shape} if gradient else {}
+    shapes |= {COTANGENT: case.form.survey.outputs[0].shape} if gradient else {}
     return {name: tuple(min(length, 2) for length in shape) for name, shape in shapes.items()}
 
 
@@ -188,5 +176,4 @@ def _applied(setting: _Setting, case: Played, gradient: bool) -> Changes:
         same = (name for name in changes.sizes if setting.after_larger not in (_EVERY_ARRAY, form.roles[name]))
         return replace(changes, earlier={name: changes.sizes[name] for name in same})
     able = [name for name, shape in _shapes(case, gradient).items() if setting.layout in _layouts_of(shape)]
-    layouts = {name: setting.layout for name in able if setting.array in (name, _EVERY_ARRAY)}
-    return replace(changes, cotangent_layout=layouts.pop(_COTANGENT, ""), layouts=layouts)
+    return changes.laid_out({name: setting.layout for name in able if setting.array in (name, _EVERY_ARRAY)})

@@ -5,7 +5,8 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
-from optest.cases.changes import Changes, differing
+from optest.cases.changes import COTANGENT, Changes, differing
+from optest.cases.layouts import BROADCASTS, LAYOUTS
 from optest.cases.search.attrs import attr_values, in_order
 from optest.cases.search.forms import Form
 from optest.cases.template import Slot
@@ -22,8 +23,34 @@ class Wanted(NamedTuple):
     """It is worth nothing if its longest axis has to be shorter than this."""
 
 
+class Played(NamedTuple):
+    """A case that the reference accepts."""
+
+    form: Form
+    changes: Changes
+    cost: float
+
+
 def data_slots(form: Form) -> list[Slot]:
     return [slot for slot in form.template.slots if not slot.fixed_dtype]
+
+
+def array_ranks(form: Form, gradient: bool = False) -> dict[str, int]:
+    """Of each input, and in a gradient of the cotangent too."""
+    ranks = {slot.input.name: len(slot.dims) for slot in form.template.slots}
+    return ranks | ({COTANGENT: form.survey.outputs[0].ndim} if gradient else {})
+
+
+def broadcast_layouts(form: Form, gradient: bool) -> list[tuple[str, str]]:
+    """Each array with each that it can have. In a gradient it is the cotangent that is expanded, as after a sum."""
+    ranks = array_ranks(form, gradient)
+    names = [COTANGENT] if gradient else ranks
+    return [(name, layout) for layout in BROADCASTS for name in names if ranks[name] >= LAYOUTS[layout][0]]
+
+
+def row_axes(form: Form) -> list[str]:
+    """Those of the first input whose entries the op treats each on its own."""
+    return [name for slot in data_slots(form)[:1] for name in form.recipe.apart if name in slot.dims]
 
 
 def working_axis(form: Form) -> list[str]:

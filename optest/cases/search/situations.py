@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations, permutations
+from functools import lru_cache, reduce
+from itertools import chain, combinations, permutations
+from operator import and_
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from optest.dtypes import Array
 
 _MOST_ROLES, _FEW_ROLES = 4, 3
 _CANDIDATES = 2
+_OF_THE_COMMONEST = 4
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,8 @@ Situation = Mapping[str, Lengths]
 """A class of lengths for each of some roles."""
 
 
-def situations(forms: Sequence[Form]) -> list[Situation]:
+@lru_cache(maxsize=4)
+def situations(forms: tuple[Form, ...]) -> list[Situation]:
     """Those of the commonest form, and then those that need a role which it lacks."""
     first, fullest = forms[0], max(forms, key=lambda form: len(_roles(form)))
     roles, others = _roles(fullest), {*fullest.roles.values()} - {*first.roles.values()}
@@ -61,17 +65,22 @@ def situations(forms: Sequence[Form]) -> list[Situation]:
     return [*found, *(each for pair in sorted(real) for each in _near(*pair, roles))]
 
 
-def has_one_row(forms: Sequence[Form]) -> Array:
+def has_one_row(forms: tuple[Form, ...]) -> Array:
     """For each situation, whether an axis is 1 long. An attr may then hide the rest: a causal query sees one key."""
     return np.array([_ONE in each.values() and not forms[0].pointwise for each in situations(forms)], bool)
 
 
-def in_situations(forms: Sequence[Form], extents: Mapping[str, Array], count: int) -> Array:
+def weights_of_situations(forms: tuple[Form, ...]) -> Array:
+    """Those that the commonest form can be in come first."""
+    own = {*forms[0].roles.values()}
+    needed = ({role for role, lengths in each.items() if lengths is not _ABSENT} for each in situations(forms))
+    return np.array([_OF_THE_COMMONEST if roles <= own else 1 for roles in needed], int)
+
+
+def in_situations(forms: tuple[Form, ...], extents: Mapping[str, Array], count: int) -> Array:
     """For each of `count` candidates, whether it is in each situation. `extents` has their lengths, by role."""
-    columns = [
-        np.all([lengths.holds(extents[role]) for role, lengths in situation.items()], axis=0)
-        for situation in situations(forms)
-    ]
+    holds = {each: each[1].holds(extents[each[0]]) for each in {*chain(*(each.items() for each in situations(forms)))}}
+    columns = [reduce(and_, (holds[each] for each in situation.items())) for situation in situations(forms)]
     return np.array(columns, bool).reshape(len(columns), count).T
 
 
@@ -128,9 +137,11 @@ def draw_situations(form: Form, wanted: Sequence[Situation], short: Array, rng: 
         return short[:0]
     sizes = np.resize(short, (max(len(short), _CANDIDATES * len(possible)), len(names)))
     drawn = np.arange(len(sizes)) % len(possible)
-    for number, situation in enumerate(possible):
-        rows = np.flatnonzero(drawn == number)
-        for role, lengths in situation.items():
-            sizes[rows[:, None], [place for place, name in enumerate(names) if form.roles[name] == role]] = 1
-            sizes[rows, column[role]] = np.take(lengths.examples, rng.integers(len(lengths.examples), size=rows.size))
+    for role, taker in column.items():
+        # A situation that says nothing of this role has one example, 0.
+        examples = [situation[role].examples if role in situation else (0,) for situation in possible]
+        counts = np.array([*map(len, examples)])
+        lengths = np.array([*chain(*examples)])[(counts.cumsum() - counts)[drawn] + rng.integers(counts[drawn])]
+        sizes[np.ix_(lengths > 0, [form.roles[name] == role for name in names])] = 1
+        sizes[lengths > 0, taker] = lengths[lengths > 0]
     return sizes

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from itertools import cycle, islice, permutations, product
 
 from optest.cases.changes import Changes, differing
-from optest.cases.layouts import BROADCASTS, LAYOUTS
 from optest.cases.search.dense import LONG_ROWS, ONE_TAIL, WHOLE_TILES, WHOLE_VECTORS, WITH_TAILS, Variant, dense_sizes
 from optest.cases.search.forms import Form
 from optest.cases.search.shaping import (
     Wanted,
     all_other_attrs,
+    broadcast_layouts,
     data_slots,
     other_attrs,
     sizes_with,
@@ -20,14 +20,15 @@ from optest.cases.search.shaping import (
 )
 from optest.cases.survey import AXIS_NAMES
 
-_OUTPUT_COST, _GRADIENT_COST, _SMALL_COST, _MULTIPLIED_COST = 2e5, 1.2e5, 5e4, 1.2e6
+_OUTPUT_COST, _GRADIENT_COST, _SMALL_COST = 2e5, 1.2e5, 5e4
+_MULTIPLIED_COST, _MULTIPLIED_GRADIENT_COST = 1.2e6, 6e5
 _SHARE_OF_LATER_ONES = 0.4
 _MOST_PATHS, _MOST_GRADIENT_PATHS, _PATHS_IN_BROADCASTS = 16, 10, 7
 _MOST_GRADIENT_VARIANTS = 2
 _LONG_WHOLE_VECTORS, _A_VOCABULARY, _MANY_SPLITS = 4_128, 33_001, 140_009
 _COST_OF_TWO_ROWS = 6
 # For two axes, from the best lengths to the last resort.
-_BOTH_LONG = ((1_027, 1_449), (261, 521), (257, 293), (131, 261))
+_BOTH_LONG = ((1_027, 1_449), (261, 521), (257, 293), (131, 261), (67, 133))
 _ONE_LONG_ROW = ((1, 2_048),)
 
 Path = Sequence[Variant]
@@ -45,7 +46,7 @@ class Tour:
         return _GRADIENT_COST if self.gradient else _OUTPUT_COST
 
     def wanted(self) -> Iterator[Wanted]:
-        seen, paths = set(), self._paths()
+        seen, paths = set[object](), self._paths()
         for turn, path in enumerate(paths):
             first, variant = path[0].form, path[turn % len(path)]
             kind = frozenset(first.roles.values()), bool(first.recipe.apart)
@@ -54,8 +55,11 @@ class Tour:
             yield from (
                 () if self.contiguous or turn >= _PATHS_IN_BROADCASTS else self._in_broadcast_layouts(variant, turn)
             )
-            yield from self._pointwise(path, turn) if first.pointwise else self._large(path, turn, kind not in seen)
-            seen.add(kind)
+            if first.pointwise:
+                yield from self._pointwise(path, turn)
+            elif not (first.varied and first.folded in seen):
+                yield from self._large(path, turn, kind not in seen)
+            seen |= {kind, first.folded}
         if paths and not self.forms[0].pointwise:
             yield from self._with_every_option(paths)
 
@@ -94,8 +98,9 @@ class Tour:
         if several:
             yield path[0].dense(along, WHOLE_TILES, self._cost * _SHARE_OF_LATER_ONES, self.gradient)
             yield from (path[0].dense(rows, WITH_TAILS, _SMALL_COST, self.gradient) for rows in first.free[-2:-1])
-        pattern = "landmarks" if self.gradient else "special-values"
-        for form, attrs in path if not turn else path[:1] if several and not self.gradient else ():
+        patterns = ("landmarks", "scale-300") if self.gradient else ("special-values",)
+        variants = path if not turn else path[:1] if several and not self.gradient else ()
+        for (form, attrs), pattern in product(variants, patterns):
             values = {slot.input.name: pattern for slot in data_slots(form)}
             sizes = sizes_with(form, 2) | {sliding_axis(form): _LONG_WHOLE_VECTORS}
             yield Wanted(form, Changes(sizes, attrs, values=values), self._cost)
@@ -109,15 +114,12 @@ class Tour:
     def _in_broadcast_layouts(self, variant: Variant, turn: int) -> Iterator[Wanted]:
         """They have other values, so no replay has them. Each path gets one, and the first cotangent gets all."""
         form, attrs = variant
-        ranks = {slot.input.name: len(slot.dims) for slot in form.template.slots}
-        ranks = {"": form.survey.outputs[0].ndim} if self.gradient else ranks
-        able = [(name, layout) for layout in BROADCASTS for name, rank in ranks.items() if rank >= LAYOUTS[layout][0]]
+        able = broadcast_layouts(form, self.gradient)
         axes = islice(cycle(tiled_axes(form)[::-1] or form.free), turn, None)
         count = len(able) if self.gradient and not turn else 1
         for (name, layout), long in zip(islice(cycle(able), turn, turn + count), axes, strict=False):
-            layouts, of_cotangent = ({name: layout}, "") if name else ({}, layout)
             sizes = dense_sizes(form, long, WITH_TAILS, _SMALL_COST)
-            yield Wanted(form, Changes(sizes, attrs, layouts=layouts, cotangent_layout=of_cotangent), _SMALL_COST)
+            yield Wanted(form, Changes(sizes, attrs).laid_out({name: layout}), _SMALL_COST)
 
     def _with_every_option(self, paths: Sequence[Path]) -> Iterator[Wanted]:
         """With all inputs and no attr at its default, one case meets each pair of options at its sizes."""
@@ -136,7 +138,8 @@ class Tour:
     def _on_two_axes(self, variant: Variant) -> Iterator[Wanted]:
         """Each longer than the other. Among many axes, as in attention, their costs mostly multiply."""
         form, tiled = variant.form, tiled_axes(variant.form)
-        limit, kinds = (_MULTIPLIED_COST, [_BOTH_LONG, _ONE_LONG_ROW]) if len(tiled) > 2 else (self._cost, [_BOTH_LONG])
+        multiplied = _MULTIPLIED_GRADIENT_COST if self.gradient else _MULTIPLIED_COST
+        limit, kinds = (multiplied, [_BOTH_LONG, _ONE_LONG_ROW]) if len(tiled) > 2 else (self._cost, [_BOTH_LONG])
         for pair, choices in product(permutations(tiled, 2), kinds):
             options = (sizes_with(form, 2) | dict(zip(pair, lengths, strict=True)) for lengths in choices)
             yield from islice((variant.at(sizes, limit) for sizes in options if form.cost(sizes) <= limit), 1)
