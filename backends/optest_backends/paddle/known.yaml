@@ -287,6 +287,14 @@ failures:
     kind: bug
     fails_with: inf
     reason: The two middle elements are added before they are halved.
+  - cases: "paddle*/median/{float32,float64}/grad"
+    where: >-
+      ((got == 0) | np.isclose(got, 2 * expected))
+      & np.isclose(np.quantile(x, 0.5, axis, method="lower"), np.quantile(x, 0.5, axis, method="higher"), finfo.eps, 0).any()
+    kind: bug
+    fails_with: value
+    intermittent: true
+    reason: Where the mean of the two middle elements rounds to one of them, that one gets the whole gradient.
   - cases:
       - "paddle*/embedding/{float16,bfloat16}/grad"
       - "paddle*/take/bfloat16/grad"

@@ -12,7 +12,7 @@ failures:
     cpu: AVX2
     reason: The vectorised fmod gives NaN where x / y overflows. The scalar loop is right.
     link: &extremal https://docs.pytorch.org/docs/stable/notes/numerical_accuracy.html#extremal-values
-  - cases: ["torch{,_compile}/{sinh,cosh}/{bfloat16,float32,float64}/output", "torch_compile/{sinh,cosh}/float32/grad"]
+  - cases: "torch{,_compile}/{sinh,cosh}/{bfloat16,float32,float64}/{output,grad}"
     where: np.isinf(got) & (abs(x) > np.log(finfo.max) - 0.8)
     kind: convention
     fails_with: inf
