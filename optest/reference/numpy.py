@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from math import prod, sqrt
 from typing import Any
 
@@ -77,10 +78,14 @@ class NumpyReference:
         return work
 
     def vjp(self, scope: Scope, cotangents: list[Array], noise: Noise | None = None) -> list[Array] | None:
-        for traces_new_arrays in (False, True):
+        """With `noise`, the inputs that get no gradient are traced too if they can be, so that their steps have it."""
+        others = [each.name for each in self.spec.inputs if each.name not in self.spec.grad]
+        has_steps = noise and any(is_float(each) for name in others for each in leaves(scope[name]))
+        for on_others, traces_new_arrays in product((_traced, _rounded) if has_steps else (None,), (False, True)):
             tape = Tape(noise, everyday_subnormals(scope.get("dtype", "")))
+            changed = {name: on_others(tape, scope[name]) for name in others} if on_others else {}
             with self._new_arrays_on(tape) if traces_new_arrays else nullcontext():
-                if (gradients := self._backward(tape, scope, cotangents)) is not None:
+                if (gradients := self._backward(tape, {**scope, **changed}, cotangents)) is not None:
                     return gradients
         return None
 
@@ -97,10 +102,6 @@ class NumpyReference:
 
     def _backward(self, tape: Tape, scope: Scope, cotangents: list[Array]) -> list[Array] | None:
         traced = {name: _traced(tape, scope[name]) for name in self.spec.grad}
-        if tape.noise:
-            # The steps on the other inputs are not traced, so those inputs take the noise in their place.
-            others = (each.name for each in self.spec.inputs if each.name not in traced)
-            scope = {**scope, **{name: map_leaves(partial(_rounded, tape), scope[name]) for name in others}}
         inputs = [(each.compact_places, each.value) for each in leaves(list(traced.values()))]
         try:
             results = leaves(self.spec.reference.function({**scope, **traced}))
@@ -149,8 +150,9 @@ def _traced(tape: Tape, value: Any) -> Any:
     return map_leaves(lambda x: Traced(tape, rule_for, x, tape.reserve(x.size)) if is_float(x) else x, value)
 
 
-def _rounded(tape: Tape, values: Array) -> Array:
-    return np.asarray(tape.rounded(values)) if is_float(values) else values
+def _rounded(tape: Tape, value: Any) -> Any:
+    """An input whose steps cannot be traced takes the noise in their place."""
+    return map_leaves(lambda x: np.asarray(tape.rounded(x)) if is_float(x) else x, value)
 
 
 def _add_noise(noise: Noise, function: Any, arguments: Any, result: Any) -> Any:

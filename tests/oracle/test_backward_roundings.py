@@ -11,6 +11,7 @@ from optest.oracle.gradient.objective import Objective
 from optest.oracle.sensitivity import UNIT
 from optest.oracle.verdict import ROUNDED_TWICE
 from optest.reference import Noise, reference_of
+from optest_backends.numpy import backend as right
 from tests.corpus.running import run_right
 from tests.harness.support import assert_passes, check, spec_from
 
@@ -124,3 +125,15 @@ def test_a_weight_far_under_the_smallest_subnormal_leaves_the_budget_whole():
 def test_the_roundings_of_a_result_with_four_values_do_not_average_out():
     case = "search-rows-rank3@outer0=65539+outer1=1+batch0=1+d=2"
     assert_passes(run_right("layer_norm", "float16", "output", "stepwise", seed=1, only=case))
+
+
+@pytest.mark.parametrize(("error", "status"), [(0, "passed"), (0.01, "failed")])
+def test_a_step_on_an_input_with_no_gradient_may_be_rounded_for_all_elements_alike(error, status):
+    def backward(dout, x, weight, bias, running_mean, running_var, *, training, eps):
+        exact = right._backward["batch_norm"][-1].function
+        _, *others = exact(dout, x, weight, bias, running_mean, running_var, training=training, eps=eps)
+        scale = np.float16(1 / np.sqrt(float(running_var[0]) + eps))
+        return (dout.astype(float) * float(scale) * float(weight[0]) * (1 + error)).astype(x.dtype), *others
+
+    name = "search-images,training=true@n=131+c=1+batch0=1+batch1=1032+training:False+eps:3.0"
+    assert check("batch_norm", backward=backward, only=name, dtype="float16").status == status
