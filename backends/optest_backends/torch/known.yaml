@@ -265,7 +265,7 @@ failures:
     device: cpu
     reason: The sum of exponentials is rounded to float16 before its logarithm, and overflows from 65,520 terms.
   - cases: "torch/cross_entropy/float16/output"
-    where: label_smoothing > 0 and abs(special.log_softmax(x, 1)).sum() > finfo.max
+    where: label_smoothing > 0 and np.nansum(abs(special.log_softmax(x, 1))) > finfo.max
     kind: bug
     fails_with: inf
     reason: Label smoothing sums the log-probabilities into float16 before it divides by the number of classes.
@@ -540,6 +540,21 @@ failures:
     intermittent: true
     reason: The powers of x overflow float32 before their root is taken.
     link: *extremal
+  - cases: "torch/lgamma/float16/grad"
+    where: np.isinf(got) & (abs(special.digamma(x)) > finfo.max)
+    kind: convention
+    fails_with: inf
+    intermittent: true
+    reason: The derivative is stored in float16, and overflows before dout scales it down.
+    link: *extremal
+  - cases: "torch/vector_norm/float16/grad"
+    where: |
+      power = (abs(x) ** ord).sum(None if axis is None else tuple(np.ravel(axis)), keepdims=True) ** (1 - 1 / ord)
+      return 2 < ord < np.inf and (got == 0) & (power > finfo.max)
+    kind: bug
+    fails_with: value
+    intermittent: true
+    reason: The backward divides by norm ** (ord - 1) in float16, so the gradient is 0 where that overflows.
   - cases: "torch/vector_norm/float16/grad"
     where: |
       power = (abs(x) ** ord).sum(None if axis is None else tuple(np.ravel(axis)), keepdims=True) ** (1 - 1 / ord)
