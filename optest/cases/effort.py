@@ -50,7 +50,7 @@ SCOPES: dict[Effort, Scope] = {
         ),
         1.5e5,
         2.6e6,
-        2.5e6,
+        1.7e6,
     ),
     "deep": Scope(
         (

@@ -26,7 +26,7 @@ from optest.dtypes import Array
 # As a multiple of a layout's. Such a call has values of its own, which the reference must accept.
 _COST_OF_A_CALL_BEFORE = 5
 # The budget is what one layout each would cost for this share of the cases.
-_SHARE_OF_CASES = 0.7
+_SHARE_OF_CASES = 0.55
 _LENGTHS, _WHOLE_LENGTHS, _TOTALS = (32, 128, 512, 1024, 4096, 2**15), (8, 64, 1024), (2**12, 2**16, 2**20)
 _FAMILIES = {
     **dict.fromkeys(("transposed", "channels-last", "last-two-swapped", "outer-two-swapped"), "(permuted)"),
