@@ -280,7 +280,8 @@ def test_a_factor_that_comes_of_an_input_with_no_gradient_moves_every_element_al
     spec = spec_from(tmp_path, "op: mine\ninputs: [x, variance]\nreference: x / np.sqrt(variance)\ngrad: [x]")
     scope, ones = {"x": np.ones(100_000), "variance": np.array(9.0)}, np.ones(100_000)
     [gradient] = reference_of(spec).vjp(scope, [ones], Noise(1e-3, np.random.default_rng(0)))
-    assert 2e-4 < abs(3 * gradient.mean() - 1) < 1e-3
+    # The root is rounded, which moves the gradient twice as far as rounding the variance would.
+    assert 4e-4 < abs(3 * gradient.mean() - 1) < 2e-3
 
 
 def test_a_result_near_the_smallest_float64_keeps_its_budget(tmp_path):
